@@ -11,7 +11,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from gpmark._sheets import read_sheet
+from gpmark.io._tables import read_sheet
 
 
 def ours(path):

@@ -15,9 +15,9 @@ from pathlib import Path
 import atheris
 import msgpack
 
-with atheris.instrument_imports(include=["gpmark._checkpoint"]):
+with atheris.instrument_imports(include=["gpmark.run._checkpoint"]):
     import gpmark
-    from gpmark._checkpoint import _checksum
+    from gpmark.run._checkpoint import _checksum
 
 PATH = Path(tempfile.mkdtemp(), "run.checkpoint")
 RUNS = [

@@ -17,9 +17,9 @@ from small_experiments import SMALL
 
 import gpmark
 from gpmark import algorithms, problems
-from gpmark._checkpoint import Checkpoint
 from gpmark.cli import main
 from gpmark.diversity import Monitor
+from gpmark.run._checkpoint import Checkpoint
 
 SAMPLE = Path(__file__).parent / "samples" / "run-v1.checkpoint"
 evolve = partial(gpmark.evolve, seed=3, stop_when_solved=False)
@@ -111,7 +111,7 @@ def test_ctrl_c_anywhere_loses_nothing(place, path):
 def test_a_killed_run_goes_on_in_another_process(path):
     code = f"""
 import gpmark
-from gpmark._checkpoint import Checkpointer
+from gpmark.run._checkpoint import Checkpointer
 Checkpointer.PERIOD_SECONDS = 0.01
 gpmark.evolve("parity-9", gpmark.{SMALL!r}, seed=3, max_time=60, checkpoint={str(path)!r})
 """

@@ -1,8 +1,8 @@
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from gpmark._escapes import DISARMED, RUNNABLE, as_cell
 from gpmark.formulas import to_latex
+from gpmark.io._escapes import DISARMED, RUNNABLE, as_cell
 
 
 def test_only_what_a_spreadsheet_would_run_is_disarmed():

@@ -10,7 +10,7 @@ import pytest
 
 import gpmark
 from gpmark import DensityLexicase, StandardGP, Tree, evolve, problems
-from gpmark._budget import Budget
+from gpmark.run._budget import Budget
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs fork or signals")
 

@@ -6,8 +6,8 @@ from pathlib import Path
 import pytest
 
 import gpmark
-from gpmark._files import write_atomically
 from gpmark.cli import main
+from gpmark.io._files import write_atomically
 
 SAMPLES = Path(__file__).parent / "samples"
 

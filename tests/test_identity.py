@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 import gpmark
-from gpmark._identity import Identity
+from gpmark.run._identity import Identity
 
 
 def difference(old, new):
@@ -119,7 +119,7 @@ def test_a_later_field_matters_only_away_from_its_default():
 def test_identities_are_the_same_in_every_process(fresh_python):
     code = """
 import numpy as np
-from gpmark._identity import Identity
+from gpmark.run._identity import Identity
 names = {"a", "b", "c", "d"}
 print(Identity.of(it=lambda p, rng=np.random.default_rng(1): (p in {"x", "y", "z"}, names)).facts)
 """

@@ -42,7 +42,7 @@ def test_an_unknown_name_is_an_attribute_error(name):
 
 def test_importing_leaves_runs_for_later(fresh_python):
     loaded = fresh_python("import sys, gpmark; print(*sys.modules)").split()
-    assert {"gpmark.algorithms", "gpmark.problems", "gpmark._evolve"}.isdisjoint(loaded)
+    assert {"gpmark.algorithms", "gpmark.problems", "gpmark.run._evolve"}.isdisjoint(loaded)
 
 
 def test_formulas_load_on_first_use(fresh_python):

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gpmark._sheets import NotNumbers, find_clock, read_sheet
+from gpmark.io._tables import NotNumbers, find_clock, read_sheet
 
 CLEAN = "a,b c,y\n1.5,-2,1234.5\n0.25,3,7\n4,5e-3,8.125\n"
 VALUES = {"a": [1.5, 0.25, 4], "b c": [-2, 3, 5e-3], "y": [1234.5, 7, 8.125]}
@@ -84,7 +84,7 @@ def test_decimal_commas_are_not_separators(read):
 
 
 def test_every_digit_is_kept_across_blocks(read, monkeypatch):
-    monkeypatch.setattr("gpmark._sheets._text.BLOCK_BYTES", 1024)
+    monkeypatch.setattr("gpmark.io._tables._text.BLOCK_BYTES", 1024)
     frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, 20, (900, 2)), columns=["é", "b"])
     assert numbers(read(frame.to_csv(index=False))) == frame.to_dict("list")
 

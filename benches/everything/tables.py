@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from gpmark import datasets
-from gpmark._sheets import read_sheet
 from gpmark.cli import main
+from gpmark.io._tables import read_sheet
 
 ROWS = (20, 10_000, 100_000)
 FOLDER = tempfile.TemporaryDirectory()

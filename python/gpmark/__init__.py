@@ -7,9 +7,9 @@ from gpmark._core import Tree as Tree
 from gpmark._core import __version__ as __version__
 from gpmark._core import marker_density as marker_density
 from gpmark._core import vector_path as vector_path
-from gpmark._population import Population as Population
 from gpmark._trees import Node as Node
 from gpmark._trees import evaluate as evaluate
+from gpmark.run._population import Population as Population
 
 if TYPE_CHECKING:
     from gpmark import algorithms as algorithms
@@ -20,9 +20,6 @@ if TYPE_CHECKING:
     from gpmark import formulas as formulas
     from gpmark import plots as plots
     from gpmark import problems as problems
-    from gpmark._evolve import evolve as evolve
-    from gpmark._result import Interrupted as Interrupted
-    from gpmark._result import Result as Result
     from gpmark.algorithms import *  # noqa: F403
     from gpmark.diversity import ItemSimilarity as ItemSimilarity
     from gpmark.estimators import SymbolicClassifier as SymbolicClassifier
@@ -31,6 +28,9 @@ if TYPE_CHECKING:
     from gpmark.estimators import load as load
     from gpmark.experiments import Experiment as Experiment
     from gpmark.experiments import Results as Results
+    from gpmark.run._evolve import evolve as evolve
+    from gpmark.run._result import Interrupted as Interrupted
+    from gpmark.run._result import Result as Result
 else:
     # The names above load on first use, as some take far longer to import than NumPy. Type
     # checkers do not see this branch, or they would accept any misspelt name.
@@ -46,9 +46,9 @@ else:
         "problems",
     )
     _HOMES = {
-        "evolve": "_evolve",
+        "evolve": "run._evolve",
         "ItemSimilarity": "diversity",
-        **dict.fromkeys(("Interrupted", "Result"), "_result"),
+        **dict.fromkeys(("Interrupted", "Result"), "run._result"),
         **dict.fromkeys(("Experiment", "Results"), "experiments"),
         **dict.fromkeys(
             ("SymbolicClassifier", "SymbolicRegressor", "SystemIdentifier", "load"), "estimators"

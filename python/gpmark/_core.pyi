@@ -4,11 +4,11 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import NDArray
 
-from gpmark._data import Columns, Floats
 from gpmark._functions import OwnFunction
-from gpmark._hooks import Hooks
-from gpmark._population import Population
 from gpmark._trees import Node
+from gpmark.io._data import Columns, Floats
+from gpmark.run._hooks import Hooks
+from gpmark.run._population import Population
 
 __all__ = [
     "MAX_ARITY",

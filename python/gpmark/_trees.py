@@ -9,8 +9,8 @@ from numpy.typing import DTypeLike, NDArray
 from gpmark import _core
 from gpmark._checks import thread_count
 from gpmark._core import Tree
-from gpmark._data import Columns, Table, as_numbers, as_truths, named_columns
 from gpmark._functions import Functions, OwnFunction, function_set
+from gpmark.io._data import Columns, Table, as_numbers, as_truths, named_columns
 
 DTYPES = frozenset(map(np.dtype, (np.float64, np.float32, np.bool_)))
 

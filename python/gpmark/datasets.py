@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from gpmark._checks import one_of
-from gpmark._data import Columns, Floats
-from gpmark._sampling import computed, uniform
+from gpmark.io._data import Columns, Floats
+from gpmark.problems._sampling import computed, uniform
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Self
 
 from gpmark._checks import flag, listed, number, one_of, whole
 from gpmark._core import MUTATIONS, PARENTS
-from gpmark._hooks import Hooks, ParentsHook, check_signature
+from gpmark.run._hooks import Hooks, ParentsHook, check_signature
 
 MAX_POPULATION = 1_000_000
 MAX_SIZE = 100_000

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from gpmark._checks import LARGEST_COUNT
-from gpmark._hooks import ParentsHook
 from gpmark.algorithms._pareto import Marked, pareto_scheme
+from gpmark.run._hooks import ParentsHook
 
 BOOLEAN_DEFAULTS = {
     "crossover_probability": 0.5,

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 from gpmark._checks import listed, one_of
 from gpmark._core import OBJECTIVES
-from gpmark._hooks import Hooks, ObjectiveHook, ParentsHook, check_signature
 from gpmark.algorithms._base import MAX_SIZE, Algorithm, default_marker_levels
+from gpmark.run._hooks import Hooks, ObjectiveHook, ParentsHook, check_signature
 
 
 def pareto_scheme(objectives: list[Any], **settings: Any) -> dict[str, Any]:

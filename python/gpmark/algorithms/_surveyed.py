@@ -3,9 +3,9 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from gpmark._hooks import ParentsHook
 from gpmark.algorithms._base import MAX_POPULATION, Algorithm
 from gpmark.algorithms._elitist import Elitist
+from gpmark.run._hooks import ParentsHook
 
 
 @dataclass(frozen=True, kw_only=True)

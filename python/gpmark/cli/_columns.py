@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gpmark._data import Columns
-from gpmark._sheets import NotNumbers, Sheet, find_clock, read_sheet
+from gpmark.io._data import Columns
+from gpmark.io._tables import NotNumbers, Sheet, find_clock, read_sheet
 
 MOST_NAMES = 40
 # Spreadsheets and loggers often store these as numbers.

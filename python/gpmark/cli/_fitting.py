@@ -14,13 +14,13 @@ from numpy.typing import NDArray
 
 import gpmark
 from gpmark._checks import thread_count, whole
-from gpmark._progress import is_watched
-from gpmark._sheets import Sheet
 from gpmark.cli import _columns, _fit_picture, _fit_report, _tasks
 from gpmark.cli._columns import joined
 from gpmark.cli._fit_report import Row
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Task, Values, described
+from gpmark.io._tables import Sheet
+from gpmark.run._progress import is_watched
 
 DEFAULT_SHARE = 0.2
 # Below this, the search needs every row and a score would say little.

@@ -6,7 +6,7 @@ import math
 import sys
 from typing import Any
 
-from gpmark._budget import DEFAULT_EVALUATIONS
+from gpmark.run._budget import DEFAULT_EVALUATIONS
 
 
 def count(text: str) -> int:

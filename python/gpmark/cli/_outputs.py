@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from gpmark._files import PathLike, user_path
+from gpmark.io._files import PathLike, user_path
 
 
 class Output(NamedTuple):

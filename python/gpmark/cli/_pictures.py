@@ -6,7 +6,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from gpmark._files import write_atomically
+from gpmark.io._files import write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gpmark._models import ModelFile, Predictor, log_probabilities
-from gpmark._sheets import Sheet, find_clock
 from gpmark.cli import _columns, _fit_picture, _predictions_output, _tasks
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Task, Values
+from gpmark.io._models import ModelFile, Predictor, log_probabilities
+from gpmark.io._tables import Sheet, find_clock
 
 
 def predict(options: argparse.Namespace) -> None:

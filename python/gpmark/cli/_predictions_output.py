@@ -11,9 +11,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from gpmark._escapes import DISARMED, RUNNABLE, as_cell
-from gpmark._files import write_atomically
 from gpmark.cli import _options
+from gpmark.io._escapes import DISARMED, RUNNABLE, as_cell
+from gpmark.io._files import write_atomically
 
 
 def write(table: Any, scores: dict[str, float] | None, options: argparse.Namespace) -> None:

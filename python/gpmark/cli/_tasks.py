@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gpmark._models import Predictor
-from gpmark._sheets import NotNumbers, Sheet
+from gpmark.io._models import Predictor
+from gpmark.io._tables import NotNumbers, Sheet
 
 Values: TypeAlias = NDArray[Any]
 

@@ -5,9 +5,9 @@ from typing import Any
 
 from gpmark import algorithms, problems
 from gpmark._checks import listed, one_of
-from gpmark._files import user_path
 from gpmark.cli import _experiments, _options, _outputs
 from gpmark.cli._outputs import Output
+from gpmark.io._files import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

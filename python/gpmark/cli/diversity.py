@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from gpmark import Tree
-from gpmark._files import drafted
-from gpmark._measure import Measure
 from gpmark.cli import _options, _outputs, _pictures
 from gpmark.cli._outputs import Output
+from gpmark.io._files import drafted
+from gpmark.run._measure import Measure
 
 if TYPE_CHECKING:
     from gpmark.diversity import PairMeasure

@@ -3,9 +3,9 @@
 import argparse
 from pathlib import Path
 
-from gpmark._files import user_path
 from gpmark.cli import _experiments, _options, _outputs
 from gpmark.cli._outputs import Output
+from gpmark.io._files import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -2,9 +2,9 @@
 
 import argparse
 
-from gpmark._files import user_path
 from gpmark.cli import _experiments, _outputs
 from gpmark.cli._outputs import Output
+from gpmark.io._files import user_path
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from gpmark import Result, algorithms, evolve, problems
-from gpmark._files import write_atomically
-from gpmark._result import OWN_COLUMNS
 from gpmark.cli import _options, _outputs, _pictures
 from gpmark.cli._outputs import Output
+from gpmark.io._files import write_atomically
+from gpmark.run._result import OWN_COLUMNS
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

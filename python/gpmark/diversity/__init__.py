@@ -1,7 +1,6 @@
 """Measures of a population's diversity. Each is also a monitor for `evolve`."""
 
 from gpmark._core import marker_density
-from gpmark._measure import Measure
 from gpmark.diversity._counts import (
     Behaviours,
     Entropy,
@@ -22,6 +21,7 @@ from gpmark.diversity._names import BY_NAME
 from gpmark.diversity._pairs import Comparison, PairMeasure
 from gpmark.diversity._reading import read_trees
 from gpmark.diversity._similarity import Item, ItemSimilarity, Match
+from gpmark.run._measure import Measure
 
 __all__ = [
     "BY_NAME",

@@ -8,8 +8,8 @@ import numpy as np
 
 from gpmark import _core
 from gpmark._checks import whole
-from gpmark._measure import Measure, Reader
-from gpmark._population import Population
+from gpmark.run._measure import Measure, Reader
+from gpmark.run._population import Population
 
 
 @dataclass(frozen=True, kw_only=True)

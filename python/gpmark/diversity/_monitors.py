@@ -7,10 +7,10 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeAlias
 
 from gpmark._checks import one_of, whole
-from gpmark._measure import Measure
-from gpmark._population import Population
-from gpmark._result import OWN_COLUMNS
 from gpmark.diversity._names import BY_NAME
+from gpmark.run._measure import Measure
+from gpmark.run._population import Population
+from gpmark.run._result import OWN_COLUMNS
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """The measures that text can name."""
 
-from gpmark._measure import Measure
 from gpmark.diversity._counts import (
     Behaviours,
     Entropy,
@@ -17,6 +16,7 @@ from gpmark.diversity._distances import (
     SubtreeDistance,
 )
 from gpmark.diversity._similarity import ItemSimilarity
+from gpmark.run._measure import Measure
 
 BY_NAME: dict[str, type[Measure]] = {
     measure.name: measure

@@ -14,9 +14,9 @@ import numpy as np
 
 from gpmark import _core
 from gpmark._checks import thread_count
-from gpmark._data import Floats
-from gpmark._measure import Measure, Reader
-from gpmark._population import Population
+from gpmark.io._data import Floats
+from gpmark.run._measure import Measure, Reader
+from gpmark.run._population import Population
 
 
 class Job(NamedTuple):

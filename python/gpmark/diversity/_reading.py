@@ -7,7 +7,7 @@ from functools import partial
 
 from gpmark._checks import one_of
 from gpmark._core import Tree
-from gpmark._files import PathLike, user_path
+from gpmark.io._files import PathLike, user_path
 
 NOTATIONS = ("gpmark", "infix", "deap", "gplearn")
 

@@ -11,10 +11,10 @@ from gpmark import _core
 from gpmark._checks import flag, number, one_of, whole
 from gpmark._core import Tree
 from gpmark._functions import BUILT_IN
-from gpmark._measure import Reader
-from gpmark._population import Population
 from gpmark._trees import Node
 from gpmark.diversity._pairs import Comparison, Job, PairMeasure
+from gpmark.run._measure import Reader
+from gpmark.run._population import Population
 
 STAND_ALONE = {"max_height": 17, "max_lag": 10, "coefficient_scale": 1.0, "constant_scale": 1.0}
 

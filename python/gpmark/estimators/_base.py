@@ -14,15 +14,9 @@ from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from gpmark import algorithms
-from gpmark._budget import Budget
 from gpmark._checks import whole
 from gpmark._core import Tree, usable_cores
-from gpmark._data import Floats, Table
-from gpmark._files import PathLike
 from gpmark._functions import function_names
-from gpmark._models import Member, ModelFile, Predictor
-from gpmark._progress import ProgressBar
-from gpmark._result import Interrupted
 from gpmark.algorithms import Algorithm
 from gpmark.diversity._monitors import Monitors, as_monitors
 from gpmark.estimators._front import Found, front_of
@@ -30,6 +24,12 @@ from gpmark.estimators._inputs import checked_table, finite_columns
 from gpmark.estimators._search import ZERO, Searcher, Task, default_algorithm
 from gpmark.estimators._stored_options import decoded, encoded
 from gpmark.estimators._table_search import refitted
+from gpmark.io._data import Floats, Table
+from gpmark.io._files import PathLike
+from gpmark.io._models import Member, ModelFile, Predictor
+from gpmark.run._budget import Budget
+from gpmark.run._progress import ProgressBar
+from gpmark.run._result import Interrupted
 
 MAX_SIZE = 200
 

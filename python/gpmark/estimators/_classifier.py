@@ -14,8 +14,6 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from gpmark._core import Tree
-from gpmark._data import Floats, Table, weighted_rows
-from gpmark._models import Member, log_probabilities
 from gpmark._trees import evaluate
 from gpmark.estimators._base import SymbolicModel
 from gpmark.estimators._front import Found
@@ -23,6 +21,8 @@ from gpmark.estimators._inputs import checked_table, checked_target, finite, tar
 from gpmark.estimators._search import Task
 from gpmark.estimators._softmax import Softmax
 from gpmark.estimators._table_search import find_formulas
+from gpmark.io._data import Floats, Table, weighted_rows
+from gpmark.io._models import Member, log_probabilities
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

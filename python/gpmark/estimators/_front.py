@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from gpmark._core import Tree
-from gpmark._models import Front, Member
+from gpmark.io._models import Front, Member
 
 
 class Found(NamedTuple):

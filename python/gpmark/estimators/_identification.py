@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
-from gpmark._data import Floats
 from gpmark.estimators._front import Found
 from gpmark.estimators._search import ZERO, Searcher, Task
+from gpmark.io._data import Floats
 
 # The end of each record, on which formulas are tested after their constants are fitted to the rest.
 LATER_SHARE = 0.25

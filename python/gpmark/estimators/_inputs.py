@@ -8,7 +8,7 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
-from gpmark._data import Columns, Floats, Table, as_numbers, named_columns, refuse_rows
+from gpmark.io._data import Columns, Floats, Table, as_numbers, named_columns, refuse_rows
 
 
 def checked_table(estimator: Any, X: Table, *, fitting: bool) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """Opens a model file as the estimator that wrote it."""
 
-from gpmark._files import PathLike
-from gpmark._models import ModelFile, naming_damage
 from gpmark.estimators._classifier import SymbolicClassifier
 from gpmark.estimators._regressor import SymbolicRegressor
 from gpmark.estimators._system import SystemIdentifier
+from gpmark.io._files import PathLike
+from gpmark.io._models import ModelFile, naming_damage
 
 ESTIMATORS: dict[str, type[SymbolicRegressor | SymbolicClassifier | SystemIdentifier]] = {
     kind.__name__: kind for kind in (SymbolicRegressor, SymbolicClassifier, SystemIdentifier)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gpmark._checks import whole
-from gpmark._data import Columns, Floats, Table, uneven_steps
-from gpmark._models import MAX_LAG
 from gpmark.estimators._inputs import checked_table, finite, finite_columns
+from gpmark.io._data import Columns, Floats, Table, uneven_steps
+from gpmark.io._models import MAX_LAG
 
 Lags: TypeAlias = int | Sequence[int]
 

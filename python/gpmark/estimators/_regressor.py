@@ -7,11 +7,11 @@ from numpy.typing import ArrayLike
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gpmark._data import Floats, Table, weighted_rows
 from gpmark.estimators._inputs import checked_table, checked_target, target_name
 from gpmark.estimators._numeric import NumericModel
 from gpmark.estimators._search import Task
 from gpmark.estimators._table_search import find_formulas
+from gpmark.io._data import Floats, Table, weighted_rows
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -5,16 +5,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
 from gpmark import _core
-from gpmark._budget import Budget
 from gpmark._core import Tree
-from gpmark._data import Columns, Floats
-from gpmark._evolve import evolve
-from gpmark._population import Population
-from gpmark._progress import ProgressBar
 from gpmark.algorithms import Algorithm, DensityFitness
 from gpmark.diversity._monitors import Monitors
 from gpmark.estimators._front import Found
+from gpmark.io._data import Columns, Floats
 from gpmark.problems import Problem
+from gpmark.run._budget import Budget
+from gpmark.run._evolve import evolve
+from gpmark.run._population import Population
+from gpmark.run._progress import ProgressBar
 
 ZERO = Tree.parse("0")
 # The range of new constants. Fitting moves them at once, so it hardly matters.

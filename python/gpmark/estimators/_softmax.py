@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from scipy.optimize import minimize
 
 from gpmark._core import Tree
-from gpmark._data import Columns, Floats
-from gpmark._models import log_probabilities
 from gpmark._trees import evaluate
 from gpmark.estimators._rescaling import rescaled
+from gpmark.io._data import Columns, Floats
+from gpmark.io._models import log_probabilities
 
 # Two numbers a class need few rows, and each row costs more with each class.
 MOST_ROWS, MOST_OUTPUTS = 4096, 100_000

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from gpmark._data import Columns, Floats, Table
 from gpmark.estimators._identification import identify
 from gpmark.estimators._inputs import finite, target_name
 from gpmark.estimators._numeric import NumericModel
@@ -21,6 +20,7 @@ from gpmark.estimators._records import (
     split_records,
 )
 from gpmark.estimators._search import CONSTANTS, Task
+from gpmark.io._data import Columns, Floats, Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from gpmark._core import FitData, Tree
-from gpmark._data import Floats
 from gpmark.estimators._front import Found
 from gpmark.estimators._search import FINAL_ROWS, SEARCH_ROWS, ZERO, Milestone, Searcher, Task
+from gpmark.io._data import Floats
 
 # Targets are wild if they are few, and this many times further from the median than all the others.
 WILD_GAP = 20

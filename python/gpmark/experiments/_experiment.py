@@ -8,13 +8,8 @@ from functools import partial
 from itertools import product
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
-from gpmark._budget import Budget
 from gpmark._checks import valid_seed, whole
 from gpmark._core import __version__
-from gpmark._files import PathLike, user_path
-from gpmark._identity import Identity
-from gpmark._progress import ProgressBar
-from gpmark._result import Interrupted
 from gpmark.algorithms import Algorithm
 from gpmark.algorithms import get as get_algorithm
 from gpmark.diversity._monitors import Monitors, as_monitors
@@ -23,8 +18,13 @@ from gpmark.experiments._results import Results
 from gpmark.experiments._runner import run_trials
 from gpmark.experiments._trial import Failure, Success, Trial, trial_seed
 from gpmark.experiments._workers import checked_jobs, choose_workers
+from gpmark.io._files import PathLike, user_path
 from gpmark.problems import Problem
 from gpmark.problems import get as get_problem
+from gpmark.run._budget import Budget
+from gpmark.run._identity import Identity
+from gpmark.run._progress import ProgressBar
+from gpmark.run._result import Interrupted
 
 if TYPE_CHECKING:
     from gpmark.experiments._store import Store

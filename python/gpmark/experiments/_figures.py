@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, NullFormatter, PercentFormatter
 
-from gpmark._data import Floats
 from gpmark.experiments._statistics import mean_interval, summarise, values
+from gpmark.io._data import Floats
 from gpmark.plots._axes import COLOURS, DASHES, column_label
 
 GRID_POINTS = 200

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from gpmark._core import __version__
-from gpmark._files import write_atomically
-from gpmark._identity import Facts, Identity
 from gpmark.experiments._trial import Failure, Trial
+from gpmark.io._files import write_atomically
+from gpmark.run._identity import Facts, Identity
 
 FORMAT = "gpmark experiment"
 FORMAT_VERSION = 1

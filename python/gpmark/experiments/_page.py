@@ -16,8 +16,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from gpmark._core import __version__
-from gpmark._files import write_atomically
 from gpmark.experiments._text import to_csv, to_latex
+from gpmark.io._files import write_atomically
 
 SIZE_INCHES = (5.2, 3.7)
 STYLE = {

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from gpmark._identity import Facts
 from gpmark.experiments._figures import Figures
 from gpmark.experiments._manifest import Manifest
 from gpmark.experiments._page import Plot, Section, Table
@@ -13,6 +12,7 @@ from gpmark.experiments._statistics import choose_baseline, compare, summarise
 from gpmark.experiments._tables import HISTORY
 from gpmark.experiments._text import comparison_text, summary_text
 from gpmark.plots._axes import column_label
+from gpmark.run._identity import Facts
 
 SUMMARY = (
     "Brackets hold 95% intervals. Mean and median evaluations are of the solved trials alone, "

@@ -4,9 +4,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from gpmark._files import PathLike, user_path
 from gpmark.experiments._manifest import FAILURE_COLUMNS, Manifest
 from gpmark.experiments._trial import Trial
+from gpmark.io._files import PathLike, user_path
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -9,8 +9,8 @@ import pandas as pd
 from scipy import stats
 
 from gpmark._checks import one_of
-from gpmark._data import Floats
 from gpmark.experiments._trial import METRICS
+from gpmark.io._data import Floats
 
 CONFIDENCE = 0.95
 PAPERS_BASELINE = "density-fitness"

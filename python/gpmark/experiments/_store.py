@@ -16,10 +16,10 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from gpmark._files import DRAFTS
 from gpmark.experiments._manifest import Config, Manifest
 from gpmark.experiments._tables import Tables, history_path
 from gpmark.experiments._trial import Success, Trial
+from gpmark.io._files import DRAFTS
 
 MANIFEST = "experiment.json"
 MERGED = "trials.parquet"

@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from numpy.typing import NDArray
 
-from gpmark._files import write_atomically
 from gpmark.experiments._trial import Success, Trial
+from gpmark.io._files import write_atomically
 
 KEY = list(Trial._fields)
 TRIALS = pa.schema(

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from gpmark._escapes import LATEX, as_cell
+from gpmark.io._escapes import LATEX, as_cell
 
 MISSING = "–"
 # At the start of a row, [ and * would belong to the line break before.

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gpmark import algorithms
-from gpmark._budget import Budget
+from gpmark.run._budget import Budget
 
 KEYS = ("problems", "algorithms", "trials", "seed", *Budget.__dataclass_fields__, "monitors")
 

@@ -13,9 +13,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gpmark._core import __version__
-from gpmark._data import Columns, Floats
-from gpmark._evolve import evolve
+from gpmark.io._data import Columns, Floats
 from gpmark.problems import Problem
+from gpmark.run._evolve import evolve
 
 SERIES_SECONDS = 0.25
 """A worker starts no further trial after this long, so that it never holds much finished work."""

@@ -12,10 +12,10 @@ from typing import Any, TypeAlias
 
 from gpmark._checks import whole
 from gpmark._core import usable_cores
-from gpmark._facts import is_users_own
 from gpmark.experiments._processes import Processes, WorkerDied
 from gpmark.experiments._trial import VERSIONS, Outcome, run_packed, run_series
 from gpmark.problems import Problem
+from gpmark.run._facts import is_users_own
 
 Options: TypeAlias = Mapping[str, dict[str, Any]]
 """For each algorithm's label, the arguments of `evolve`."""

@@ -3,10 +3,10 @@
 import re
 
 from gpmark._core import Tree
-from gpmark._escapes import LATEX
 from gpmark._trees import Node
 from gpmark.formulas._forms import Binding, Piece
 from gpmark.formulas._writer import Writer, as_tree
+from gpmark.io._escapes import LATEX
 
 GREEK = re.compile(
     "alpha|beta|[Gg]amma|[Dd]elta|epsilon|zeta|eta|[Tt]heta|iota|kappa|[Ll]ambda|mu|nu|[Xx]i|rho|"

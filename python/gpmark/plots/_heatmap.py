@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
-from gpmark._data import Floats
 from gpmark.diversity import ItemSimilarity, Monitor, PairMeasure
+from gpmark.io._data import Floats
 from gpmark.plots._axes import axes
 
 MOST_TICKS = 30

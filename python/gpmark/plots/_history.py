@@ -12,9 +12,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from gpmark._result import OWN_COLUMNS
 from gpmark.plots._axes import COLOURS, DASHES, MARKER_COLUMN, axes, column_label, literal
 from gpmark.plots._runs import Runs, mean_histories
+from gpmark.run._result import OWN_COLUMNS
 
 
 def fitness(runs: Runs, *, ax: Axes | None = None) -> Axes:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from gpmark import _core
 from gpmark._checks import valid_seed
 from gpmark._core import Tree
-from gpmark._data import Columns, Floats
+from gpmark.io._data import Columns, Floats
 
 
 class Cases(NamedTuple):

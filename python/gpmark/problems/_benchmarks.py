@@ -10,9 +10,9 @@ import numpy as np
 from gpmark import _core
 from gpmark._checks import valid_seed
 from gpmark._core import Tree
-from gpmark._data import Columns, Floats
-from gpmark._sampling import computed, uniform
+from gpmark.io._data import Columns, Floats
 from gpmark.problems._base import Cases, Problem
+from gpmark.problems._sampling import computed, uniform
 from gpmark.problems._tables import Range, regression
 
 Sampler: TypeAlias = Callable[[int, int], Columns]

@@ -10,11 +10,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from gpmark import _core
 from gpmark._checks import flag, listed, number
-from gpmark._data import Columns, Floats, Table, named_columns, weighted_rows
 from gpmark._functions import Functions, FunctionSet, function_set
-from gpmark._hooks import one_per_tree
+from gpmark.io._data import Columns, Floats, Table, named_columns, weighted_rows
 from gpmark.problems._base import Cases, Problem
 from gpmark.problems._tables import Range, optional_range
+from gpmark.run._hooks import one_per_tree
 
 OfBatch: TypeAlias = Callable[[Any], ArrayLike]
 """Takes a list of trees, or an array of their outputs with a row for each."""

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike, NDArray
 from gpmark import _core
 from gpmark._checks import number
 from gpmark._core import Tree
-from gpmark._data import (
+from gpmark._functions import Functions, FunctionSet, function_set
+from gpmark.io._data import (
     Columns,
     Floats,
     Table,
@@ -18,7 +19,6 @@ from gpmark._data import (
     require_rows,
     weighted_rows,
 )
-from gpmark._functions import Functions, FunctionSet, function_set
 from gpmark.problems._base import Problem
 
 Range: TypeAlias = tuple[float, float]

@@ -7,7 +7,7 @@ use super::in_python;
 use super::population::PyPopulation;
 use crate::{Hooks, Population, Result};
 
-/// A `gpmark._hooks.Hooks`, which checks what the user's functions return.
+/// A `gpmark.run._hooks.Hooks`, which checks what the user's functions return.
 pub struct PyHooks(pub Py<PyAny>);
 
 impl Hooks for PyHooks {

@@ -22,7 +22,7 @@ impl PyPopulation {
     /// A `gpmark.Population` for the user's code.
     pub fn wrap(py: Python<'_>, population: Population) -> PyResult<Bound<'_, PyAny>> {
         static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-        CLASS.import(py, "gpmark._population", "Population")?.call1((Self(population),))
+        CLASS.import(py, "gpmark.run._population", "Population")?.call1((Self(population),))
     }
 
     fn per_case<'py>(&self, py: Python<'py>, aspect: Aspect) -> PyResult<Bound<'py, PyAny>> {

@@ -61,7 +61,7 @@ impl PyTree {
         text: &Bound<'py, PyAny>,
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        text.py().import("gpmark._foreign")?.call_method("from_deap", (text,), options)
+        text.py().import("gpmark.formulas._foreign")?.call_method("from_deap", (text,), options)
     }
 
     /// Reads a gplearn program, or its text, in which constants have three decimals.
@@ -74,7 +74,7 @@ impl PyTree {
         text: &Bound<'py, PyAny>,
         options: Option<&Bound<'py, PyDict>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        text.py().import("gpmark._foreign")?.call_method("from_gplearn", (text,), options)
+        text.py().import("gpmark.formulas._foreign")?.call_method("from_gplearn", (text,), options)
     }
 
     #[staticmethod]

@@ -4,9 +4,9 @@ Nothing here imports scikit-learn, which takes twice as long to load as all else
 `gpmark predict` needs.
 """
 
-from gpmark._models._file import MAX_LAG, ModelFile, naming_damage
-from gpmark._models._front import Front, Member
-from gpmark._models._predictor import Predictor, log_probabilities
+from gpmark.io._models._file import MAX_LAG, ModelFile, naming_damage
+from gpmark.io._models._front import Front, Member
+from gpmark.io._models._predictor import Predictor, log_probabilities
 
 __all__ = [
     "MAX_LAG",

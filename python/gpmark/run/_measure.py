@@ -8,8 +8,8 @@ from typing import Any, ClassVar, Literal, TypeAlias
 import numpy as np
 
 from gpmark import _core
-from gpmark._population import Population
-from gpmark._result import Result
+from gpmark.run._population import Population
+from gpmark.run._result import Result
 
 Reader: TypeAlias = Callable[[Population], Sequence[float]]
 

@@ -6,15 +6,15 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING
 
 from gpmark import algorithms, problems
-from gpmark._budget import Budget
 from gpmark._checks import flag, thread_count, valid_seed
 from gpmark._core import Tree
-from gpmark._driver import Driver
-from gpmark._population import Population
-from gpmark._progress import ProgressBar
-from gpmark._result import Interrupted, Result
 from gpmark.algorithms import Algorithm
 from gpmark.problems import Problem
+from gpmark.run._budget import Budget
+from gpmark.run._driver import Driver
+from gpmark.run._population import Population
+from gpmark.run._progress import ProgressBar
+from gpmark.run._result import Interrupted, Result
 
 if TYPE_CHECKING:
     from gpmark.diversity._monitors import Monitors
@@ -67,7 +67,7 @@ def evolve(
     algorithm = algorithms.get(algorithm, per_case=problem.has_errors)
     file = None
     if checkpoint is not None:
-        from gpmark._checkpoint import Checkpointer
+        from gpmark.run._checkpoint import Checkpointer
 
         file = Checkpointer(checkpoint)
         seed = file.stored_seed if seed is None else seed

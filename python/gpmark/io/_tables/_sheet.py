@@ -10,9 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from gpmark._data import Floats
-from gpmark._sheets import _cells
-from gpmark._sheets._cells import Cells, Marks, cleaned, matching, number_pattern
+from gpmark.io._data import Floats
+from gpmark.io._tables import _cells
+from gpmark.io._tables._cells import Cells, Marks, cleaned, matching, number_pattern
 
 # What pandas calls an index that had no name.
 NAMELESS = re.compile(r"|Unnamed: \d+|__index_level_\d+__")

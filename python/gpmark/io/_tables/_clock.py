@@ -12,9 +12,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
 
-from gpmark._data import uneven_steps
-from gpmark._sheets._cells import cleaned
-from gpmark._sheets._sheet import NotNumbers, Sheet
+from gpmark.io._data import uneven_steps
+from gpmark.io._tables._cells import cleaned
+from gpmark.io._tables._sheet import NotNumbers, Sheet
 
 # With a unit or without. A capital T is more often a temperature.
 CLOCK_NAME = re.compile(r"(t|(?i:time|date|datetime|timestamp))([ _]?[(\[].*|_(ms|s|sec|min|h))?")

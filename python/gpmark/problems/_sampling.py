@@ -5,8 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from gpmark._core import Tree
-from gpmark._data import Columns, Floats
 from gpmark._trees import evaluate
+from gpmark.io._data import Columns, Floats
 
 
 def uniform(

@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from gpmark._checks import number, one_of, whole
 from gpmark._core import Tree, __version__
-from gpmark._files import PathLike, user_path, write_atomically
-from gpmark._models._front import Front, Member
+from gpmark.io._files import PathLike, user_path, write_atomically
+from gpmark.io._models._front import Front, Member
 
 FORMAT, VERSION = "gpmark-model", 1
 REGRESSOR, CLASSIFIER, SYSTEM = "SymbolicRegressor", "SymbolicClassifier", "SystemIdentifier"

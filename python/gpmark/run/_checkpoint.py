@@ -17,9 +17,9 @@ from typing import Any, Self
 
 from gpmark._checks import number, valid_seed, whole
 from gpmark._core import __version__
-from gpmark._driver import Driver
-from gpmark._files import PathLike, user_path, write_atomically
-from gpmark._identity import Facts, Identity
+from gpmark.io._files import PathLike, user_path, write_atomically
+from gpmark.run._driver import Driver
+from gpmark.run._identity import Facts, Identity
 
 FORMAT = b"gpmark checkpoint "
 FORMAT_VERSION = 1

@@ -15,9 +15,9 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from gpmark._sheets._cells import Cells, Marks, evident_decimals
-from gpmark._sheets._layout import Layout, find_layout
-from gpmark._sheets._sheet import Sheet
+from gpmark.io._tables._cells import Cells, Marks, evident_decimals
+from gpmark.io._tables._layout import Layout, find_layout
+from gpmark.io._tables._sheet import Sheet
 
 SAMPLE_LINES = 200
 # Arrow reads some thirty blocks ahead, and needs a whole row in each.

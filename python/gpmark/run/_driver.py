@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 from gpmark import _core
-from gpmark._budget import Budget
 from gpmark._core import Tree
-from gpmark._population import Population
-from gpmark._progress import ProgressBar
-from gpmark._recorder import Recorder
-from gpmark._result import Result
 from gpmark.algorithms import Algorithm
 from gpmark.problems import Problem
+from gpmark.run._budget import Budget
+from gpmark.run._population import Population
+from gpmark.run._progress import ProgressBar
+from gpmark.run._recorder import Recorder
+from gpmark.run._result import Result
 
 if TYPE_CHECKING:
     from gpmark.diversity._monitors import Monitors

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from gpmark._sheets._cells import MISSING, is_number
+from gpmark.io._tables._cells import MISSING, is_number
 
 # In a tie the earlier wins, as the later are more often part of a cell.
 SEPARATORS = "\t;|,"

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from gpmark._files import user_path
-from gpmark._sheets._cells import Marks
-from gpmark._sheets._sheet import Sheet
-from gpmark._sheets._text import NO_ROWS, read_text
+from gpmark.io._files import user_path
+from gpmark.io._tables._cells import Marks
+from gpmark.io._tables._sheet import Sheet
+from gpmark.io._tables._text import NO_ROWS, read_text
 
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 FAULTS = (ValueError, LookupError, OSError, EOFError, csv.Error, zlib.error, pa.ArrowException)

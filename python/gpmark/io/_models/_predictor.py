@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from gpmark import _core
 from gpmark._checks import whole
 from gpmark._core import Tree
-from gpmark._data import Floats, Table, as_numbers
 from gpmark._trees import evaluate
+from gpmark.io._data import Floats, Table, as_numbers
 
 
 class Predictor(NamedTuple):

@@ -3,7 +3,7 @@
 import warnings
 from typing import Any, NamedTuple, Self, TypeAlias
 
-from gpmark._facts import compiler_of, facts_of
+from gpmark.run._facts import compiler_of, facts_of
 
 Facts: TypeAlias = dict[str, Any]
 """A flat table that JSON can hold, such as {"algorithm.max_size": 300}."""

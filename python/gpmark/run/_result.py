@@ -5,10 +5,10 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from gpmark._core import Tree
-from gpmark._data import Columns
-from gpmark._population import Population
 from gpmark.algorithms import Algorithm
+from gpmark.io._data import Columns
 from gpmark.problems import Cases, Problem
+from gpmark.run._population import Population
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpmark._data import Columns
-from gpmark._measure import Measure, Reader
-from gpmark._population import Population
 from gpmark.algorithms import Algorithm
+from gpmark.io._data import Columns
+from gpmark.run._measure import Measure, Reader
+from gpmark.run._population import Population
 
 if TYPE_CHECKING:
     from gpmark.diversity._monitors import Monitor, Monitors

@@ -8,8 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from gpmark._data import Floats, as_numbers
-from gpmark._population import Population
+from gpmark.io._data import Floats, as_numbers
+from gpmark.run._population import Population
 
 ParentsHook: TypeAlias = Callable[[Population, int, "np.random.Generator"], ArrayLike]
 ObjectiveHook: TypeAlias = Callable[[Population], ArrayLike]

@@ -1,0 +1,1 @@
+"""What comes from and goes to users: tables, files and stored models."""

@@ -1,0 +1,1 @@
+"""One run of one algorithm: its budget, hooks, monitors, checkpoints and result."""
