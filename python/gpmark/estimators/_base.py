@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted, check_random_state
 
 from gpmark import algorithms
@@ -21,6 +20,7 @@ from gpmark.algorithms import Algorithm
 from gpmark.diversity._monitors import Monitors, as_monitors
 from gpmark.estimators._front import Found, front_of
 from gpmark.estimators._inputs import checked_table, finite_columns
+from gpmark.estimators._nested import NestedAlgorithm
 from gpmark.estimators._search import ZERO, Searcher, Task, default_algorithm
 from gpmark.estimators._stored_options import decoded, encoded
 from gpmark.estimators._table_search import refitted
@@ -35,7 +35,7 @@ MAX_SIZE = 200
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SymbolicModel(BaseEstimator):  # type: ignore[misc]
+class SymbolicModel(NestedAlgorithm):
     """The options of every estimator. As in scikit-learn, `fit` checks them."""
 
     functions: str | Sequence[str] = "+ - * / square sqrt exp log pow sin cos tanh"
