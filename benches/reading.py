@@ -11,12 +11,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from gpmark.io._tables import read_sheet
+from gpmark.io._tables import read_table
 
 
 def ours(path):
-    sheet = read_sheet(str(path))
-    return [sheet.numbers(name) for name in sheet.names]
+    table = read_table(str(path))
+    return [table.numbers(name) for name in table.names]
 
 
 def seconds(read, path):

@@ -70,11 +70,11 @@ def test_fit_then_predict_by_name(run, line):
 def test_the_score_comes_before_the_refit(run, line):
     shifted = line.assign(y=line["y"] + 2 * (line.index >= 40))
     shifted.to_csv("shifted.csv", index=False)
-    facts = json.loads(run("fit shifted.csv --target y --holdout last:0.2 --json").out)
-    assert facts["scores"]["rmse"] == pytest.approx(2)
-    errors = evaluate([Tree.from_infix(facts["formula"])], line)[0] - shifted["y"]
-    chosen = next(row for row in facts["front"] if row["size"] == facts["size"])
-    assert chosen["scores"] == facts["scores"]
+    summary = json.loads(run("fit shifted.csv --target y --holdout last:0.2 --json").out)
+    assert summary["scores"]["rmse"] == pytest.approx(2)
+    errors = evaluate([Tree.from_infix(summary["formula"])], line)[0] - shifted["y"]
+    chosen = next(row for row in summary["front"] if row["size"] == summary["size"])
+    assert chosen["scores"] == summary["scores"]
     assert chosen["loss"] == pytest.approx(np.mean(errors**2))
     assert chosen["loss"] < 0.7  # Without the refit it is 0.8.
 
@@ -100,8 +100,8 @@ def test_choosing_rows_and_columns(run, line):
         ["a", "b", "id"],
     )
     assert "using 'id'" in printed.err
-    facts = json.loads(run("fit gaps.csv --target y --inputs a --holdout 0 --json").out)
-    assert (facts["rows"], facts["held_out_rows"], facts["inputs"]) == (50, 0, ["a"])
+    summary = json.loads(run("fit gaps.csv --target y --inputs a --holdout 0 --json").out)
+    assert (summary["rows"], summary["held_out_rows"], summary["inputs"]) == (50, 0, ["a"])
 
     run("fit line.csv --target y --out model.json")
     assert "--allow-missing" in run("predict model.json gaps.csv", 2).err
@@ -209,8 +209,8 @@ def test_a_system(run):
     record.to_csv("record.csv", index=False)
     command = "fit record.csv --target y --task system --input-lags u=1, --output-lags 1"
     command += " --max-evaluations 10000"
-    facts = json.loads(run(f"{command} --out m.json --plot fit.png --json").out)
-    assert (facts["held_out_rows"], facts["scores"]["rmse"]) == (20, pytest.approx(0, abs=1e-6))
+    summary = json.loads(run(f"{command} --out m.json --plot fit.png --json").out)
+    assert (summary["held_out_rows"], summary["scores"]["rmse"]) == (20, pytest.approx(0, abs=1e-6))
 
     record.assign(y=[0] + [9] * 99).to_csv("wrong.csv", index=False)
     np.testing.assert_allclose(frame(run("predict m.json wrong.csv"))["prediction"], y, atol=1e-6)

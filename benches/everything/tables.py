@@ -11,7 +11,7 @@ import pandas as pd
 
 from gpmark import datasets
 from gpmark.cli import main
-from gpmark.io._tables import read_sheet
+from gpmark.io._tables import read_table
 
 ROWS = (20, 10_000, 100_000)
 FOLDER = tempfile.TemporaryDirectory()
@@ -37,8 +37,8 @@ def file(rows, style="plain"):
 
 
 def read(path):
-    sheet = read_sheet(path)
-    return [sheet.numbers(name) for name in sheet.names[:6]]
+    table = read_table(path)
+    return [table.numbers(name) for name in table.names[:6]]
 
 
 def command(*words):

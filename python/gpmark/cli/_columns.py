@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gpmark.io._data import Columns
-from gpmark.io._tables import NotNumbers, Sheet, find_clock, read_sheet
+from gpmark.io._tables import NotNumbers, TableFile, find_clock, read_table
 
 MOST_NAMES = 40
 # Spreadsheets and loggers often store these as numbers.
@@ -23,50 +23,50 @@ def joined(names: Any) -> str:
     return ", ".join(map(str, names[:MOST_NAMES])) + rest
 
 
-def read(options: argparse.Namespace) -> Sheet:
-    return read_sheet(
+def read(options: argparse.Namespace) -> TableFile:
+    return read_table(
         options.data, sep=options.sep, decimal=options.decimal, encoding=options.encoding
     )
 
 
-def named(sheet: Sheet, given: list[str]) -> list[str]:
+def named(table: TableFile, given: list[str]) -> list[str]:
     """The columns of an option such as --ignore a,b. A whole name wins over its commas."""
-    parts = ([text] if sheet.matches(text) else text.split(",") for text in given)
-    return [sheet.find(name) for names in parts for name in names if name.strip()]
+    parts = ([text] if table.matches(text) else text.split(",") for text in given)
+    return [table.find(name) for names in parts for name in names if name.strip()]
 
 
-def inputs(sheet: Sheet, target: str, options: argparse.Namespace) -> Columns:
-    chosen, ignored = named(sheet, options.inputs), named(sheet, options.ignore)
+def inputs(table: TableFile, target: str, options: argparse.Namespace) -> Columns:
+    chosen, ignored = named(table, options.inputs), named(table, options.ignore)
     if target in chosen + ignored:
         raise ValueError(f"{target!r} is the target, so --inputs and --ignore cannot name it")
     skipped = {target, *ignored}
     if options.task == "system":
-        skipped.update(_clock_columns(sheet, skipped.union(chosen)))
+        skipped.update(_clock_columns(table, skipped.union(chosen)))
     columns: Columns = {}
-    for name in chosen or sheet.names:
+    for name in chosen or table.names:
         if name in skipped:
             continue
         try:
-            columns[name] = sheet.numbers(name)
+            columns[name] = table.numbers(name)
         except NotNumbers as error:
             if chosen:
                 raise
-            sheet.notes.append(f"left out {name!r}, which holds {error.kind}")
+            table.notes.append(f"left out {name!r}, which holds {error.kind}")
             continue
         if not chosen and (BOOKKEEPING.fullmatch(name) or _counts_rows(columns[name])):
-            sheet.notes.append(f"using {name!r}; if it only numbers or dates the rows, --ignore it")
+            table.notes.append(f"using {name!r}; if it only numbers or dates the rows, --ignore it")
     return columns
 
 
-def _clock_columns(sheet: Sheet, others: set[str]) -> list[str]:
+def _clock_columns(table: TableFile, others: set[str]) -> list[str]:
     """Lags count rows, so a record that skips or runs backwards would give a wrong model."""
-    columns, fault = find_clock(sheet, [name for name in sheet.names if name not in others])
+    columns, fault = find_clock(table, [name for name in table.names if name not in others])
     if fault:
         raise ValueError(
             f"{fault}. Sort the rows or fill the gap; if they are even steps in time, "
             f"--ignore {','.join(columns)}"
         )
-    sheet.notes += [f"left out {name!r}, which tells the time" for name in columns]
+    table.notes += [f"left out {name!r}, which tells the time" for name in columns]
     return columns
 
 
@@ -76,15 +76,15 @@ def _counts_rows(values: NDArray[Any]) -> bool:
 
 
 def complete_rows(
-    sheet: Sheet, columns: Mapping[str, NDArray[Any]], remedy: str | None
+    table: TableFile, columns: Mapping[str, NDArray[Any]], remedy: str | None
 ) -> NDArray[np.bool_]:
     """Which rows have every value. With a `remedy` to suggest, one that does not is an error."""
-    is_complete = np.ones(len(sheet), bool)
+    is_complete = np.ones(len(table), bool)
     for name, values in columns.items():
         is_missing = pd.isna(values)
         if remedy and is_missing.any():
             others = f", as in {is_missing.sum() - 1:,} other row(s)" * int(is_missing.sum() > 1)
-            place = f"column {name!r}, row {sheet.rows[is_missing.argmax()]}"
+            place = f"column {name!r}, row {table.rows[is_missing.argmax()]}"
             raise ValueError(f"{place}: the value is missing or NaN{others}; {remedy}")
         is_complete &= ~is_missing
     return is_complete

@@ -23,7 +23,7 @@ class Row(NamedTuple):
 
 
 def report(
-    facts: dict[str, Any],
+    summary: dict[str, Any],
     front: list[Row],
     sides: list[str],
     chosen: Sequence[Tree],
@@ -37,11 +37,11 @@ def report(
             for size, loss, scores, trees in front
         ]
         _options.print_json(
-            facts | {"size": size, "formula": _formula(chosen, sides), "front": rows}
+            summary | {"size": size, "formula": _formula(chosen, sides), "front": rows}
         )
         return
     equations = [f"{side} = {tree.to_infix()}" for side, tree in zip(sides, chosen, strict=True)]
-    lines = [*_front_table(front, size, facts), "", *_summary(facts), "", *equations]
+    lines = [*_front_table(front, size, summary), "", *_closing_lines(summary), "", *equations]
     print("\n".join(lines), file=sys.stderr if options.export else sys.stdout)
     for number, tree in enumerate(chosen if options.export else (), 1):
         name = f"formula_{number}" if len(chosen) > 1 else "formula"
@@ -54,9 +54,9 @@ def _formula(trees: Sequence[Tree], sides: list[str]) -> str | dict[str, str]:
     return texts[0] if len(texts) == 1 else dict(zip(sides, texts, strict=True))
 
 
-def _front_table(front: list[Row], chosen_size: int, facts: dict[str, Any]) -> list[str]:
-    score = next(iter(facts["scores"]))
-    title = f"{'held-out ' * bool(facts['held_out_rows'])}{SCORE_NAMES.get(score, score)}"
+def _front_table(front: list[Row], chosen_size: int, summary: dict[str, Any]) -> list[str]:
+    score = next(iter(summary["scores"]))
+    title = f"{'held-out ' * bool(summary['held_out_rows'])}{SCORE_NAMES.get(score, score)}"
     width = max(len(title), 10)
     lines = [f"  size  {'loss':>10}  {title:>{width}}  formula"]
     for size, loss, scores, trees in front:
@@ -69,15 +69,15 @@ def _front_table(front: list[Row], chosen_size: int, facts: dict[str, Any]) -> l
     return [line if len(line) <= room else f"{line[: room - 1]}…" for line in lines]
 
 
-def _summary(facts: dict[str, Any]) -> list[str]:
-    held = facts["held_out_rows"]
+def _closing_lines(summary: dict[str, Any]) -> list[str]:
+    held = summary["held_out_rows"]
     rows = f"{held:,} held-out rows" if held else "the training rows"
-    manner = "a free run over " * (facts["task"] == "system")
+    manner = "a free run over " * (summary["task"] == "system")
     entries = {
-        "inputs": ", ".join(facts["inputs"]),
-        "search": "{evaluations:,} evaluations in {seconds:.1f} s, seed {seed}".format(**facts),
-        "score": f"{described(facts['scores'])} on {manner}{rows}",
-        "constants": facts["refitted"] and f"then refitted on all {facts['rows']:,} rows",
-        "saved": facts["saved"],
+        "inputs": ", ".join(summary["inputs"]),
+        "search": "{evaluations:,} evaluations in {seconds:.1f} s, seed {seed}".format(**summary),
+        "score": f"{described(summary['scores'])} on {manner}{rows}",
+        "constants": summary["refitted"] and f"then refitted on all {summary['rows']:,} rows",
+        "saved": summary["saved"],
     }
     return [f"{name:<11}{text}" for name, text in entries.items() if text]

@@ -19,7 +19,7 @@ from gpmark.cli._columns import joined
 from gpmark.cli._fit_report import Row
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Task, Values, described
-from gpmark.io._tables import Sheet
+from gpmark.io._tables import TableFile
 from gpmark.run._progress import is_watched
 
 DEFAULT_SHARE = 0.2
@@ -73,7 +73,7 @@ def fit(options: argparse.Namespace) -> None:
         Row(member.size, member.loss, scores_by_shape.get(_shape(member.trees)), member.trees)
         for member in model._front.members
     ]
-    facts = {
+    summary = {
         "task": task.name,
         "target": target.name,
         "inputs": list(X),
@@ -91,7 +91,7 @@ def fit(options: argparse.Namespace) -> None:
     try:
         if options.out:
             model.save(options.out)
-            facts["saved"] = options.out
+            summary["saved"] = options.out
         if options.plot:
             title = f"{'Held-out' if is_held.any() else 'Training'} rows: {described(scores)}"
             _fit_picture.draw(
@@ -99,7 +99,7 @@ def fit(options: argparse.Namespace) -> None:
             )
     finally:
         sides = task.sides(model._predictor)
-        _fit_report.report(facts, front, sides, model.trees_, header, options)
+        _fit_report.report(summary, front, sides, model.trees_, header, options)
     if interruption:
         raise interruption
 
@@ -132,33 +132,33 @@ def _table(
     task: Task, options: argparse.Namespace
 ) -> tuple[pd.DataFrame, "pd.Series[Any]", list[str], list[str]]:
     """The inputs, the target, the file's header, and notes on what was left out."""
-    sheet = _columns.read(options)
-    name = sheet.find(options.target)
-    y, columns = task.target(sheet, name), _columns.inputs(sheet, name, options)
+    table = _columns.read(options)
+    name = table.find(options.target)
+    y, columns = task.target(table, name), _columns.inputs(table, name, options)
     if not columns and task.name != "system":
         raise ValueError(
-            "; ".join([f"no column of numbers is left to explain {name!r}", *sheet.notes])
+            "; ".join([f"no column of numbers is left to explain {name!r}", *table.notes])
         )
     remedy = None if options.drop_missing else "fill it in, or give --drop-missing"
-    is_complete = _columns.complete_rows(sheet, columns | {name: y}, remedy)
+    is_complete = _columns.complete_rows(table, columns | {name: y}, remedy)
     X, target = pd.DataFrame(columns, pd.RangeIndex(len(y)), copy=False), pd.Series(y, name=name)
     if not is_complete.all():
-        _check_dropping(task, sheet, is_complete)
-        sheet.notes.append(f"left out {np.sum(~is_complete):,} row(s) with missing values")
+        _check_dropping(task, table, is_complete)
+        table.notes.append(f"left out {np.sum(~is_complete):,} row(s) with missing values")
         X, target = X[is_complete], target[is_complete]
     if task.name == "classification":
         target = target.infer_objects()
-        sheet.notes.append(_classes(target))
-    return X, target, sheet.header, sheet.notes
+        table.notes.append(_classes(target))
+    return X, target, table.header, table.notes
 
 
-def _check_dropping(task: Task, sheet: Sheet, is_complete: NDArray[np.bool_]) -> None:
+def _check_dropping(task: Task, table: TableFile, is_complete: NDArray[np.bool_]) -> None:
     kept = np.flatnonzero(is_complete)
     if len(kept) == 0:
         raise ValueError("every row has a missing value; --ignore the columns that have most")
     if task.name == "system" and len(gaps := kept[:-1][np.diff(kept) > 1]):
         raise ValueError(
-            f"row {sheet.rows[gaps[0] + 1]} has a missing value, and dropping it would break the "
+            f"row {table.rows[gaps[0] + 1]} has a missing value, and dropping it would break the "
             "even steps of a system's record; fill it in"
         )
 

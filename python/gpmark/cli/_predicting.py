@@ -11,7 +11,7 @@ from gpmark.cli import _columns, _fit_picture, _predictions_output, _tasks
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Task, Values
 from gpmark.io._models import ModelFile, Predictor, log_probabilities
-from gpmark.io._tables import Sheet, find_clock
+from gpmark.io._tables import TableFile, find_clock
 
 
 def predict(options: argparse.Namespace) -> None:
@@ -22,21 +22,21 @@ def predict(options: argparse.Namespace) -> None:
         _tasks.task_of(saved.estimator),
     )
     _tasks.refuse_foreign_options(task, options)
-    sheet = _columns.read(options)
-    kept = _kept(sheet, options.keep)
+    table = _columns.read(options)
+    kept = _kept(table, options.keep)
     # The table may lack the columns that no formula uses.
     used = {name for tree in model.trees for name in tree.variables}
-    inputs = {name: sheet.numbers(name) for name in saved.columns if name in used}
+    inputs = {name: table.numbers(name) for name in saved.columns if name in used}
     remedy = "fill it in" if task.name == "system" else "fill it in, or give --allow-missing"
     is_allowed = options.allow_missing and task.name != "system"
-    is_complete = _columns.complete_rows(sheet, inputs, None if is_allowed else remedy)
-    X = pd.DataFrame(inputs, pd.RangeIndex(len(sheet)), copy=False)
+    is_complete = _columns.complete_rows(table, inputs, None if is_allowed else remedy)
+    X = pd.DataFrame(inputs, pd.RangeIndex(len(table)), copy=False)
 
     if task.name == "system":
-        others = [name for name in sheet.names if name not in (*saved.columns, saved.target)]
-        if fault := find_clock(sheet, others).fault:
-            sheet.notes.append(f"{fault}, but the model takes it for one")
-        outputs, given = _run_system(model, sheet, X, options)
+        others = [name for name in table.names if name not in (*saved.columns, saved.target)]
+        if fault := find_clock(table, others).fault:
+            table.notes.append(f"{fault}, but the model takes it for one")
+        outputs, given = _run_system(model, table, X, options)
     else:
         outputs, given = model.outputs(X), 0
     predicted = outputs[0] if model.classes is None else model.labels(outputs)
@@ -44,17 +44,17 @@ def predict(options: argparse.Namespace) -> None:
     if options.probabilities:
         shares = np.exp(log_probabilities(outputs))
         results |= {f"p({label})": p for label, p in zip(model.classes, shares, strict=True)}
-    if twins := kept.keys() & results.keys():
-        raise ValueError(f"--keep cannot copy a column named {twins.pop()!r}, as a result is")
+    if taken := kept.keys() & results.keys():
+        raise ValueError(f"--keep cannot copy a column named {taken.pop()!r}, as a result is")
 
     is_predicted = is_complete & (np.arange(len(X)) >= given)
     if (failures := is_predicted & ~np.isfinite(outputs).all(axis=0)).any():
-        first = sheet.rows[failures.argmax()]
-        sheet.notes.append(
+        first = table.rows[failures.argmax()]
+        table.notes.append(
             f"a formula is not finite in {failures.sum():,} row(s), first in {first}"
         )
-    scores = _compare(task, model.target, sheet, predicted, is_predicted, options.plot)
-    for note in sheet.notes:
+    scores = _compare(task, model.target, table, predicted, is_predicted, options.plot)
+    for note in table.notes:
         say(f"note: {note}")
     if scores:
         say(f"against {model.target}: {_tasks.described(scores)}")
@@ -62,9 +62,9 @@ def predict(options: argparse.Namespace) -> None:
     _predictions_output.write(pa.table(kept | arrays), scores, options)
 
 
-def _kept(sheet: Sheet, given: list[str]) -> dict[str, Any]:
-    names = _columns.named(sheet, given)
-    kept = dict(zip(names, sheet.cells(*names), strict=True))
+def _kept(table: TableFile, given: list[str]) -> dict[str, Any]:
+    names = _columns.named(table, given)
+    kept = dict(zip(names, table.cells(*names), strict=True))
     for name, cells in kept.items():
         if pa.types.is_nested(cells.type):
             raise ValueError(f"--keep cannot copy {name!r}, which holds {cells.type} values")
@@ -72,17 +72,17 @@ def _kept(sheet: Sheet, given: list[str]) -> dict[str, Any]:
 
 
 def _run_system(
-    model: Predictor, sheet: Sheet, u: pd.DataFrame, options: argparse.Namespace
+    model: Predictor, table: TableFile, u: pd.DataFrame, options: argparse.Namespace
 ) -> tuple[Values, int]:
     """The outputs as one row, and how many of the first were given and not predicted."""
     name, needed = model.target, model.max_lag
     if options.steps is not None:
-        y = sheet.numbers(name)
-        _columns.complete_rows(sheet, {name: y}, "--steps needs every measured value")
+        y = table.numbers(name)
+        _columns.complete_rows(table, {name: y}, "--steps needs every measured value")
         return model.ahead(u, y, options.steps)[None], needed
     start = options.start
     if start is None:
-        start = sheet.numbers(name)[:needed] if sheet.matches(name) and needed else []
+        start = table.numbers(name)[:needed] if table.matches(name) and needed else []
         if len(start) < needed or np.isnan(start).any():
             raise ValueError(
                 f"a free run needs the first {needed} value(s) of {name!r}: put them in that "
@@ -92,19 +92,19 @@ def _run_system(
 
 
 def _compare(
-    task: Task, target: str, sheet: Sheet, predicted: Values, rows: Values, plot: str | None
+    task: Task, target: str, table: TableFile, predicted: Values, rows: Values, plot: str | None
 ) -> dict[str, float] | None:
     """Scores and draws the predictions, if the table holds true values for some of `rows`."""
     try:
-        actual = task.target(sheet, target)
+        actual = task.target(table, target)
         rows = rows & ~pd.isna(actual)
         if not rows.any():
             raise ValueError(f"column {target!r} has no value to compare with")
     except ValueError as error:
         if plot:
             raise ValueError(f"--plot needs the true values, but {error}") from None
-        if sheet.matches(target):
-            sheet.notes.append(f"gave no score, as {error}")
+        if table.matches(target):
+            table.notes.append(f"gave no score, as {error}")
         return None
     scores = task.scores(actual[rows], predicted[rows])
     if plot:

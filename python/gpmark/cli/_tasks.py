@@ -8,7 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gpmark.io._models import Predictor
-from gpmark.io._tables import NotNumbers, Sheet
+from gpmark.io._tables import NotNumbers, TableFile
 
 Values: TypeAlias = NDArray[Any]
 
@@ -20,9 +20,9 @@ class Regression:
     """The command-line options that only some tasks have."""
     plot = "predictions"
 
-    def target(self, sheet: Sheet, name: str) -> Values:
+    def target(self, table: TableFile, name: str) -> Values:
         try:
-            return sheet.numbers(name)
+            return table.numbers(name)
         except NotNumbers as error:
             if error.kind != "text":
                 raise
@@ -69,8 +69,8 @@ class Classification(Regression):
     options = ("balanced", "probabilities")
     plot = "confusion"
 
-    def target(self, sheet: Sheet, name: str) -> Values:
-        return sheet.labels(name)
+    def target(self, table: TableFile, name: str) -> Values:
+        return table.labels(name)
 
     def _shuffled(self, y: Values, seed: int) -> Values:
         """Spreads each class evenly, from the very front, so that the search sees them all."""

@@ -14,7 +14,7 @@ from pandas.tseries.api import guess_datetime_format
 
 from gpmark.io._data import uneven_steps
 from gpmark.io._tables._cells import cleaned
-from gpmark.io._tables._sheet import NotNumbers, Sheet
+from gpmark.io._tables._table import NotNumbers, TableFile
 
 # With a unit or without. A capital T is more often a temperature.
 CLOCK_NAME = re.compile(r"(t|(?i:time|date|datetime|timestamp))([ _]?[(\[].*|_(ms|s|sec|min|h))?")
@@ -26,16 +26,16 @@ class Clock(NamedTuple):
     """Where the time first skips or goes back."""
 
 
-def find_clock(sheet: Sheet, names: Iterable[str]) -> Clock:
+def find_clock(table: TableFile, names: Iterable[str]) -> Clock:
     """Among `names`, the dates, and the numbers that are named and run as time does."""
     readings: dict[str, list[NDArray[Any]]] = {}
     dates = []
     for name in names:
         try:
-            values = sheet.numbers(name)
+            values = table.numbers(name)
         except ValueError as error:
             if isinstance(error, NotNumbers) and error.kind == "dates":
-                dates.append(cleaned(sheet.cells(name)[0].cast(pa.string())).to_pandas())
+                dates.append(cleaned(table.cells(name)[0].cast(pa.string())).to_pandas())
                 readings[name] = list(_times(dates[-1]))
             continue
         steps = np.diff(values)
@@ -50,8 +50,8 @@ def find_clock(sheet: Sheet, names: Iterable[str]) -> Clock:
         return Clock(list(readings), None)
     is_uneven, name = min(faults, key=lambda fault: fault[0].sum())
     place = int(is_uneven.argmax())
-    before, after = sheet.cells(name)[0][place : place + 2].to_pylist()
-    where = f"column {name!r}, row {sheet.rows[place + 1]}"
+    before, after = table.cells(name)[0][place : place + 2].to_pylist()
+    where = f"column {name!r}, row {table.rows[place + 1]}"
     return Clock(list(readings), f"{where}: {after} after {before} is not an even step forward")
 
 

@@ -12,16 +12,16 @@ import pyarrow as pa
 
 from gpmark.io._files import user_path
 from gpmark.io._tables._cells import Marks
-from gpmark.io._tables._sheet import Sheet
+from gpmark.io._tables._table import TableFile
 from gpmark.io._tables._text import NO_ROWS, read_text
 
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 FAULTS = (ValueError, LookupError, OSError, EOFError, csv.Error, zlib.error, pa.ArrowException)
 
 
-def read_sheet(
+def read_table(
     path: str, *, sep: str | None = None, decimal: str | None = None, encoding: str = "utf-8"
-) -> Sheet:
+) -> TableFile:
     """Reads a file, or standard input for "-". What is not given is found from the content."""
     try:
         file = _open(path)
@@ -29,10 +29,10 @@ def read_sheet(
         if start in WORKBOOKS:
             raise ValueError("this is a workbook or an archive; save the table as CSV")
         if start == b"PAR1":
-            sheet = _read_parquet(file, decimal)
+            table = _read_parquet(file, decimal)
         else:
-            sheet = read_text(file, encoding, sep, decimal)
-        if len(sheet) == 0:
+            table = read_text(file, encoding, sep, decimal)
+        if len(table) == 0:
             raise ValueError(NO_ROWS)
     except UnicodeError:
         raise ValueError(
@@ -40,7 +40,7 @@ def read_sheet(
         ) from None
     except FAULTS as error:
         raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-    return sheet
+    return table
 
 
 def _open(path: str) -> Any:
@@ -53,8 +53,8 @@ def _open(path: str) -> Any:
     return pa.BufferReader(gzip.decompress(data) if is_packed else data)
 
 
-def _read_parquet(file: Any, decimal: str | None) -> Sheet:
+def _read_parquet(file: Any, decimal: str | None) -> TableFile:
     from pyarrow.parquet import ParquetFile
 
-    table = ParquetFile(file).read()
-    return Sheet(table.column_names, table.columns, np.arange(1, len(table) + 1), Marks(decimal))
+    data = ParquetFile(file).read()
+    return TableFile(data.column_names, data.columns, np.arange(1, len(data) + 1), Marks(decimal))

@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 
 from gpmark.io._tables._cells import Cells, Marks, evident_decimals
 from gpmark.io._tables._layout import Layout, find_layout
-from gpmark.io._tables._sheet import Sheet
+from gpmark.io._tables._table import TableFile
 
 SAMPLE_LINES = 200
 # Arrow reads some thirty blocks ahead, and needs a whole row in each.
@@ -26,7 +26,7 @@ NO_ROWS = "the table has no rows below its header"
 TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def read_text(file: Any, encoding: str, sep: str | None, decimal: str | None) -> Sheet:
+def read_text(file: Any, encoding: str, sep: str | None, decimal: str | None) -> TableFile:
     # Every pass stops at this size, although a logger may go on adding rows.
     open_text = partial(_as_utf8, file, file.size(), encoding)
     with io.TextIOWrapper(open_text(), "utf-8-sig", newline="") as text:
@@ -41,13 +41,13 @@ def read_text(file: Any, encoding: str, sep: str | None, decimal: str | None) ->
     try:
         # Numbers that never become text take half the time and a third of the memory.
         numbers = dict.fromkeys(_bare_columns(layout, marks.usual), pa.float64())
-        table, rows = body.parse(texts | numbers, marks.usual or ".")
+        data, rows = body.parse(texts | numbers, marks.usual or ".")
     except pa.ArrowInvalid:
-        table, rows = body.parse(texts)
-    is_filled, count = _filled_rows(table), len(table)
+        data, rows = body.parse(texts)
+    is_filled, count = _filled_rows(data), len(data)
     if not is_filled.all():
-        table, rows = table.filter(is_filled), rows[is_filled]
-    _refuse_totals(table, rows)
+        data, rows = data.filter(is_filled), rows[is_filled]
+    _refuse_totals(data, rows)
 
     def reread(places: list[int]) -> list[Cells]:
         again, _ = body.parse(dict.fromkeys(places, pa.string()))
@@ -56,12 +56,12 @@ def read_text(file: Any, encoding: str, sep: str | None, decimal: str | None) ->
         again = again if is_filled.all() else again.filter(is_filled)
         return [again[str(place)] for place in places]
 
-    sheet = Sheet(layout.names, table.columns, rows, marks, reread)
+    table = TableFile(layout.names, data.columns, rows, marks, reread)
     if layout.rows_above:
-        sheet.notes.append(f"took row {layout.rows_above + 1} as the header")
+        table.notes.append(f"took row {layout.rows_above + 1} as the header")
     if len(rows) and (gaps := rows[-1] - layout.rows_above - 1 - len(rows)):
-        sheet.notes.append(f"passed over {gaps:,} row(s) without data")
-    return sheet
+        table.notes.append(f"passed over {gaps:,} row(s) without data")
+    return table
 
 
 def _as_utf8(file: Any, size: int, encoding: str) -> Any:

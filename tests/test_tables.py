@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from gpmark.io._tables import NotNumbers, find_clock, read_sheet
+from gpmark.io._tables import NotNumbers, find_clock, read_table
 
 CLEAN = "a,b c,y\n1.5,-2,1234.5\n0.25,3,7\n4,5e-3,8.125\n"
 VALUES = {"a": [1.5, 0.25, 4], "b c": [-2, 3, 5e-3], "y": [1234.5, 7, 8.125]}
@@ -20,13 +20,13 @@ def read(tmp_path):
     def read(content, name="table.csv", **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_sheet(str(path), **options)
+        return read_table(str(path), **options)
 
     return read
 
 
-def numbers(sheet):
-    return {name: sheet.numbers(name).tolist() for name in sheet.names}
+def numbers(table):
+    return {name: table.numbers(name).tolist() for name in table.names}
 
 
 SAME = {
@@ -77,9 +77,9 @@ def test_options_and_containers(read):
 def test_decimal_commas_are_not_separators(read):
     assert numbers(read("a;b\n1,5;2,5\n")) == {"a": [1.5], "b": [2.5]}
     assert numbers(read("a, m;b, s\n1,5;2,5\n")) == {"a, m": [1.5], "b, s": [2.5]}
-    sheet = read("a;b\n1.500;2,5\n")
-    assert numbers(sheet) == {"a": [1500], "b": [2.5]}
-    assert sheet.notes == ["read 1.500 in column 'a' as 1500.0"]
+    table = read("a;b\n1.500;2,5\n")
+    assert numbers(table) == {"a": [1500], "b": [2.5]}
+    assert table.notes == ["read 1.500 in column 'a' as 1500.0"]
     assert numbers(read("a\n1,5\n2,5\n", sep=";")) == {"a": [1.5, 2.5]}
 
 
@@ -129,14 +129,14 @@ def test_messages_name_the_cause(read, content, message):
 
 
 def test_columns_without_numbers(read):
-    sheet = read(
+    table = read(
         "day,time,id,none,ok,x\n13.01.2024,10:30,A1,,TRUE,NA\n14.01.2024,11:00,B2,,false,2\n"
     )
     for name, kind in {"day": "dates", "time": "dates", "id": "text", "none": "no values"}.items():
         with pytest.raises(NotNumbers, match=f"holds {kind}"):
-            sheet.numbers(name)
-    assert sheet.numbers("ok").tolist() == [1, 0]
-    np.testing.assert_equal(sheet.numbers("x"), [np.nan, 2])
+            table.numbers(name)
+    assert table.numbers("ok").tolist() == [1, 0]
+    np.testing.assert_equal(table.numbers("x"), [np.nan, 2])
 
 
 def test_parquet_types(read):
@@ -150,22 +150,22 @@ def test_parquet_types(read):
             "list": [[1], [2]],
         }
     )
-    sheet = read(frame.to_parquet())
-    np.testing.assert_equal(sheet.numbers("whole"), [2.0**60, np.nan])
-    assert [sheet.numbers(name).tolist() for name in ("exact", "flag")] == [[1.5, 2], [1, 0]]
-    assert sheet.labels("kind").tolist() == ["a", "b"]
+    table = read(frame.to_parquet())
+    np.testing.assert_equal(table.numbers("whole"), [2.0**60, np.nan])
+    assert [table.numbers(name).tolist() for name in ("exact", "flag")] == [[1.5, 2], [1, 0]]
+    assert table.labels("kind").tolist() == ["a", "b"]
     for name in ("day", "kind", "list"):
         with pytest.raises(NotNumbers):
-            sheet.numbers(name)
+            table.numbers(name)
 
 
 def test_names_and_labels(read):
-    sheet = read("Tempe\u0301rature ,t,T,code,n\n1,2,3,01,1.0\n1,2,3, é ,2\n1,2,3,e\u0301,\n")
-    assert [sheet.find(name) for name in ("température", "t", "T")] == ["Température", "t", "T"]
-    assert sheet.labels("code").tolist() == ["01", "é", "é"]
-    assert sheet.labels("n").tolist() == [1, 2, None]
+    table = read("Tempe\u0301rature ,t,T,code,n\n1,2,3,01,1.0\n1,2,3, é ,2\n1,2,3,e\u0301,\n")
+    assert [table.find(name) for name in ("température", "t", "T")] == ["Température", "t", "T"]
+    assert table.labels("code").tolist() == ["01", "é", "é"]
+    assert table.labels("n").tolist() == [1, 2, None]
     with pytest.raises(ValueError, match="no column 'x'; the columns are 'Température', 't'"):
-        sheet.find("x")
+        table.find("x")
     assert read(",kind,y\nr1,red,5\n").names == ["kind", "y"]
 
 
@@ -178,10 +178,10 @@ def test_a_late_odd_cell_reads_as_an_early_one_does(read, late):
 
 
 def test_cells_stay_as_written_while_a_logger_adds_rows(read, tmp_path):
-    sheet = read("id,x\n007,1.50\n,\n008,2\n")
+    table = read("id,x\n007,1.50\n,\n008,2\n")
     with open(tmp_path / "table.csv", "a") as file:
         file.write("009,3\n")
-    assert [cells.to_pylist() for cells in sheet.cells("x", "id")] == [
+    assert [cells.to_pylist() for cells in table.cells("x", "id")] == [
         ["1.50", "2"],
         ["007", "008"],
     ]
@@ -205,8 +205,8 @@ CLOCKS = {
 @pytest.mark.parametrize("name", CLOCKS)
 def test_a_clock_shows_gaps_and_reversal(read, name):
     def clock(times):
-        sheet = read(record(name, times))
-        return find_clock(sheet, sheet.names)
+        table = read(record(name, times))
+        return find_clock(table, table.names)
 
     times = list(CLOCKS[name])
     assert clock(times) == (name.split(","), None)

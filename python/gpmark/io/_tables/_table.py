@@ -30,7 +30,7 @@ def _tidy(name: str) -> str:
     return unicodedata.normalize("NFC", " ".join(name.split()))
 
 
-class Sheet:
+class TableFile:
     """`rows` numbers the rows as a spreadsheet does. `notes` says what reading passed over.
 
     If some columns were read straight into numbers, `reread` gives their text, by place.
