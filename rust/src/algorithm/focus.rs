@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Nursery, Survival};
+use super::sharing::distance_sums;
+use super::{RunState, Survival};
 use crate::selection::Standings;
 use crate::{Individual, Result};
 
@@ -16,22 +17,18 @@ impl Survival for Focus {
     fn advance(
         &mut self,
         population: &[Individual],
-        nursery: &mut Nursery,
+        state: &mut RunState,
     ) -> Result<Vec<Individual>> {
         let mut pool = population.to_vec();
-        nursery.breed(population, self.children, &mut pool)?;
-        nursery.score(&mut pool)?;
+        state.breed(population, self.children, &mut pool)?;
+        state.score(&mut pool)?;
         // The sum ranks as the mean does, and its negative is minimised.
-        let sameness = nursery.distance_sums(&pool, |distance| -distance * distance)?;
+        let sameness = distance_sums(state, &pool, |distance| -distance * distance)?;
         let standings = Standings {
             fitness: &pool.iter().map(|member| member.fitness).collect::<Vec<_>>(),
-            objectives: &[nursery.sizes(&pool).into_iter().map(f64::from).collect(), sameness],
+            objectives: &[state.sizes(&pool).into_iter().map(f64::from).collect(), sameness],
             tie_breaks: &vec![0; pool.len()],
         };
-        Ok(standings
-            .front(&nursery.evaluator.workers)?
-            .into_iter()
-            .map(|index| pool[index].older())
-            .collect())
+        Ok(standings.front(state.workers())?.into_iter().map(|index| pool[index].older()).collect())
     }
 }

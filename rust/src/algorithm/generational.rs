@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Nursery, Survival};
+use super::{RunState, Survival};
 use crate::selection::{EliteTies, elites};
 use crate::{Individual, Result};
 
@@ -18,12 +18,12 @@ impl Generational {
         &self,
         population: &[Individual],
         rated: &[Individual],
-        nursery: &mut Nursery,
+        state: &mut RunState,
     ) -> Result<Vec<Individual>> {
         let mut next = Vec::with_capacity(population.len());
         let children = population.len().saturating_sub(self.elites);
-        nursery.breed_rated(population, rated, children, &mut next)?;
-        nursery.score(&mut next)?;
+        state.breed_rated(population, rated, children, &mut next)?;
+        state.score(&mut next)?;
         next.extend(elites(population, self.elites, self.elite_ties));
         next.iter_mut().for_each(|member| *member = member.older());
         Ok(next)
@@ -34,8 +34,8 @@ impl Survival for Generational {
     fn advance(
         &mut self,
         population: &[Individual],
-        nursery: &mut Nursery,
+        state: &mut RunState,
     ) -> Result<Vec<Individual>> {
-        self.replace(population, population, nursery)
+        self.replace(population, population, state)
     }
 }

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::layered::split;
-use super::{Nursery, Survival};
+use super::{RunState, Survival};
 use crate::selection::{EliteTies, elites};
 use crate::variation::Method;
 use crate::{Individual, Result};
@@ -45,9 +45,9 @@ impl Survival for Hierarchy {
     fn advance(
         &mut self,
         population: &[Individual],
-        nursery: &mut Nursery,
+        state: &mut RunState,
     ) -> Result<Vec<Individual>> {
-        if nursery.progress.generation.is_multiple_of(self.calibration_interval) {
+        if state.progress.generation.is_multiple_of(self.calibration_interval) {
             self.calibrate(population);
         }
         let mut layers = vec![Vec::new(); self.layers];
@@ -58,7 +58,7 @@ impl Survival for Hierarchy {
             }
         }
 
-        let capacity = nursery.settings.population_size / self.layers;
+        let capacity = state.settings.population_size / self.layers;
         let mut next = Vec::with_capacity(population.len());
         self.lower_sizes.clear();
         for (layer, members) in layers.iter().enumerate() {
@@ -67,17 +67,17 @@ impl Survival for Hierarchy {
             if !residents.is_empty() {
                 let newcomers = if layer == 0 { self.inflow * capacity as f64 } else { 0.0 };
                 let children = (capacity - kept.len()).saturating_sub(newcomers.ceil() as usize);
-                nursery.breed(&residents, children, &mut next)?;
+                state.breed(&residents, children, &mut next)?;
                 next.extend(kept);
                 next[first..].iter_mut().for_each(|member| *member = member.older());
             }
             while layer == 0 && next.len() < capacity {
-                next.push(nursery.immigrant([Method::Grow, Method::Full][next.len() % 2]));
+                next.push(state.breeder().immigrant([Method::Grow, Method::Full][next.len() % 2]));
             }
             self.lower_sizes.push(next.len() - first);
         }
         self.lower_sizes.pop();
-        nursery.score(&mut next)?;
+        state.score(&mut next)?;
         Ok(next)
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Nursery, Settings, Survival};
+use super::{RunState, Settings, Survival};
 use crate::error::{invalid, require};
 use crate::selection::{EliteTies, elites};
 use crate::{Individual, Result};
@@ -87,13 +87,13 @@ pub(super) fn split<'a>(
 
 /// Appends `count` children and copies, each a year older than its parents.
 fn breed_older(
-    nursery: &mut Nursery,
+    state: &mut RunState,
     pool: &[Individual],
     count: usize,
     out: &mut Vec<Individual>,
 ) -> Result<()> {
     let first = out.len();
-    nursery.breed(pool, count, out)?;
+    state.breed(pool, count, out)?;
     out[first..].iter_mut().for_each(|child| *child = child.older());
     Ok(())
 }
@@ -106,10 +106,9 @@ impl Survival for Layered {
     fn advance(
         &mut self,
         population: &[Individual],
-        nursery: &mut Nursery,
+        state: &mut RunState,
     ) -> Result<Vec<Individual>> {
-        let (capacity, generation) =
-            (self.capacity(&nursery.settings), nursery.progress.generation);
+        let (capacity, generation) = (self.capacity(&state.settings), state.progress.generation);
         let residents = |members: &[Individual], layer| {
             members.iter().map(|&member| (member, layer)).collect::<Vec<_>>()
         };
@@ -122,16 +121,16 @@ impl Survival for Layered {
         let adds_layer = generation >= self.age_limit(layers.len() - 1);
         if adds_layer {
             let mut bred = Vec::new();
-            breed_older(nursery, top, capacity, &mut bred)?;
-            nursery.score(&mut bred)?;
+            breed_older(state, top, capacity, &mut bred)?;
+            state.score(&mut bred)?;
             layers.push(residents(&bred, layers.len()));
         }
         self.promote(&mut layers, capacity);
         // A lone layer is also the top one, which is never discarded.
         let is_due = self.layers > 1 && generation - self.filled_at >= self.age_gap;
         if layers[0].is_empty() || is_due {
-            let mut fresh = nursery.ramped(capacity, 0)?;
-            nursery.score(&mut fresh)?;
+            let mut fresh = state.breeder().ramped(capacity, 0)?;
+            state.score(&mut fresh)?;
             (layers[0], self.filled_at) = (residents(&fresh, 0), generation);
         }
 
@@ -144,14 +143,14 @@ impl Survival for Layered {
             if adds_layer && layer + 1 == layers.len() {
                 next.extend_from_slice(own);
             } else if !pool.is_empty() {
-                breed_older(nursery, pool, capacity - self.elites.min(own.len()), &mut next)?;
+                breed_older(state, pool, capacity - self.elites.min(own.len()), &mut next)?;
                 next.extend(elites(own, self.elites, self.elite_ties));
             }
             self.lower_sizes.push(next.len() - first);
             (below, start) = (start, start + len);
         }
         self.lower_sizes.pop();
-        nursery.score(&mut next)?;
+        state.score(&mut next)?;
         Ok(next)
     }
 }

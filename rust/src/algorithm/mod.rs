@@ -1,33 +1,34 @@
 //! An algorithm is a way to breed ([`Settings`]) and a way to survive ([`Scheme`]).
 
-mod breeding;
-mod cases;
+mod breeder;
+mod duplicates;
 mod focus;
 mod generational;
 mod hierarchy;
 mod known_errors;
 mod layered;
 mod novelty;
-mod nursery;
 mod pareto;
 mod restart;
 mod schedule;
+mod scorer;
 mod sharing;
+mod state;
 mod steady;
-mod twins;
 
-pub use cases::Aspect;
+pub use breeder::Breeder;
 pub use focus::Focus;
 pub use generational::Generational;
 pub use hierarchy::Hierarchy;
 pub use layered::Layered;
 pub use novelty::Novelty;
-pub use nursery::{Best, Nursery, Progress};
 pub use pareto::{Objective, Pareto};
 pub use restart::Restart;
 pub use schedule::Schedule;
+pub use scorer::{Aspect, Best, Scorer};
 use serde::{Deserialize, Serialize};
 pub use sharing::{Niche, Sharing};
+pub use state::{Progress, RunState};
 pub use steady::Steady;
 
 use crate::diversity::Marker;
@@ -71,7 +72,7 @@ pub trait Survival {
     fn advance(
         &mut self,
         population: &[Individual],
-        nursery: &mut Nursery,
+        state: &mut RunState,
     ) -> Result<Vec<Individual>>;
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Generational, Nursery, Survival};
+use super::{Generational, RunState, Survival};
 use crate::error::require;
 use crate::population::roots;
 use crate::problem::Problem;
@@ -45,11 +45,11 @@ fn measure(from: &[u64], by_word: &[u64], is_boolean: bool, distances: &mut [f64
 
 impl Novelty {
     /// The novelty of the first `count` of `all`.
-    fn scores(&self, all: &Behaviours, count: usize, nursery: &Nursery) -> Result<Vec<f64>> {
+    fn scores(&self, all: &Behaviours, count: usize, state: &RunState) -> Result<Vec<f64>> {
         let (by_word, mut distances) = (all.by_word(), vec![0.0; all.rows().len()]);
         let neighbors = self.neighbors.min(distances.len() - 1);
         let novelty = |row| {
-            nursery.evaluator.workers.check()?;
+            state.workers().check()?;
             vectorized!(measure(row, &by_word, all.is_boolean, &mut distances));
             // Distances order as their bits do. The least is to the individual itself.
             let order: &mut [u64] = bytemuck::cast_slice_mut(&mut distances);
@@ -68,11 +68,15 @@ impl Survival for Novelty {
     fn advance(
         &mut self,
         population: &[Individual],
-        nursery: &mut Nursery,
+        state: &mut RunState,
     ) -> Result<Vec<Individual>> {
         // If the cases are sampled, the archive needs the same sample every time.
-        let mut all =
-            nursery.behaviours(&roots(population).collect::<Vec<_>>(), Problem::outputs, 0)?;
+        let mut all = state.scorer.behaviours(
+            &state.forest,
+            &roots(population).collect::<Vec<_>>(),
+            Problem::outputs,
+            0,
+        )?;
         require!(
             self.archive.len().is_multiple_of(all.width),
             "the archive does not match the problem"
@@ -85,9 +89,9 @@ impl Survival for Novelty {
             all.words.iter_mut().for_each(|bits| *bits = squash(*bits));
         }
         all.words.extend_from_slice(&self.archive);
-        let scores = self.scores(&all, population.len(), nursery)?;
+        let scores = self.scores(&all, population.len(), state)?;
 
-        let (archive, rng) = (Arc::make_mut(&mut self.archive), &mut nursery.progress.rng);
+        let (archive, rng) = (Arc::make_mut(&mut self.archive), &mut state.progress.rng);
         let newcomers = all.rows().take(population.len());
         archive.extend(newcomers.filter(|_| rng.chance(self.archive_probability)).flatten());
         archive.drain(..archive.len().saturating_sub(self.archive_size * all.width));
@@ -95,6 +99,6 @@ impl Survival for Novelty {
         let merits = (scores.into_iter().zip(is_sound))
             .map(|(novelty, is_sound)| if is_sound { novelty } else { f64::NEG_INFINITY });
         let generations = Generational { elites: 0, elite_ties: EliteTies::Child };
-        generations.replace(population, &Individual::rated(population, merits), nursery)
+        generations.replace(population, &Individual::rated(population, merits), state)
     }
 }

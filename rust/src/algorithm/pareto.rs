@@ -3,7 +3,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Nursery, Restart, Settings, Survival};
+use super::duplicates::discard_semantic_duplicates;
+use super::{Restart, RunState, Settings, Survival};
 use crate::diversity::densities;
 use crate::population::roots;
 use crate::selection::{Parents, Standings, pareto_tournament};
@@ -27,8 +28,9 @@ pub struct Pareto {
     pub objectives: Vec<Objective>,
     /// By default, one fewer than the population.
     pub children: Option<usize>,
-    /// Whether trees that behave like a smaller one go before the tournament.
-    pub discard_twins: bool,
+    /// Whether semantic duplicates are removed before the tournament.
+    #[serde(rename = "discard_twins")]
+    pub discard_duplicates: bool,
     pub restart: Option<Restart>,
     /// The generations after each start in which parents are uniform and nothing is joined. Keener
     /// selection settles on large approximations before the small formulas have been tried.
@@ -36,15 +38,13 @@ pub struct Pareto {
 }
 
 impl Objective {
-    fn values(self, candidates: &[Individual], nursery: &Nursery) -> Result<Vec<f64>> {
+    fn values(self, candidates: &[Individual], state: &RunState) -> Result<Vec<f64>> {
         Ok(match self {
             Self::Age => candidates.iter().map(|member| member.age.into()).collect(),
-            Self::Density => {
-                densities(&nursery.marker().of_roots(&nursery.forest, roots(candidates)))
-            }
-            Self::Size => roots(candidates).map(|root| nursery.forest[root].size.into()).collect(),
+            Self::Density => densities(&state.marker().of_roots(&state.forest, roots(candidates))),
+            Self::Size => roots(candidates).map(|root| state.forest[root].size.into()).collect(),
             Self::Hook(index) => {
-                let values = nursery.hooks()?.objective(index, nursery.view(candidates))?;
+                let values = state.hooks()?.objective(index, state.view(candidates))?;
                 values
                     .into_iter()
                     .map(|value| if value.is_finite() { value + 0.0 } else { f64::INFINITY })
@@ -58,22 +58,19 @@ impl Pareto {
     fn breed(
         &self,
         parents: &[Individual],
-        nursery: &mut Nursery,
+        state: &mut RunState,
         out: &mut Vec<Individual>,
     ) -> Result<()> {
-        let count = self.children.unwrap_or(nursery.settings.population_size - 1);
+        let count = self.children.unwrap_or(state.settings.population_size - 1);
         let start = self.restart.as_ref().and_then(Restart::started_at).unwrap_or(0);
-        if nursery.progress.generation.saturating_sub(start) >= self.opening {
-            return nursery.breed(parents, count, out);
+        if state.progress.generation.saturating_sub(start) >= self.opening {
+            return state.breed(parents, count, out);
         }
-        let gentle = Settings {
-            parents: Parents::Uniform,
-            join_probability: 0.0,
-            ..nursery.settings.clone()
-        };
-        let usual = std::mem::replace(&mut nursery.settings, gentle);
-        let outcome = nursery.breed(parents, count, out);
-        nursery.settings = usual;
+        let gentle =
+            Settings { parents: Parents::Uniform, join_probability: 0.0, ..state.settings.clone() };
+        let usual = std::mem::replace(&mut state.settings, gentle);
+        let outcome = state.breed(parents, count, out);
+        state.settings = usual;
         outcome
     }
 }
@@ -86,37 +83,37 @@ impl Survival for Pareto {
     fn advance(
         &mut self,
         population: &[Individual],
-        nursery: &mut Nursery,
+        state: &mut RunState,
     ) -> Result<Vec<Individual>> {
-        let size = nursery.settings.population_size;
-        let generation = nursery.progress.generation;
+        let size = state.settings.population_size;
+        let generation = state.progress.generation;
         if self.restart.as_mut().is_some_and(|restart| restart.is_due(population, generation)) {
-            let mut fresh = nursery.ramped(size, 1)?;
-            nursery.score(&mut fresh)?;
+            let mut fresh = state.breeder().ramped(size, 1)?;
+            state.score(&mut fresh)?;
             return Ok(fresh);
         }
         let mut pool = Vec::with_capacity(population.len() + size);
         pool.extend_from_slice(population);
-        self.breed(population, nursery, &mut pool)?;
-        pool.push(nursery.immigrant([Method::Grow, Method::Full][generation as usize % 2]));
-        nursery.score(&mut pool[population.len()..])?;
+        self.breed(population, state, &mut pool)?;
+        pool.push(state.breeder().immigrant([Method::Grow, Method::Full][generation as usize % 2]));
+        state.score(&mut pool[population.len()..])?;
 
         // Where age counts, it shields the immigrant. Elsewhere the immigrant is spared the tournament.
         let by_age = self.objectives.contains(&Objective::Age);
         let spared = if by_age { None } else { pool.pop() };
         let target = size - usize::from(!by_age);
-        if self.discard_twins {
-            nursery.discard_twins(&mut pool, target)?;
+        if self.discard_duplicates {
+            discard_semantic_duplicates(state, &mut pool, target)?;
         }
-        let objectives = self.objectives.iter().map(|objective| objective.values(&pool, nursery));
+        let objectives = self.objectives.iter().map(|objective| objective.values(&pool, state));
         let standings = Standings {
             fitness: &pool.iter().map(|member| member.fitness).collect::<Vec<_>>(),
             objectives: &objectives.collect::<Result<Vec<_>>>()?,
             tie_breaks: &roots(&pool)
-                .map(|root| if by_age { 0 } else { nursery.forest[root].size })
+                .map(|root| if by_age { 0 } else { state.forest[root].size })
                 .collect::<Vec<_>>(),
         };
-        let (rng, workers) = (&mut nursery.progress.rng, &nursery.evaluator.workers);
+        let (rng, workers) = (&mut state.progress.rng, &state.scorer.evaluator.workers);
         let survives = pareto_tournament(&standings, target, rng, workers)?;
         let mut survivors = 0;
         for (index, survives) in survives.into_iter().enumerate() {

@@ -5,7 +5,8 @@ use std::hash::Hasher;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Generational, Nursery, Survival};
+use super::{Generational, RunState, Survival};
+use crate::diversity::Distance;
 use crate::hash::Fingerprint;
 use crate::population::roots;
 use crate::selection::classify;
@@ -30,13 +31,13 @@ pub enum Niche {
 
 impl Niche {
     /// What each member's fitness is divided by: at least 1.
-    fn counts(self, members: &[Individual], nursery: &Nursery) -> Result<Vec<f64>> {
+    fn counts(self, members: &[Individual], state: &RunState) -> Result<Vec<f64>> {
         match self {
             Self::Distance { radius } => {
-                nursery.distance_sums(members, |distance| (1.0 - distance / radius).max(0.0))
+                distance_sums(state, members, |distance| (1.0 - distance / radius).max(0.0))
             }
             Self::Structure { quota, exponent } => {
-                let shapes = shapes(&nursery.forest);
+                let shapes = shapes(&state.forest);
                 let (labels, count) = classify(roots(members).map(|root| shapes[root as usize]));
                 let (mut crowds, mut fittest) = (vec![0.0; count], vec![0; count]);
                 for (index, &label) in labels.iter().enumerate() {
@@ -58,6 +59,24 @@ impl Niche {
     }
 }
 
+/// For each member, the sum of `term` over its overlap distances to all of them, itself included.
+pub(super) fn distance_sums(
+    state: &RunState,
+    members: &[Individual],
+    term: impl Fn(f64) -> f64,
+) -> Result<Vec<f64>> {
+    let distances = Distance::Overlap.among_roots(&state.forest, roots(members));
+    let mut row = vec![0.0; members.len()];
+    // Whole rows are added in one order, so that equal trees get equal sums.
+    let mut sums = row.clone();
+    for index in 0..members.len() {
+        state.workers().check()?;
+        distances.row(index, &mut row);
+        sums.iter_mut().zip(&row).for_each(|(sum, &distance)| *sum += term(distance));
+    }
+    Ok(sums)
+}
+
 /// For each cell, a number that is equal for subtrees that differ only in their leaves.
 fn shapes(forest: &Forest) -> Vec<u64> {
     let mut shapes = vec![0; forest.cells().len()];
@@ -74,12 +93,12 @@ impl Survival for Sharing {
     fn advance(
         &mut self,
         population: &[Individual],
-        nursery: &mut Nursery,
+        state: &mut RunState,
     ) -> Result<Vec<Individual>> {
         let fitness = population.iter().map(|member| member.fitness);
         let floor = fitness.clone().filter(|fitness| fitness.is_finite()).fold(0.0, f64::min);
-        let counts = self.niche.counts(population, nursery)?;
+        let counts = self.niche.counts(population, state)?;
         let shared = fitness.zip(counts).map(|(fitness, count)| (fitness - floor) / count);
-        self.generations.replace(population, &Individual::rated(population, shared), nursery)
+        self.generations.replace(population, &Individual::rated(population, shared), state)
     }
 }

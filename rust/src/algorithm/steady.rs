@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Nursery, Survival};
+use super::{RunState, Survival};
 use crate::{Individual, Result};
 
 /// A few children take the places of as many members, chosen without regard to fitness.
@@ -15,15 +15,15 @@ impl Survival for Steady {
     fn advance(
         &mut self,
         population: &[Individual],
-        nursery: &mut Nursery,
+        state: &mut RunState,
     ) -> Result<Vec<Individual>> {
         let mut next: Vec<Individual> = population.iter().map(Individual::older).collect();
         for _ in 0..self.children.min(next.len()) {
-            next.swap_remove(nursery.progress.rng.below(next.len()));
+            next.swap_remove(state.progress.rng.below(next.len()));
         }
         let survivors = next.len();
-        nursery.breed(population, population.len() - survivors, &mut next)?;
-        nursery.score(&mut next[survivors..])?;
+        state.breed(population, population.len() - survivors, &mut next)?;
+        state.score(&mut next[survivors..])?;
         next[survivors..].iter_mut().for_each(|child| *child = child.older());
         Ok(next)
     }

@@ -12,7 +12,7 @@ use crate::population::roots;
 use crate::{Individual, Result, Tree};
 
 #[derive(Serialize, Deserialize)]
-struct State {
+struct Checkpoint {
     progress: Progress,
     scheme: Scheme,
     best: Option<Best>,
@@ -21,7 +21,7 @@ struct State {
     history: History,
 }
 
-impl State {
+impl Checkpoint {
     /// Whether a run can go on from here. A file's checksum catches damage, but not a faulty writer.
     fn is_whole(&self) -> bool {
         let History { evaluations, best_fitness, mean_fitness, mean_size } = &self.history;
@@ -43,31 +43,31 @@ impl State {
 
 impl Run {
     pub fn save(&self) -> Result<Vec<u8>> {
-        let (forest, roots) = (&self.nursery.forest, roots(&self.population).collect::<Vec<_>>());
+        let (forest, roots) = (&self.state.forest, roots(&self.population).collect::<Vec<_>>());
         // The trees, and their text in the hands of the host.
         room::to_flatten(forest, &roots, 3)?;
-        let state = State {
-            progress: self.nursery.progress.clone(),
+        let saved = Checkpoint {
+            progress: self.state.progress.clone(),
             scheme: self.scheme.clone(),
-            best: self.nursery.best.clone(),
+            best: self.state.scorer.best.clone(),
             trees: forest.trees(&roots),
             members: self.population.clone(),
             history: self.history.clone(),
         };
-        Ok(rmp_serde::to_vec_named(&state).expect("every field can be stored"))
+        Ok(rmp_serde::to_vec_named(&saved).expect("every field can be stored"))
     }
 
     /// Puts a new run where one with the same problem, algorithm and seed was saved.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<()> {
-        let mut state: State = rmp_serde::from_slice(bytes)
+        let mut saved: Checkpoint = rmp_serde::from_slice(bytes)
             .map_err(|error| invalid!("its state cannot be read: {error}"))?;
-        require!(state.is_whole(), "its parts do not agree");
-        room::to_plant(&state.trees)?;
-        for (member, tree) in state.members.iter_mut().zip(&state.trees) {
-            member.root = self.nursery.plant(tree)?;
+        require!(saved.is_whole(), "its parts do not agree");
+        room::to_plant(&saved.trees)?;
+        for (member, tree) in saved.members.iter_mut().zip(&saved.trees) {
+            member.root = self.state.plant(tree)?;
         }
-        (self.nursery.progress, self.nursery.best) = (state.progress, state.best);
-        (self.scheme, self.population, self.history) = (state.scheme, state.members, state.history);
+        (self.state.progress, self.state.scorer.best) = (saved.progress, saved.best);
+        (self.scheme, self.population, self.history) = (saved.scheme, saved.members, saved.history);
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::Individual;
-use crate::algorithm::Nursery;
+use crate::algorithm::RunState;
 
 /// Columns with a row per generation, from the initial population on.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,15 +17,15 @@ pub struct History {
 }
 
 impl History {
-    pub(super) fn record(&mut self, population: &[Individual], nursery: &Nursery) {
+    pub(super) fn record(&mut self, population: &[Individual], state: &RunState) {
         let (mut fitness, mut finite, mut size) = (0.0, 0, 0);
         for member in population {
             fitness += if member.fitness.is_finite() { member.fitness } else { 0.0 };
             finite += u32::from(member.fitness.is_finite());
-            size += u64::from(nursery.forest[member.root].size);
+            size += u64::from(state.forest[member.root].size);
         }
-        self.evaluations.push(nursery.progress.evaluations);
-        self.best_fitness.push(nursery.best.as_ref().map_or(f64::NAN, |best| best.fitness));
+        self.evaluations.push(state.progress.evaluations);
+        self.best_fitness.push(state.scorer.best.as_ref().map_or(f64::NAN, |best| best.fitness));
         self.mean_fitness.push(fitness / f64::from(finite));
         self.mean_size.push(size as f64 / population.len() as f64);
     }

@@ -9,7 +9,7 @@ use std::time::Instant;
 
 pub use history::History;
 
-use crate::algorithm::{Best, Nursery, Scheme, Settings};
+use crate::algorithm::{Best, RunState, Scheme, Settings};
 use crate::error::{invalid, require};
 use crate::problem::Problem;
 use crate::{Error, Hooks, Individual, Population, Result, Tree, Workers};
@@ -37,7 +37,7 @@ pub enum Stop {
 }
 
 pub struct Run {
-    pub nursery: Nursery,
+    pub state: RunState,
     scheme: Scheme,
     /// The user's trees, until the run starts.
     seeds: Vec<Individual>,
@@ -50,9 +50,9 @@ pub struct Run {
 
 impl Run {
     pub fn new(problem: Arc<dyn Problem>, settings: Settings, scheme: Scheme, seed: u64) -> Self {
-        let nursery = Nursery::new(problem, settings, seed);
+        let state = RunState::new(problem, settings, seed);
         Self {
-            nursery,
+            state,
             scheme,
             seeds: Vec::new(),
             population: Vec::new(),
@@ -62,13 +62,13 @@ impl Run {
     }
 
     pub fn with_hooks(mut self, hooks: Arc<dyn Hooks>) -> Self {
-        self.nursery.hooks = Some(hooks);
+        self.state.hooks = Some(hooks);
         self
     }
 
     /// Gives the first places of the initial population to `trees`.
     pub fn with_initial(mut self, trees: &[Tree]) -> Result<Self> {
-        let (size, age) = self.scheme.survival().initial(&self.nursery.settings);
+        let (size, age) = self.scheme.survival().initial(&self.state.settings);
         require!(
             trees.len() <= size,
             "there are {} initial trees, and room for {size}",
@@ -77,7 +77,7 @@ impl Run {
         room::to_plant(trees)?;
         for (index, tree) in trees.iter().enumerate() {
             let root = self
-                .nursery
+                .state
                 .plant(tree)
                 .map_err(|error| invalid!("initial tree {index}: {error}"))?;
             self.seeds.push(Individual::unscored(root, age, Individual::NO_FOUNDER));
@@ -86,7 +86,7 @@ impl Run {
     }
 
     pub fn set_workers(&mut self, workers: Workers) {
-        self.nursery.evaluator.workers = workers;
+        self.state.scorer.evaluator.workers = workers;
     }
 
     /// Runs until the budget says to stop.
@@ -118,7 +118,7 @@ impl Run {
     }
 
     fn reason_to_stop(&self, budget: &Budget) -> Option<Stop> {
-        let (best, progress) = (self.best()?, &self.nursery.progress);
+        let (best, progress) = (self.best()?, &self.state.progress);
         let has_started = !self.population.is_empty();
         let reached =
             |limit: Option<u64>, count| has_started && limit.is_some_and(|limit| count >= limit);
@@ -133,63 +133,62 @@ impl Run {
 
     /// Makes one generation, or leaves everything but the best tree as it was.
     fn step(&mut self, deadline: Option<Instant>) -> Result<()> {
-        let (progress, mut scheme) = (self.nursery.progress.clone(), self.scheme.clone());
+        let (progress, mut scheme) = (self.state.progress.clone(), self.scheme.clone());
         let is_first = self.population.is_empty();
         let outcome = if is_first {
             self.first_generation(deadline)
         } else {
-            self.nursery.evaluator.workers.set_deadline(deadline);
-            self.nursery
-                .evaluator
-                .workers
+            self.state.scorer.evaluator.workers.set_deadline(deadline);
+            self.state
+                .workers()
                 .check()
-                .and_then(|()| scheme.survival().advance(&self.population, &mut self.nursery))
+                .and_then(|()| scheme.survival().advance(&self.population, &mut self.state))
         };
         self.abandoned = 0;
         self.population = outcome.inspect_err(|_| {
-            self.abandoned = self.nursery.progress.evaluations - progress.evaluations;
-            self.nursery.progress = progress;
+            self.abandoned = self.state.progress.evaluations - progress.evaluations;
+            self.state.progress = progress;
         })?;
         self.scheme = scheme;
-        self.nursery.progress.generation += u64::from(!is_first);
-        self.history.record(&self.population, &self.nursery);
-        self.nursery.tidy(&mut self.population);
+        self.state.progress.generation += u64::from(!is_first);
+        self.history.record(&self.population, &self.state);
+        self.state.collect_garbage(&mut self.population);
         Ok(())
     }
 
     fn first_generation(&mut self, deadline: Option<Instant>) -> Result<Vec<Individual>> {
-        let (size, age) = self.scheme.survival().initial(&self.nursery.settings);
+        let (size, age) = self.scheme.survival().initial(&self.state.settings);
         let mut members = self.seeds.clone();
         // The first batch ignores the deadline, so that there is always a best tree.
-        self.nursery.evaluator.workers.set_deadline(None);
-        members.extend(self.nursery.ramped(size - members.len(), age)?);
+        self.state.scorer.evaluator.workers.set_deadline(None);
+        members.extend(self.state.breeder().ramped(size - members.len(), age)?);
         (0..).zip(&mut members).for_each(|(index, member)| member.founder = index);
         // On a slow problem the batches start small, so that the deadline is not far overrun.
-        let mut end = if self.nursery.problem.is_slow() { 1 } else { size };
-        self.nursery.score(&mut members[..end])?;
-        self.nursery.evaluator.workers.set_deadline(deadline);
+        let mut end = if self.state.scorer.problem.is_slow() { 1 } else { size };
+        self.state.score(&mut members[..end])?;
+        self.state.scorer.evaluator.workers.set_deadline(deadline);
         while end < size {
             end = size.min(end + end.div_ceil(2));
-            self.nursery.score(&mut members[..end])?;
+            self.state.score(&mut members[..end])?;
         }
         Ok(members)
     }
 
     /// `None` until a tree has been scored.
     pub fn best(&self) -> Option<&Best> {
-        self.nursery.best.as_ref()
+        self.state.scorer.best.as_ref()
     }
 
     pub fn generation(&self) -> u64 {
-        self.nursery.progress.generation
+        self.state.progress.generation
     }
 
     pub fn evaluations(&self) -> u64 {
-        self.nursery.progress.evaluations + self.abandoned
+        self.state.progress.evaluations + self.abandoned
     }
 
     pub fn population(&self) -> Population {
-        self.nursery.view(&self.population)
+        self.state.view(&self.population)
     }
 
     pub fn scheme(&self) -> &Scheme {

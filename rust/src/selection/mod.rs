@@ -5,6 +5,7 @@ mod elites;
 mod epsilon_lexicase;
 mod fitness_uniform;
 mod lexicase;
+mod lexicase_parents;
 mod parents;
 mod pareto;
 
@@ -13,5 +14,6 @@ pub use elites::{EliteTies, elites};
 pub use epsilon_lexicase::EpsilonLexicase;
 pub use fitness_uniform::fitness_uniform;
 pub use lexicase::Lexicase;
+pub use lexicase_parents::lexicase_parents;
 pub use parents::{Parents, Picker};
 pub use pareto::{Standings, pareto_tournament};

@@ -1,0 +1,122 @@
+//! What a run learns about trees from its problem: fitness, outputs and errors.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::known_errors::KnownErrors;
+use crate::eval::Evaluator;
+use crate::problem::{PerCase, Problem};
+use crate::selection::Behaviours;
+use crate::{Forest, Id, Individual, Result, Tree, Workers};
+
+/// [`Problem::errors`] or [`Problem::outputs`].
+pub type Aspect = fn(&(dyn Problem + 'static), &Forest, &[Id], &mut Evaluator) -> Result<PerCase>;
+
+/// The trees that a slow problem is asked about at a time, which bounds the memory.
+const SLOW_BATCH: usize = 32;
+
+/// The best tree ever scored.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Best {
+    pub tree: Tree,
+    pub fitness: f64,
+    /// The count of evaluations at the first solution.
+    pub solved_at: Option<u64>,
+}
+
+pub struct Scorer {
+    pub problem: Arc<dyn Problem>,
+    pub evaluator: Evaluator,
+    pub best: Option<Best>,
+    pub(super) known_errors: Option<KnownErrors>,
+}
+
+impl Scorer {
+    pub fn new(problem: Arc<dyn Problem>) -> Self {
+        let evaluator = Evaluator::new(Workers::new(Some(1)));
+        Self { problem, evaluator, best: None, known_errors: None }
+    }
+
+    /// Scores those of `members` that are unscored. Each adds one to `evaluations`, in order.
+    pub fn score(
+        &mut self,
+        forest: &mut Arc<Forest>,
+        members: &mut [Individual],
+        evaluations: &mut u64,
+    ) -> Result<()> {
+        let (mut places, mut count) = (vec![0; members.len() + 1], 0);
+        for (place, member) in members.iter().enumerate() {
+            places[count] = place;
+            count += usize::from(member.fitness.is_nan());
+        }
+        if count == 0 {
+            return Ok(());
+        }
+        let roots: Vec<Id> = places[..count].iter().map(|&place| members[place].root).collect();
+        let scores = self.problem.score(forest, &roots, &mut self.evaluator)?;
+        for (&place, score) in places.iter().zip(scores) {
+            (members[place].root, members[place].fitness) = (score.root, score.fitness);
+            *evaluations += 1;
+            let solved_at = self.best.as_ref().and_then(|best| best.solved_at);
+            let first_solution = (score.solved && solved_at.is_none()).then_some(*evaluations);
+            if first_solution.is_some()
+                || self.best.as_ref().is_none_or(|best| score.fitness > best.fitness)
+            {
+                let tree = forest.tree(score.root);
+                self.best = Some(Best {
+                    tree,
+                    fitness: score.fitness,
+                    solved_at: solved_at.or(first_solution),
+                });
+            }
+        }
+        Ok(())
+    }
+
+    /// What trees do on the cases. Of many cases, `seed` draws a sample.
+    pub(super) fn behaviours(
+        &mut self,
+        forest: &Forest,
+        roots: &[Id],
+        aspect: Aspect,
+        seed: u64,
+    ) -> Result<Behaviours> {
+        if let Some(sample) = self.problem.sample(seed) {
+            let mut evaluator = Evaluator::forgetful(self.evaluator.workers.alone());
+            let per_case = aspect(&*sample, forest, roots, &mut evaluator)?;
+            return Ok(Behaviours { is_sample: true, ..per_case.into() });
+        }
+        let batch = if self.problem.is_slow() { SLOW_BATCH } else { roots.len() };
+        let mut batches = roots.chunks(batch).map(|roots| {
+            aspect(&*self.problem, forest, roots, &mut self.evaluator)
+                .map(|per_case| Behaviours::from(per_case).sampled(seed))
+        });
+        let mut all = batches.next().expect("a pool is never empty")?;
+        for batch in batches {
+            all.words.extend(batch?.words);
+        }
+        Ok(all)
+    }
+
+    /// What trees get wrong. Those whose errors are known are not evaluated again.
+    pub(super) fn errors(
+        &mut self,
+        forest: &Forest,
+        roots: &[Id],
+        seed: u64,
+    ) -> Result<Behaviours> {
+        let known = self.known_errors.take();
+        let mut compute = |roots: &[Id]| self.behaviours(forest, roots, Problem::errors, seed);
+        let Some(mut known) = known else { return compute(roots) };
+        let errors = known.of(roots, compute)?;
+        self.known_errors = Some(known);
+        Ok(errors)
+    }
+
+    /// Follows [`Forest::retain`], given what it returned.
+    pub(super) fn retain(&mut self, former: &[Id]) {
+        self.evaluator.memo.retain(former);
+        self.known_errors.iter_mut().for_each(|known| known.retain(former));
+    }
+}
