@@ -14,19 +14,21 @@
 
 #![forbid(unsafe_code)]
 
+pub mod algebra;
 pub mod algorithm;
 pub mod diversity;
 mod error;
 pub mod eval;
-pub mod fit;
 mod functions;
 mod hash;
 mod memory;
+pub mod optimize;
 mod population;
 pub mod problem;
 #[cfg(feature = "python")]
 mod python;
 mod random;
+pub mod regression;
 pub mod run;
 pub mod selection;
 pub mod tree;

@@ -1,9 +1,13 @@
 //! Computing trees' outputs on a table, 64 Boolean cases to a word or a vector of reals at a time.
 
+pub mod derivatives;
 mod external;
+pub mod forecast;
 mod memo;
 mod program;
+pub mod recurrence;
 mod table;
+pub mod tape;
 mod word;
 
 pub use memo::Memo;

@@ -12,10 +12,13 @@ use super::tree::{PyTree, trees_from};
 use super::workers;
 use crate::Name;
 use crate::error::{invalid, require};
-use crate::fit::{Data, Forecast, Loss, Options, Search};
+use crate::eval::forecast::Forecast;
+use crate::regression::dataset::Dataset;
+use crate::regression::likelihood::Loss;
+use crate::regression::search::{Options, Search};
 
 #[pyclass(name = "FitData", module = "gpmark._core", frozen)]
-pub struct PyFitData(Arc<Data>);
+pub struct PyFitData(Arc<Dataset>);
 
 #[pymethods]
 impl PyFitData {
@@ -34,7 +37,7 @@ impl PyFitData {
         let (primitives, target, weights) =
             (primitives.0.clone(), target.to_vec()?, weights.to_vec()?);
         let table = number_table(columns, target.len(), primitives.max_lag())?;
-        Ok(Self(Arc::new(Data::new(
+        Ok(Self(Arc::new(Dataset::new(
             primitives,
             table,
             target,
@@ -88,7 +91,7 @@ impl PySearch {
     }
 
     fn leads(&self) -> Vec<PyTree> {
-        self.0.leads().into_iter().map(PyTree).collect()
+        self.0.seeds().into_iter().map(PyTree).collect()
     }
 
     fn losses(&self, trees: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {

@@ -5,6 +5,9 @@ mod growth;
 mod join;
 mod mutation;
 mod point;
+pub mod power_law;
+pub mod rewrite;
+mod template;
 
 pub use crossover::crossover_points;
 pub use growth::{Grower, Method};

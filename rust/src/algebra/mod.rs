@@ -1,0 +1,7 @@
+//! The normal form of formulas: reading trees into it, simplifying, and writing it out again.
+
+mod calls;
+mod factoring;
+pub mod normal_form;
+pub mod rules;
+pub mod to_tree;

@@ -1,0 +1,249 @@
+//! The normal form that constants are fitted in: a weighted sum of products.
+//!
+//! Trees that differ only in how they are written have one normal form, with as few parameters as
+//! its shape allows. Every number is a weight or an offset, so setting it to 0 removes a part.
+
+use std::hash::Hasher;
+
+use crate::Function;
+use crate::hash::Fingerprint;
+
+/// `offset + Σ terms`. An offset of 0 is absent.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Sum {
+    pub offset: f64,
+    pub terms: Vec<Term>,
+}
+
+/// `weight · Π factors`. There is at least one factor.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Term {
+    pub weight: f64,
+    pub factors: Vec<Factor>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Factor {
+    /// Identifies the base apart from its parameters, and orders factors.
+    shape: u64,
+    pub power: i32,
+    pub base: Base,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Base {
+    /// An index into the problem's variables.
+    Variable(usize),
+    /// A sum in brackets.
+    Group(Sum),
+    Call(Function, Vec<Sum>),
+}
+
+impl Base {
+    pub fn sums(&self) -> &[Sum] {
+        match self {
+            Self::Variable(_) => &[],
+            Self::Group(sum) => std::slice::from_ref(sum),
+            Self::Call(_, arguments) => arguments,
+        }
+    }
+
+    pub fn sums_mut(&mut self) -> &mut [Sum] {
+        match self {
+            Self::Variable(_) => &mut [],
+            Self::Group(sum) => std::slice::from_mut(sum),
+            Self::Call(_, arguments) => arguments,
+        }
+    }
+
+    /// The exponent, if this is a power with a constant one.
+    pub fn exponent(&self) -> Option<f64> {
+        if let Self::Call(Function::Pow, arguments) = self {
+            arguments[1].as_constant()
+        } else {
+            None
+        }
+    }
+
+    /// Whether the scale of the sum inside can move outside, so that its pivot is not fitted.
+    pub fn ignores_scale(&self) -> bool {
+        matches!(
+            self,
+            Self::Group(_) | Self::Call(Function::Sqrt | Function::Log | Function::Abs, _)
+        ) || self.exponent().is_some()
+    }
+}
+
+impl Factor {
+    pub fn new(base: Base) -> Self {
+        let mut hash = Fingerprint::default();
+        hash.write_u64(if let Base::Call(function, _) = base { function as u64 + 1 } else { 0 });
+        base.sums().iter().for_each(|sum| hash.write_u64(sum.shape()));
+        let shape =
+            if let Base::Variable(index) = base { index as u64 } else { hash.finish() | 1 << 63 };
+        Self { shape, power: 1, base }
+    }
+}
+
+impl Term {
+    /// Plain products come first, the shortest first.
+    fn order(&self) -> u64 {
+        let mut hash = Fingerprint::default();
+        for factor in &self.factors {
+            hash.write_u64(factor.shape);
+            hash.write_u64(factor.power as u64);
+        }
+        match self.factors[..] {
+            [Factor { shape, power: 1, .. }] => shape,
+            _ => {
+                hash.finish() >> 2 | 1 << 62 | self.factors[self.factors.len() - 1].shape & 1 << 63
+            }
+        }
+    }
+
+    /// Multiplies by `factor`, which may cancel one.
+    pub fn include(&mut self, factor: Factor) {
+        match self
+            .factors
+            .iter()
+            .position(|own| own.shape == factor.shape && own.base == factor.base)
+        {
+            Some(place) if self.factors[place].power == -factor.power => {
+                drop(self.factors.remove(place))
+            }
+            Some(place) => self.factors[place].power += factor.power,
+            None => self
+                .factors
+                .insert(self.factors.partition_point(|own| own.shape <= factor.shape), factor),
+        }
+    }
+}
+
+impl From<f64> for Sum {
+    fn from(offset: f64) -> Self {
+        Self { offset, terms: Vec::new() }
+    }
+}
+
+impl From<Base> for Sum {
+    fn from(base: Base) -> Self {
+        Self { offset: 0.0, terms: vec![Term { weight: 1.0, factors: vec![Factor::new(base)] }] }
+    }
+}
+
+impl Sum {
+    /// A call as it stands, with none of the algebra's rules applied.
+    pub fn call(function: Function, argument: Self) -> Self {
+        Base::Call(function, vec![argument]).into()
+    }
+
+    pub fn as_constant(&self) -> Option<f64> {
+        self.terms.is_empty().then_some(self.offset)
+    }
+
+    pub fn as_product(&self) -> Option<&Term> {
+        self.terms.first().filter(|_| self.terms.len() == 1 && self.offset == 0.0)
+    }
+
+    /// Each term, and then the offset.
+    pub fn parts(self) -> impl Iterator<Item = Self> {
+        let terms = self.terms.into_iter().map(|term| Self { offset: 0.0, terms: vec![term] });
+        terms.chain([self.offset.into()])
+    }
+
+    /// A number that is equal for formulas that differ only in their parameters.
+    pub fn shape(&self) -> u64 {
+        self.outline() ^ u64::from(self.offset != 0.0)
+    }
+
+    /// As [`shape`](Self::shape), whether or not there is an offset.
+    pub fn outline(&self) -> u64 {
+        let mut hash = Fingerprint::default();
+        hash.write_u64(0);
+        self.terms.iter().for_each(|term| hash.write_u64(term.order()));
+        hash.finish()
+    }
+
+    pub fn plus(mut self, other: Self) -> Self {
+        self.offset += other.offset;
+        for term in other.terms {
+            match self.terms.iter().position(|own| own.factors == term.factors) {
+                Some(place) if self.terms[place].weight == -term.weight => {
+                    drop(self.terms.remove(place))
+                }
+                Some(place) => self.terms[place].weight += term.weight,
+                None => {
+                    let order = term.order();
+                    self.terms.insert(self.terms.partition_point(|own| own.order() <= order), term);
+                }
+            }
+        }
+        self
+    }
+
+    /// Applies `change` to the offset and to each weight.
+    pub fn rescaled(mut self, change: impl Fn(f64) -> f64) -> Self {
+        self.offset = if self.offset == 0.0 { 0.0 } else { change(self.offset) };
+        self.terms.iter_mut().for_each(|term| term.weight = change(term.weight));
+        self.terms.retain(|term| term.weight != 0.0);
+        self
+    }
+
+    pub fn times(self, number: f64) -> Self {
+        self.rescaled(|weight| weight * number)
+    }
+
+    /// The first term with the largest weight. Where the scale is free, its weight is ±1.
+    pub fn pivot(&self) -> usize {
+        let larger = |best: usize, next: usize| {
+            if self.terms[next].weight.abs() > self.terms[best].weight.abs() { next } else { best }
+        };
+        (0..self.terms.len()).fold(0, larger)
+    }
+
+    /// Calls `visit` on each number that is fitted: the outer offset, the outer weights, and
+    /// then those inside each term.
+    pub fn for_each_parameter(&mut self, visit: &mut impl FnMut(&mut f64)) {
+        visit(&mut self.offset);
+        self.visit_terms(None, visit);
+    }
+
+    fn visit_terms(&mut self, pivot: Option<usize>, visit: &mut impl FnMut(&mut f64)) {
+        for (_, term) in
+            self.terms.iter_mut().enumerate().filter(|&(index, _)| Some(index) != pivot)
+        {
+            visit(&mut term.weight);
+        }
+        for factor in self.terms.iter_mut().flat_map(|term| &mut term.factors) {
+            let ignores_scale = factor.base.ignores_scale();
+            for sum in factor.base.sums_mut() {
+                let pivot = ignores_scale.then(|| sum.pivot());
+                if sum.offset != 0.0 {
+                    visit(&mut sum.offset);
+                }
+                sum.visit_terms(pivot, visit);
+            }
+        }
+    }
+
+    /// How many functions it calls, besides arithmetic.
+    pub fn calls(&self) -> usize {
+        let within = |base: &Base| {
+            usize::from(matches!(base, Base::Call(..)))
+                + base.sums().iter().map(Self::calls).sum::<usize>()
+        };
+        self.terms.iter().flat_map(|term| &term.factors).map(|factor| within(&factor.base)).sum()
+    }
+
+    pub fn parameters(&mut self) -> Vec<f64> {
+        let mut parameters = Vec::with_capacity(16);
+        self.for_each_parameter(&mut |number| parameters.push(*number));
+        parameters
+    }
+
+    /// The result may need to be made normal again.
+    pub fn set_parameters(&mut self, parameters: &[f64]) {
+        let mut parameters = parameters.iter();
+        self.for_each_parameter(&mut |number| *number = *parameters.next().expect("one for each"));
+    }
+}

@@ -1,0 +1,204 @@
+//! The loss of a formula that is simulated: fed its own outputs and not the measured ones.
+
+use std::ops::Range;
+
+use crate::eval::Operand;
+use crate::eval::derivatives::{Columns, ReverseMode, is_parameter};
+use crate::eval::recurrence::{Recurrence, Signal};
+use crate::eval::tape::{Input, Scale, Source, Tape};
+use crate::optimize::levenberg_marquardt::Objective;
+use crate::optimize::normal_equations::NormalEquations;
+use crate::regression::dataset::Dataset;
+use crate::regression::model::table::TableObjective;
+use crate::regression::sample::Sample;
+use crate::vector::{Aligned, aligned, vectorized};
+
+/// A simulation this many times the plausible outputs has diverged.
+const DIVERGED: f64 = 100.0;
+
+pub struct SimulationObjective<'s> {
+    data: &'s Dataset,
+    sample: &'s Sample<f64>,
+    /// Its residuals hold the simulation.
+    one_step: TableObjective<'s, f64>,
+    /// The runs of consecutive rows. Each starts from measured outputs.
+    stretches: Vec<Range<usize>>,
+    reverse_mode: ReverseMode<f64>,
+    /// For each fed-back variable in use: its simulated values, and the formula's derivative by it.
+    fed_back: Columns<f64>,
+    slopes: Columns<f64>,
+    columns: Columns<f64>,
+    probe_outputs: Aligned<f64>,
+}
+
+/// The ranges of places in `rows` whose rows follow one another.
+pub fn stretches(rows: &[usize]) -> Vec<Range<usize>> {
+    let mut end = 0;
+    let next = |run: &[usize]| {
+        end += run.len();
+        end - run.len()..end
+    };
+    rows.chunk_by(|a, b| a + 1 == *b).map(next).collect()
+}
+
+impl<'s> SimulationObjective<'s> {
+    pub fn new(data: &'s Dataset, sample: &'s Sample<f64>) -> Self {
+        let width = sample.target.len();
+        Self {
+            data,
+            sample,
+            one_step: TableObjective::new(sample),
+            stretches: stretches(&sample.rows),
+            reverse_mode: ReverseMode::new(width),
+            fed_back: Columns::new(width),
+            slopes: Columns::new(width),
+            columns: Columns::new(width),
+            probe_outputs: aligned(0.0, sample.probe_width()),
+        }
+    }
+
+    fn limit(&self) -> f64 {
+        DIVERGED * self.sample.plausible.0.abs().max(self.sample.plausible.1.abs())
+    }
+}
+
+impl Objective for SimulationObjective<'_> {
+    fn loss(&mut self, tape: &Tape, parameters: &[f64]) -> f64 {
+        let signal = |index| Signal {
+            values: self.sample.column(index),
+            feedback: self.data.feedback(index),
+        };
+        let (recurrence, limit) = (Recurrence::new(tape, parameters, signal), self.limit());
+        let residuals = &mut self.one_step.residuals;
+        let holds = self
+            .stretches
+            .iter()
+            .all(|rows| recurrence.run(rows.start, rows.clone(), limit, &mut residuals.outputs));
+        if !holds {
+            return f64::INFINITY;
+        }
+        residuals.outputs[self.sample.rows.len()..].fill(0.0);
+        residuals.measure()
+    }
+
+    /// Variation often leaves parameters that diverge. One-step least squares is then the better start.
+    fn solve(&mut self, tape: &Tape, parameters: &mut [f64], is_warm: bool) -> f64 {
+        if is_warm {
+            return self.loss(tape, parameters);
+        }
+        let mut solved = parameters.to_vec();
+        if !self.one_step.solve(tape, &mut solved, false).is_finite() {
+            return f64::INFINITY;
+        }
+        let (inherited, fresh) = (self.loss(tape, parameters), self.loss(tape, &solved));
+        if inherited < fresh {
+            return self.loss(tape, parameters);
+        }
+        parameters.copy_from_slice(&solved);
+        fresh
+    }
+
+    /// A number moves an output directly, and through each past output that the formula reads.
+    fn linearize(&mut self, tape: &Tape, parameters: &[f64]) -> Option<NormalEquations> {
+        let (sample, residuals, width) =
+            (self.sample, &self.one_step.residuals, self.sample.target.len());
+        let lags: Vec<(usize, usize)> = tape
+            .variables()
+            .into_iter()
+            .filter_map(|index| Some((index, self.data.feedback(index)?)))
+            .collect();
+        let fed_back = self.fed_back.first(lags.len());
+        for (&(variable, lag), column) in lags.iter().zip(fed_back.chunks_exact_mut(width)) {
+            column.copy_from_slice(sample.column(variable));
+            for rows in self.stretches.iter().filter(|rows| rows.len() > lag) {
+                column[rows.start + lag..rows.end]
+                    .copy_from_slice(&residuals.outputs[rows.start..rows.end - lag]);
+            }
+        }
+        let place_of = |index: usize| lags.iter().position(|&(variable, _)| variable == index);
+        let place = |input: &Input| {
+            if let Source::Variable(index) = input.source { place_of(index) } else { None }
+        };
+        let fed_back = &*fed_back;
+        let variables = &|index| {
+            place_of(index).map_or(sample.column(index), |place| &fed_back[place * width..])
+        };
+        let (slopes, columns) =
+            (self.slopes.first(lags.len()), self.columns.first(parameters.len()));
+        slopes.fill(0.0);
+        self.reverse_mode.forward(tape, parameters, variables);
+        self.reverse_mode.backward(
+            tape,
+            parameters,
+            variables,
+            |input| is_parameter(input) || place(input).is_some(),
+            |input, adjoint, values| {
+                if let Scale::Parameter(index) = input.scale {
+                    for ((out, outer), value) in
+                        columns[index * width..].iter_mut().zip(adjoint.values).zip(values)
+                    {
+                        *out = outer * adjoint.scale * value;
+                    }
+                }
+                if let Some(place) = place(input) {
+                    let term =
+                        Operand { scale: adjoint.scale * input.scale(parameters), ..adjoint };
+                    crate::eval::derivatives::add_scaled(
+                        term,
+                        &mut slopes[place * width..][..width],
+                    );
+                }
+            },
+        );
+        for rows in &self.stretches {
+            propagate(columns, slopes, &lags, rows.clone(), width);
+        }
+        vectorized!(for column in columns.chunks_exact_mut(width) {
+            for (value, root) in column.iter_mut().zip(residuals.sqrt_weights.iter()) {
+                *value *= root;
+            }
+        });
+        NormalEquations::new(columns, &vec![0.0; parameters.len()], &residuals.weighted)
+    }
+
+    fn outputs(&self) -> Vec<f64> {
+        self.one_step.outputs()
+    }
+
+    /// Risky if it leaves the plausible outputs under the sample's test signal.
+    fn is_risky(&mut self, tape: &Tape, parameters: &[f64]) -> bool {
+        let signal = |index| Signal {
+            values: self.sample.probe(index),
+            feedback: self.data.feedback(index),
+        };
+        let (low, high) = self.sample.plausible;
+        let holds = Recurrence::new(tape, parameters, signal).run(
+            0,
+            0..self.probe_outputs.len(),
+            self.limit(),
+            &mut self.probe_outputs,
+        );
+        !holds || self.probe_outputs.iter().any(|output| !(low..=high).contains(output))
+    }
+}
+
+/// Adds to each row of each column its earlier rows, times the slopes at those lags. TableObjective go in
+/// the outer loop, as each must wait for the last while the columns are independent.
+fn propagate(
+    columns: &mut [f64],
+    slopes: &[f64],
+    lags: &[(usize, usize)],
+    rows: Range<usize>,
+    width: usize,
+) {
+    for row in rows.clone() {
+        for (place, &(_, lag)) in
+            lags.iter().enumerate().filter(|&(_, &(_, lag))| row - rows.start >= lag)
+        {
+            let slope = slopes[place * width + row];
+            for column in columns.chunks_exact_mut(width) {
+                column[row] += slope * column[row - lag];
+            }
+        }
+    }
+}

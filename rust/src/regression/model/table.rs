@@ -1,0 +1,183 @@
+//! The loss of a formula on independent rows.
+
+use crate::Function;
+use crate::eval::Operand;
+use crate::eval::derivatives::{Columns, ReverseMode, is_parameter};
+use crate::eval::tape::{Scale, Source, Tape};
+use crate::optimize::levenberg_marquardt::Objective;
+use crate::optimize::normal_equations::{NormalEquations, write_column};
+use crate::regression::likelihood::{Loss, Residuals};
+use crate::regression::sample::Sample;
+use crate::vector::{Aligned, Real, aligned, vectorized};
+
+pub struct TableObjective<'s, T> {
+    sample: &'s Sample<T>,
+    reverse_mode: ReverseMode<T>,
+    probe_mode: ReverseMode<T>,
+    probe_outputs: Aligned<T>,
+    pub residuals: Residuals<T>,
+    columns: Columns<T>,
+    /// The strength of a standard normal prior on each term's weight times its deviation. Without
+    /// one, log-odds overfit wherever the classes nearly separate.
+    prior: f64,
+    /// For each outer number, the prior's hessian at the last values, and the prior's loss there.
+    ridge: Vec<f64>,
+    penalty: f64,
+}
+
+impl<'s, T: Real> TableObjective<'s, T> {
+    pub fn new(sample: &'s Sample<T>) -> Self {
+        let (width, probes) = (sample.target.len(), sample.probe_width());
+        Self {
+            sample,
+            reverse_mode: ReverseMode::new(width),
+            probe_mode: ReverseMode::new(probes),
+            probe_outputs: aligned(T::zeroed(), probes),
+            residuals: Residuals::new(sample.loss, &sample.target, &sample.weights),
+            columns: Columns::new(width),
+            prior: if sample.loss == Loss::Logistic { 1.0 / sample.effective_rows() } else { 0.0 },
+            ridge: Vec::new(),
+            penalty: 0.0,
+        }
+    }
+
+    /// The loss for new outer parameters.
+    fn measure(&mut self, tape: &Tape, parameters: &[f64]) -> f64 {
+        let sample = self.sample;
+        self.reverse_mode.total(
+            tape,
+            parameters,
+            &|index| sample.column(index),
+            &mut self.residuals.outputs,
+        );
+        self.penalty =
+            self.ridge.iter().zip(parameters).map(|(ridge, number)| ridge * number * number).sum();
+        (self.residuals.measure() + self.penalty).min(f64::INFINITY)
+    }
+
+    /// A Newton step in the outer parameters alone.
+    fn step_outer(&mut self, tape: &Tape, parameters: &mut [f64]) -> Option<f64> {
+        let (sample, Residuals { sqrt_weights, weighted, .. }) = (self.sample, &self.residuals);
+        let variables = &|index| sample.column(index);
+        let ones = Operand {
+            values: self.reverse_mode.values(Source::Ones, variables),
+            scale: T::from_f64(1.0),
+        };
+        let columns = self.columns.first(tape.parts.len());
+        let parts = tape.parts.iter().zip(columns.chunks_exact_mut(sqrt_weights.len())).enumerate();
+        let shifts: Vec<f64> = parts
+            .map(|(index, (part, out))| {
+                write_column(
+                    ones,
+                    self.reverse_mode.values(part.source, variables),
+                    sqrt_weights,
+                    index > 0,
+                    out,
+                )
+            })
+            .collect();
+        let normal =
+            NormalEquations::new(columns, &shifts, weighted)?.with_prior(&self.ridge, parameters);
+        let (step, _) = [1.0, 1e2]
+            .into_iter()
+            .find_map(|more| normal.step(more * normal.least_damping, &|_| true))?;
+        parameters.iter_mut().zip(&step).for_each(|(number, change)| *number += change);
+        Some(self.measure(tape, parameters))
+    }
+}
+
+impl<T: Real> Objective for TableObjective<'_, T> {
+    fn loss(&mut self, tape: &Tape, parameters: &[f64]) -> f64 {
+        let sample = self.sample;
+        let variables = &|index| sample.column(index);
+        self.reverse_mode.forward(tape, parameters, variables);
+        self.ridge.clear();
+        for part in tape.parts.iter().filter(|_| self.prior > 0.0) {
+            let values = self.reverse_mode.values(part.source, variables);
+            self.ridge.push(self.prior * self.residuals.variance(values));
+        }
+        self.measure(tape, parameters)
+    }
+
+    fn penalty(&self) -> f64 {
+        self.penalty
+    }
+
+    /// The outer parameters enter linearly, so least squares finds them at once (variable projection).
+    fn solve(&mut self, tape: &Tape, parameters: &mut [f64], is_warm: bool) -> f64 {
+        if !is_warm {
+            parameters[..tape.parts.len()].fill(0.0);
+        }
+        let mut loss = self.loss(tape, parameters);
+        for _ in 0..if is_warm || self.sample.loss == Loss::Squared { 1 } else { 6 } {
+            let before = loss;
+            if before.is_finite() {
+                loss = self.step_outer(tape, parameters).unwrap_or(f64::INFINITY);
+            }
+            if loss > 0.98 * before {
+                break;
+            }
+        }
+        loss
+    }
+
+    fn linearize(&mut self, tape: &Tape, parameters: &[f64]) -> Option<NormalEquations> {
+        let (sample, Residuals { sqrt_weights, weighted, .. }) = (self.sample, &self.residuals);
+        let (columns, mut shifts) =
+            (self.columns.first(parameters.len()), vec![0.0; parameters.len()]);
+        self.reverse_mode.backward(
+            tape,
+            parameters,
+            &|index| sample.column(index),
+            is_parameter,
+            |input, adjoint, values| {
+                if let Scale::Parameter(index) = input.scale {
+                    shifts[index] = write_column(
+                        adjoint,
+                        values,
+                        sqrt_weights,
+                        index > 0,
+                        &mut columns[index * sqrt_weights.len()..][..sqrt_weights.len()],
+                    );
+                }
+            },
+        );
+        Some(NormalEquations::new(columns, &shifts, weighted)?.with_prior(&self.ridge, parameters))
+    }
+
+    fn outputs(&self) -> Vec<f64> {
+        self.residuals.outputs.iter().map(|output| output.to_f64()).collect()
+    }
+
+    /// Risky if a divisor takes both signs, or the formula runs far from the target on a probe.
+    fn is_risky(&mut self, tape: &Tape, parameters: &[f64]) -> bool {
+        let sample = self.sample;
+        let (rows, probes) = (&|index| sample.column(index), &|index| sample.probe(index));
+        self.probe_mode.forward(tape, parameters, probes);
+        self.probe_mode.total(tape, parameters, probes, &mut self.probe_outputs);
+        let (low, high) = (T::from_f64(sample.plausible.0), T::from_f64(sample.plausible.1));
+        if !all(&self.probe_outputs, |output| (output >= low) & (output <= high)) {
+            return true;
+        }
+        let mut divisors = tape
+            .steps
+            .iter()
+            .filter(|step| step.function == Function::Div)
+            .map(|step| step.inputs[1].source)
+            .peekable();
+        if divisors.peek().is_some() {
+            self.reverse_mode.forward(tape, parameters, rows);
+        }
+        divisors.any(|divisor| {
+            let columns =
+                [self.reverse_mode.values(divisor, rows), self.probe_mode.values(divisor, probes)];
+            let is_positive = columns[0][0] > T::zeroed();
+            !columns.iter().all(|values| all(values, |value| (value > T::zeroed()) == is_positive))
+        })
+    }
+}
+
+/// With no early exit, this runs on whole vectors.
+fn all<T: Real>(values: &[T], holds: impl Fn(T) -> bool) -> bool {
+    vectorized!(values.iter().fold(true, |all, &value| all & holds(value)))
+}

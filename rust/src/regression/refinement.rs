@@ -1,0 +1,124 @@
+//! Fits one formula's parameters, and prunes the parts that do not earn their place.
+
+use crate::algebra::normal_form::Sum;
+use crate::eval::tape::Tape;
+use crate::optimize::levenberg_marquardt::{Minimum, Objective, Stopping, levenberg_marquardt};
+use crate::optimize::normal_equations::NormalEquations;
+use crate::regression::criterion::Criterion;
+use crate::regression::dataset::Dataset;
+
+/// How often a formula is fitted, with a pruning in between.
+const ROUNDS: usize = 3;
+
+/// A fitted formula, in scaled units.
+#[derive(Clone)]
+pub struct Candidate {
+    pub formula: Sum,
+    pub size: usize,
+    pub loss: f64,
+    /// By the [`Criterion`]; lower is better.
+    pub score: f64,
+}
+
+#[derive(Clone, Copy)]
+pub struct Refiner<'a> {
+    pub data: &'a Dataset,
+    pub criterion: Criterion,
+    pub max_size: usize,
+    pub stopping: Stopping<'a>,
+}
+
+impl Refiner<'_> {
+    /// The best of the formula and its prunings that is within the limits. `threshold(size)` is the
+    /// loss that a formula must promise to be worth more than a first look.
+    pub fn refine(
+        &self,
+        objective: &mut dyn Objective,
+        mut formula: Sum,
+        is_warm: bool,
+        threshold: &dyn Fn(usize) -> f64,
+    ) -> Option<Candidate> {
+        let mut best: Option<Candidate> = None;
+        for _ in 0..ROUNDS {
+            let (tape, mut parameters) = (Tape::new(&formula), formula.parameters());
+            let loss = objective.solve(&tape, &mut parameters, is_warm);
+            if !loss.is_finite() {
+                break;
+            }
+            // New parameters may move a pivot, and with it the places of the parameters.
+            let laid_out = formula.clone();
+            formula.set_parameters(&parameters);
+            let stopping =
+                Stopping { threshold: threshold(self.data.size(&formula)), ..self.stopping };
+            let Minimum { loss, normal } =
+                levenberg_marquardt(objective, &tape, &mut parameters, loss, stopping);
+            formula.set_parameters(&parameters);
+            let size = self.data.size(&formula);
+            if size <= self.max_size && parameters.len() <= self.criterion.most_parameters {
+                let score = self.criterion.score(
+                    &formula,
+                    size,
+                    parameters.len(),
+                    loss,
+                    objective.is_risky(&tape, &parameters),
+                );
+                if best.as_ref().is_some_and(|best| best.score <= score) {
+                    break;
+                }
+                best = Some(Candidate { formula: formula.clone(), size, loss, score });
+            }
+            let excess = size
+                .saturating_sub(self.max_size)
+                .max(2 * parameters.len().saturating_sub(self.criterion.most_parameters));
+            let allowance = self.criterion.allowance(loss, size);
+            if !normal.is_some_and(|normal| {
+                self.prune(&tape, &normal, &mut parameters, allowance, excess)
+            }) {
+                break;
+            }
+
+            formula = laid_out;
+            formula.set_parameters(&parameters);
+            formula = self.data.algebra.tidy(formula);
+        }
+        best
+    }
+
+    /// Sets parameters to 0, the cheapest per node first, while that costs less than `allowance` or
+    /// `excess` nodes must still go. Returns whether it set any.
+    fn prune(
+        &self,
+        tape: &Tape,
+        normal: &NormalEquations,
+        parameters: &mut [f64],
+        allowance: f64,
+        excess: usize,
+    ) -> bool {
+        let Some(mut inverse_hessian) = normal.inverse_hessian(&|_| true) else { return false };
+        let (mut remaining, mut saved): (Vec<usize>, _) = ((1..parameters.len()).collect(), 0);
+        loop {
+            let cost = |index: usize| {
+                inverse_hessian.cost(
+                    index,
+                    parameters[index],
+                    tape.scopes[index].parameters.clone(),
+                )
+            };
+            let per_node = remaining
+                .iter()
+                .map(|&index| (index, cost(index) / tape.scopes[index].nodes as f64))
+                // The sign of a NaN, and so its rank, differs between CPUs.
+                .filter(|(_, cost)| !cost.is_nan());
+            match per_node.min_by(|a, b| a.1.total_cmp(&b.1)) {
+                Some((index, cost)) if saved < excess || cost <= allowance => {
+                    let scope = &tape.scopes[index];
+                    scope.parameters.clone().for_each(|inner| inverse_hessian.hold(inner));
+                    inverse_hessian.pin(parameters, index, 0.0);
+                    remaining.retain(|other| *other != index && !scope.parameters.contains(other));
+                    saved += scope.nodes;
+                }
+                _ => return saved > 0,
+            }
+        }
+    }
+}

@@ -1,0 +1,208 @@
+//! Changes that tree variation would take many steps to make, each through a worse formula.
+//!
+//! Most leave the values nearly as they were and add parameters, so that fitting decides what to
+//! make of them and pruning takes back what it does not use.
+
+use crate::algebra::normal_form::{Base, Sum, Term};
+use crate::algebra::rules::Algebra;
+use crate::regression::dataset::Dataset;
+use crate::{Function, Rng};
+
+/// The size of a new number: small enough to disturb little, large enough to have a slope.
+const NUDGE: f64 = 0.05;
+/// The most variables that get free exponents at once.
+const MOST_EXPONENTS: usize = 6;
+
+#[derive(Clone, Copy)]
+enum Rewrite {
+    /// t → t + c·m, for a product of variables m.
+    AddProduct,
+    /// t → t·(1 + c·m)ᵖ, for p of ±1 or ±½.
+    Correct,
+    /// t → t·xᵖ·yᑫ…
+    PowerLaw,
+    /// a·b → aᵖ·b, or a + b → (a + b)ᵖ.
+    FreeExponent,
+    /// Every fitted exponent → the nearest multiple of ½.
+    SnapExponents,
+    /// x·t → (x + c)·t.
+    Shift,
+    /// t + u → t·(1 + u/t).
+    Factor,
+    /// t·(a + b) → t·a + t·b.
+    Expand,
+    /// The whole formula f → min(f, c) or max(f, c), for c near an end of the target's range.
+    Saturate,
+}
+
+pub struct Rewriter<'a> {
+    pub data: &'a Dataset,
+    /// The variables that may be brought in.
+    pub variables: &'a [usize],
+    /// In scaled units.
+    pub target_range: (f64, f64),
+    pub rng: Rng,
+}
+
+impl Rewriter<'_> {
+    /// Changes one term of one sum. The result may be the formula as it was.
+    pub fn rewrite(&mut self, mut formula: Sum) -> Sum {
+        use Rewrite::*;
+        let rewrite = self.rng.choose(&[
+            AddProduct,
+            Correct,
+            Correct,
+            Correct,
+            PowerLaw,
+            FreeExponent,
+            SnapExponents,
+            Shift,
+            Factor,
+            Expand,
+            Saturate,
+        ]);
+        if matches!(rewrite, SnapExponents) {
+            snap_exponents(&mut formula);
+        } else if matches!(rewrite, Saturate) {
+            return self.saturate(formula);
+        } else if !self.variables.is_empty() {
+            self.descend(&mut formula, rewrite);
+        }
+        self.data.algebra.tidy(formula)
+    }
+
+    fn descend(&mut self, sum: &mut Sum, rewrite: Rewrite) {
+        if sum.terms.is_empty() {
+            return;
+        }
+        let place = self.rng.below(sum.terms.len());
+        let factors = &mut sum.terms[place].factors;
+        let factor = self.rng.below(factors.len());
+        match factors[factor].base.sums_mut().first_mut() {
+            Some(inner) if self.rng.chance(0.5) => self.descend(inner, rewrite),
+            _ => {
+                let term = sum.terms.remove(place);
+                *sum = self.apply(rewrite, std::mem::take(sum), term, factor);
+            }
+        }
+    }
+
+    /// The new `rest + term`, where `factor` is the place of one of the term's factors.
+    fn apply(&mut self, rewrite: Rewrite, rest: Sum, mut term: Term, factor: usize) -> Sum {
+        let algebra = &self.data.algebra;
+        let whole = Sum { offset: 0.0, terms: vec![term.clone()] };
+        let taken = term.factors.remove(factor);
+        let (base, others) = (algebra.tidy(taken.base.into()), algebra.settle(term.clone()));
+        let with_base =
+            |base: Sum| algebra.multiply(others.clone(), algebra.raise(base, taken.power));
+        let nudge = NUDGE * self.rng.between((-1.0, 1.0));
+        let changed = match rewrite {
+            Rewrite::AddProduct => whole.plus(self.product().times(nudge * term.weight)),
+            Rewrite::Correct => {
+                let correction = self.product().times(nudge).plus(1.0.into());
+                let exponent = f64::from(self.sign()) * self.rng.choose(&[1.0, 0.5]);
+                algebra.multiply(
+                    whole,
+                    algebra.plain_power(&correction, exponent).unwrap_or(correction),
+                )
+            }
+            Rewrite::PowerLaw => algebra.multiply(whole, self.power_law()),
+            Rewrite::FreeExponent if !rest.terms.is_empty() && self.rng.chance(0.3) => {
+                let sum = rest.plus(whole);
+                return algebra.free_power(&sum, 1.0 + nudge).unwrap_or(sum);
+            }
+            Rewrite::FreeExponent => {
+                let power = algebra.free_power(&base, f64::from(taken.power) + nudge);
+                power.map_or(whole, |power| algebra.multiply(others.clone(), power))
+            }
+            Rewrite::Shift => with_base(base.plus(nudge.into())),
+            Rewrite::Factor => return factor_out(algebra, rest, whole),
+            Rewrite::Expand if taken.power == 1 => {
+                base.parts().map(with_base).fold(Sum::default(), Sum::plus)
+            }
+            Rewrite::Expand | Rewrite::SnapExponents | Rewrite::Saturate => whole,
+        };
+        rest.plus(changed)
+    }
+
+    /// Only a simulated formula still has the scaling that puts it in the target's units.
+    fn saturate(&mut self, formula: Sum) -> Sum {
+        let (low, high) = self.target_range;
+        let inset = 0.03 * (high - low) * self.rng.unit();
+        let (function, bound) =
+            self.rng.choose(&[(Function::Min, high - inset), (Function::Max, low + inset)]);
+        if self.data.output.is_none() || !self.data.algebra.allows(function) {
+            return formula;
+        }
+        self.data.algebra.apply(function, [formula, bound.into()].into_iter())
+    }
+
+    fn sign(&mut self) -> i32 {
+        if self.data.algebra.allows(Function::Div) && self.rng.chance(0.4) { -1 } else { 1 }
+    }
+
+    /// A few variables, multiplied and divided, or a power law; sometimes squared.
+    fn product(&mut self) -> Sum {
+        let (algebra, mut product) = (&self.data.algebra, Sum::from(1.0));
+        if self.rng.chance(0.3) {
+            product = self.power_law();
+        }
+        for _ in 0..if product.terms.is_empty() { 1 + self.rng.below(3) } else { 0 } {
+            let variable = self.rng.choose(self.variables);
+            let power = if self.data.is_positive(variable) { self.sign() } else { 1 };
+            product =
+                algebra.multiply(product, algebra.raise(Base::Variable(variable).into(), power));
+        }
+        algebra.raise(product, self.rng.choose(&[1, 1, 2]))
+    }
+
+    /// Some of the positive variables, each to a small power.
+    fn power_law(&mut self) -> Sum {
+        let (algebra, mut product) = (&self.data.algebra, Sum::from(1.0));
+        let mut pool: Vec<usize> = self
+            .variables
+            .iter()
+            .copied()
+            .filter(|&variable| self.data.is_positive(variable))
+            .collect();
+        for _ in 0..pool.len().min(1 + self.rng.below(MOST_EXPONENTS)) {
+            let variable = Base::Variable(pool.swap_remove(self.rng.below(pool.len())));
+            let power = algebra.free_power(&variable.into(), self.rng.between((-0.3, 0.3)));
+            product = algebra.multiply(product, power.unwrap_or(1.0.into()));
+        }
+        product
+    }
+}
+
+/// Takes `term` out of itself and of each term of `rest` that it divides without a remainder
+/// growing longer.
+fn factor_out(algebra: &Algebra, rest: Sum, term: Sum) -> Sum {
+    let (mut inside, mut outside) = (Sum::from(1.0), Sum::from(rest.offset));
+    for other in rest.terms {
+        let length = other.factors.len();
+        let other = Sum { offset: 0.0, terms: vec![other] };
+        let quotient = algebra.multiply(other.clone(), algebra.raise(term.clone(), -1));
+        let is_short = |part: &Term| {
+            part.factors.len() <= length
+                && (algebra.allows(Function::Div)
+                    || part.factors.iter().all(|factor| factor.power > 0))
+        };
+        if quotient.terms.iter().all(is_short) {
+            inside = inside.plus(quotient);
+        } else {
+            outside = outside.plus(other);
+        }
+    }
+    outside.plus(algebra.multiply(term, inside))
+}
+
+fn snap_exponents(sum: &mut Sum) {
+    for factor in sum.terms.iter_mut().flat_map(|term| &mut term.factors) {
+        if let (Some(exponent), Base::Call(_, arguments)) =
+            (factor.base.exponent(), &mut factor.base)
+        {
+            arguments[1].offset = (2.0 * exponent).round() / 2.0;
+        }
+        factor.base.sums_mut().iter_mut().for_each(snap_exponents);
+    }
+}
