@@ -151,6 +151,30 @@ class Colour(enum.Enum):
     RED, GREEN = 1, 2
 
 
+# As many programs from before StrEnum have it.
+Size = enum.Enum("Size", {"SMALL": "s", "LARGE": "l"}, type=str)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        [0.5, 0.0],
+        ["1", "0"],
+        [True, False],
+        list(Colour),
+        list(Size),
+        list(pd.to_datetime(["2020", "2021"])),
+    ],
+    ids=str,
+)
+def test_class_weights_go_by_labels_of_any_type(labels):
+    rare, common = labels
+    model = classifier(max_evaluations=1, class_weight={rare: 16, common: 1})
+    model.fit(np.ones((1000, 1)), [rare] * 200 + [common] * 800)
+    assert model.predict([[1]])[0] == rare
+    assert model.predict_proba([[1]]).max() == pytest.approx(0.8, abs=0.03)
+
+
 STORABLE = [
     np.array(["no", "sí"]),
     np.array(["no", "yes"], object),

@@ -90,16 +90,16 @@ def test_a_messy_file_gives_the_same_model(run, line):
 
 
 def test_choosing_rows_and_columns(run, line):
-    table = line.assign(id=range(50), **{"c, d": line["a"] ** 2})
+    table = line.assign(day=range(50), **{"c, d": line["a"] ** 2})
     table.loc[3, "b"] = None
     table.to_csv("gaps.csv", index=False)
     assert "column 'b', row 5: the value is missing" in run("fit gaps.csv --target y", 2).err
     printed = run("fit gaps.csv --target y --drop-missing --ignore 'c, d' --json")
     assert (json.loads(printed.out)["rows"], json.loads(printed.out)["inputs"]) == (
         49,
-        ["a", "b", "id"],
+        ["a", "b", "day"],
     )
-    assert "using 'id'" in printed.err
+    assert "using 'day'" in printed.err
     summary = json.loads(run("fit gaps.csv --target y --inputs a --holdout 0 --json").out)
     assert (summary["rows"], summary["held_out_rows"], summary["inputs"]) == (50, 0, ["a"])
 
@@ -107,6 +107,89 @@ def test_choosing_rows_and_columns(run, line):
     assert "--allow-missing" in run("predict model.json gaps.csv", 2).err
     predicted = frame(run("predict model.json gaps.csv --allow-missing"))["prediction"]
     assert (len(predicted), predicted.index[predicted.isna()].tolist()) == (50, [3])
+
+
+def inputs_of(run, table, options=""):
+    table.to_csv("table.csv", index=False)
+    return json.loads(run(f"fit table.csv --target y --json {options}").out)["inputs"]
+
+
+@pytest.mark.parametrize(
+    ("name", "numbers"),
+    [("id", range(1, 51)), ("SampleId", range(900, 0, -18)), ("specimen", range(1, 51))],
+)
+def test_a_column_that_numbers_the_rows_is_an_input_only_if_named(run, line, name, numbers):
+    table = line.sort_values("y").assign(**{name: numbers})
+    assert inputs_of(run, table) == ["a", "b"]
+    assert inputs_of(run, table, f"--inputs a,{name}") == ["a", name]
+
+
+def test_an_id_is_left_out_of_a_table_sorted_by_class(run, line):
+    table = line.assign(y=["z"] * 25 + ["a"] * 25, plant=range(50))
+    assert inputs_of(run, table, "--task classification") == ["a", "b"]
+
+
+def test_a_quantity_may_count_or_be_called_id(run, line):
+    table = line.sort_values("y").assign(x=range(50), year=range(1, 51), Id=line["a"] / 7)
+    assert inputs_of(run, table) == ["a", "b", "x", "year", "Id"]
+    assert inputs_of(run, line.assign(dose=range(50))) == ["a", "b", "dose"]
+
+
+def test_summary_rows_are_neither_fitted_nor_scored(run, line):
+    run("fit line.csv --target y --out model.json")
+    summaries = line.agg(["sum", "mean", "std"]).set_axis(["Total", "Mean", "SD"])
+    pd.concat([line, summaries]).to_csv("sums.csv")
+    for command in ("fit sums.csv --target y", "predict model.json sums.csv"):
+        assert "row 52 looks like a summary" in run(command, 2).err
+
+
+@pytest.mark.parametrize(
+    ("fitted", "new", "expected"),
+    [
+        ("1.0{0};1{0},5", "a;b\n1.250;2", 1250),
+        ("1.0{0};1{0},5", "a\n1.250", 1250),
+        ("1.0{0};1{0},5", "a;b\n1,250;2", 1.25),
+        ("1.0{0};1{0},5", "a;b\n1.250;2.5", 1.25),
+        ("1.0{0};1{0},5", "a,b\n1.250,2", None),
+        ("1{0}.5;1{0}.5", "a;b\n1.250;2", 1.25),
+        ("1{0}.5,1{0}.5", 'a,b\n"1,250",2', 1250),
+        ("1{0}.5,1{0}.5", "a;b\n1,250;2", None),
+        ("1{0};1{0}", "a;b\n1.250;2", None),
+    ],
+)
+def test_predict_reads_numbers_as_fit_did(run, fitted, new, expected):
+    header = "a;y" if ";" in fitted else "a,y"
+    Path("old.csv").write_text("\n".join([header, *map(fitted.format, range(10, 40))]))
+    Path("new.csv").write_text(new)
+    run("fit old.csv --target y --out model.json")
+    model = gpmark.load("model.json")
+    model.save("model.json")
+    if expected is None:
+        assert "give --decimal" in run("predict model.json new.csv", 2).err
+    else:
+        predicted = frame(run("predict model.json new.csv"))["prediction"]
+        np.testing.assert_allclose(predicted, model.predict({"a": [expected]}))
+
+
+def test_a_stored_model_keeps_its_notation(run):
+    Path("new.csv").write_text("a;b\n1.250;2\n")
+    model = Path(__file__).parent / "samples/regressor-v2.json"
+    predicted = frame(run(f"predict {shlex.quote(model.as_posix())} new.csv"))["prediction"]
+    np.testing.assert_allclose(predicted, [2500.5])
+
+
+def test_the_class_na_is_not_dropped(run, line):
+    line.assign(y=np.where(line["a"] > 3, "NA", "EU")).to_csv("regions.csv", index=False)
+    run("fit regions.csv --target y --task classification --drop-missing --out m.json")
+    assert gpmark.load("m.json").classes_.tolist() == ["EU", "NA"]
+    assert set(run("predict m.json regions.csv").out.split()) == {"prediction", "EU", "NA"}
+
+
+@pytest.mark.parametrize(("above", "row"), [("Tests\n\n", 4), ("sep=,\n", 2)])
+def test_a_spreadsheet_formula_is_for_the_first_row_of_data(run, line, above, row):
+    Path("titled.csv").write_text(above + line.to_csv(index=False, lineterminator="\n"))
+    formula = run("fit titled.csv --target y --export excel").out
+    assert eval(formula[1:], {f"A{row}": 1, f"B{row}": 2}) == pytest.approx(-3.5)
 
 
 def test_names_and_text_stay_text(run, line):

@@ -109,7 +109,7 @@ def front(*models):
     ("kind", "change", "message"),
     [
         ("regressor", {"format": "other"}, "some other kind of JSON"),
-        ("regressor", {"version": 2}, "version 2; upgrade gpmark"),
+        ("regressor", {"version": 99}, "version 99; upgrade gpmark"),
         ("regressor", {"estimator": "Forest"}, "its estimator must be one of"),
         ("regressor", {"options": {"depth": 3}}, "depth"),
         ("regressor", {"columns": ["a", "a", "flow rate"]}, "two of its columns"),

@@ -197,6 +197,28 @@ def test_an_even_index_is_accepted(exact, index):
     assert (exact.predict(pd.Series(U, index), pd.Series(Y, index)) == exact.predict(U, Y)).all()
 
 
+@pytest.mark.parametrize(
+    "times",
+    [
+        DAYS.astype("timestamp[ns][pyarrow]"),
+        pd.Index(DAYS.date, "date32[pyarrow]"),
+        (DAYS - DAYS[0]).astype("duration[ns][pyarrow]"),
+        pd.Index(DAYS.date),
+        DAYS.tz_localize("Europe/Paris").astype(object),
+        pd.Index(pd.date_range("2020", periods=301, freq="min").time),
+        DAYS.strftime("%Y-%m-%d"),
+        pd.CategoricalIndex(DAYS),
+        pd.Index(range(301), object),
+    ],
+    ids=lambda times: f"{times.dtype} of {type(times[0]).__name__}",
+)
+def test_a_gap_is_found_in_times_of_any_type(exact, times):
+    assert (exact.predict(pd.Series(U, times[:300]), Y) == exact.predict(U, Y)).all()
+    for u in (pd.Series(U, times.delete(9)), {"u": pd.Series(U, times.delete(9))}):
+        with pytest.raises(ValueError, match=r"row 9: .* a gap"):
+            exact.predict(u, Y)
+
+
 def with_nan(values):
     return np.where(np.arange(len(values)) == 7, np.nan, values)
 

@@ -6,9 +6,10 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 
-from gpmark.io._tables import NotNumbers, find_clock, read_table
+from gpmark.io._tables import NotNumbers, as_text, find_clock, read_table, refuse_summaries
 
 CLEAN = "a,b c,y\n1.5,-2,1234.5\n0.25,3,7\n4,5e-3,8.125\n"
 VALUES = {"a": [1.5, 0.25, 4], "b c": [-2, 3, 5e-3], "y": [1234.5, 7, 8.125]}
@@ -111,7 +112,11 @@ def test_every_digit_is_kept_across_blocks(read, monkeypatch):
         ("a;b\n1.5;5\n2,5;6\n3.5;7\n", "row 3: '2,5' is not a number with the decimal mark"),
         ("a,b\n12%,1\n", "'12%' is not a plain number"),
         ("a,b\n$5.00,1\n", "not a plain number"),
-        ("id,b\nx,1\ny,2\nTotal,3\n", "row 4 .* summary"),
+        ("a;b\n1.250;5\n2.500;6\n", "row 2: '1.250' could be a fraction"),
+        ("a\tb\n1.250\t5\n950\t6\n", "--decimal"),
+        ("a;b;c\n1.250;2.5;2,5\n", "--decimal"),
+        ('a, b\n1, "x, y", 2\n3, 4\n3, 4\n', "row 2 has 3 cell"),
+        ("sep=;\na;b\n1;2\n3;x\n", "row 3: 'x'"),
         ('a,b\n1,"x\n2,y\n3,z\n', "never closed"),
         ("é,b\n1,2\n".encode("cp1252"), "--encoding"),
         (("a,b\n" + "1,2\n" * 9000 + "é,1\n").encode("cp1252"), "--encoding"),
@@ -199,6 +204,10 @@ CLOCKS = {
     "american": HOURS.strftime("%m/%d/%Y %H:%M"),
     "day,hour": HOURS.strftime("%d/%m/%Y,%H:%M"),
     "minutes": [f"10:{minute:02}" for minute in range(30)],
+    "stopwatch": [f"{minute}:30.5" for minute in range(50, 80)],
+    "long run": [f"{hour}:00:00" for hour in range(30)],
+    "elapsed": (HOURS - HOURS[0]).map(str),
+    "iso": [span.isoformat() for span in HOURS - HOURS[0]],
 }
 
 
@@ -218,3 +227,90 @@ def test_a_clock_shows_gaps_and_reversal(read, name):
 def test_a_signal_is_no_clock(read):
     for name, values in [("T", range(9)), ("time", [3, 1, 4, 1, 5, 9, 2, 6])]:
         assert find_clock(read(record(name, values)), [name]) == ([], None)
+
+
+@pytest.mark.parametrize("times", [HOURS - HOURS[0], HOURS, (HOURS + pd.Timedelta("4h")).time[:24]])
+def test_a_clock_in_parquet_shows_gaps(read, times):
+    frame = pd.DataFrame({"when": times})
+    assert find_clock(read(frame.to_parquet()), ["when"]) == (["when"], None)
+    assert "row 12: " in find_clock(read(frame.drop(index=10).to_parquet()), ["when"]).fault
+
+
+@pytest.mark.parametrize("above", [0, 300])
+def test_a_quoted_cell_may_follow_a_space(read, above):
+    table = read("a, place, b\n" + '5, "z", 6\n' * above + '1, "x, y", 2\n\n3,  "p,  ""q"" r", 4\n')
+    assert table.labels("place")[-2:].tolist() == ["x, y", 'p, "q" r']
+    assert table.numbers("b")[-2:].tolist() == [2, 4]
+    assert table.rows[-1] == above + 4
+
+
+def test_parquet_decimals_and_truths_read_as_their_text_does(read):
+    texts = [f"{value:.6f}" for value in np.random.default_rng(0).uniform(0, 1000, 200)]
+
+    def decimals(values):
+        return pd.array(list(map(Decimal, values)), pd.ArrowDtype(pa.decimal128(38, 18)))
+
+    columns = {"x": decimals(texts), "whole": decimals([0, 10] * 100), "flag": [True, False] * 100}
+    table = read(pd.DataFrame(columns | {"half": decimals(["0.5", "0"] * 100)}).to_parquet())
+    assert table.numbers("x").tolist() == list(map(float, texts))
+    assert table.labels("whole")[:2].tolist() == [0, 10]
+    assert table.labels("half")[:2].tolist() == ["0.5", "0"]
+    assert table.labels("flag")[:2].tolist() == ["True", "False"]
+    assert as_text(table.cells("whole")[0])[:2].to_pylist() == ["0", "10"]
+
+
+@pytest.mark.parametrize("word", ["NA", "Na", "null", "n/a", "?"])
+def test_a_word_for_missing_is_a_label_among_words(read, word):
+    table = read(f"region,n,ok\nEU,1,true\n{word},{word},{word}\n,2,false\n")
+    assert table.labels("region").tolist() == ["EU", word, None]
+    assert f"took {word!r} for a class" in table.notes[0]
+    assert table.labels("region", classes=["EU", "AS"]).tolist() == ["EU", None, None]
+    assert table.labels("n").tolist() == [1, None, 2]
+    assert table.labels("ok").tolist() == ["true", None, "false"]
+
+
+SAMPLES = pd.DataFrame(
+    np.random.default_rng(0).uniform(1, 9, (30, 2)), [f"s{row}" for row in range(30)], ["a", "b"]
+)
+
+
+def with_rows(rows):
+    return pd.concat([SAMPLES, pd.DataFrame(rows).T]).round(2)
+
+
+def check_summaries(table):
+    refuse_summaries(table, {name: table.numbers(name) for name in "ab"})
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        {"Total": SAMPLES.sum(), "Mean": SAMPLES.mean(), "SD": SAMPLES.std()},
+        {"Min": SAMPLES.min(), "Max": SAMPLES.max()},
+        {"SD": SAMPLES.std()},
+        {"Std. Dev.": SAMPLES.std()},
+        {"mean (n = 30)": SAMPLES.mean()},
+        {"Yhteensä": SAMPLES.sum()},
+        {"": SAMPLES.sum()},
+        SAMPLES.describe().T,
+    ],
+    ids=lambda rows: next(iter(rows)),
+)
+def test_summary_rows_are_refused(read, rows):
+    for content in (with_rows(rows).to_csv(), with_rows(rows).to_parquet()):
+        with pytest.raises(ValueError, match="row 32 looks like a summary"):
+            check_summaries(read(content))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    [
+        with_rows(dict.fromkeys(("Max", "SD", "Total Recall"), SAMPLES.iloc[0])),
+        with_rows({"centre": SAMPLES.mean()}),
+        SAMPLES.assign(grade=["poor"] * 25 + ["average"] * 5),
+        SAMPLES.assign(a=2.0 ** np.arange(30), b=3 * 2.0 ** np.arange(30)),
+    ],
+    ids=["names", "centre point", "category", "doubling"],
+)
+def test_rows_that_only_resemble_summaries_are_data(read, frame):
+    check_summaries(read(frame.to_csv()))

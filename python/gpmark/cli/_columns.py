@@ -15,6 +15,9 @@ from gpmark.io._tables import NotNumbers, TableFile, find_clock, read_table
 MOST_NAMES = 40
 # Spreadsheets and loggers often store these as numbers.
 BOOKKEEPING = re.compile(r"(.*[ _])?(id|date|day|datetime|timestamp)", re.IGNORECASE)
+IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*|index|idx|row|no\.?|nr\.?|#)|.*[a-z]I[dD]")
+# A formula may well be about one of these, although it counts 1, 2, 3.
+VARIABLE = re.compile(r"(?i)(.[0-9]*|time|year|month|week|day|hour|minute|second|age)s?([ _(].*)?")
 
 
 def joined(names: Any) -> str:
@@ -23,10 +26,9 @@ def joined(names: Any) -> str:
     return ", ".join(map(str, names[:MOST_NAMES])) + rest
 
 
-def read(options: argparse.Namespace) -> TableFile:
-    return read_table(
-        options.data, sep=options.sep, decimal=options.decimal, encoding=options.encoding
-    )
+def read(options: argparse.Namespace, fitted: dict[str, str] | None = None) -> TableFile:
+    given = {name: getattr(options, name) for name in ("sep", "decimal", "encoding")}
+    return read_table(options.data, fitted=fitted, **given)
 
 
 def named(table: TableFile, given: list[str]) -> list[str]:
@@ -35,7 +37,7 @@ def named(table: TableFile, given: list[str]) -> list[str]:
     return [table.find(name) for names in parts for name in names if name.strip()]
 
 
-def inputs(table: TableFile, target: str, options: argparse.Namespace) -> Columns:
+def inputs(table: TableFile, target: str, y: NDArray[Any], options: argparse.Namespace) -> Columns:
     chosen, ignored = named(table, options.inputs), named(table, options.ignore)
     if target in chosen + ignored:
         raise ValueError(f"{target!r} is the target, so --inputs and --ignore cannot name it")
@@ -52,8 +54,11 @@ def inputs(table: TableFile, target: str, options: argparse.Namespace) -> Column
             if chosen:
                 raise
             table.notes.append(f"left out {name!r}, which holds {error.kind}")
-            continue
-        if not chosen and (BOOKKEEPING.fullmatch(name) or _counts_rows(columns[name])):
+    for name, values in [] if chosen else list(columns.items()):
+        if _is_identifier(name, values) or (len(columns) > 1 and _is_rank(name, values, y)):
+            del columns[name]
+            table.notes.append(f"left out {name!r}, which numbers the rows; --inputs can name it")
+        elif BOOKKEEPING.fullmatch(name) or _rises_evenly(values):
             table.notes.append(f"using {name!r}; if it only numbers or dates the rows, --ignore it")
     return columns
 
@@ -70,7 +75,24 @@ def _clock_columns(table: TableFile, others: set[str]) -> list[str]:
     return columns
 
 
-def _counts_rows(values: NDArray[Any]) -> bool:
+def _is_identifier(name: str, values: NDArray[Any]) -> bool:
+    if not IDENTIFIER.fullmatch(name):
+        return False
+    known = values[~np.isnan(values)]
+    return bool((known % 1 == 0).all() and len(np.unique(known)) > len(known) / 2)
+
+
+def _is_rank(name: str, values: NDArray[Any], y: NDArray[Any]) -> bool:
+    """Whether the column counts rows that are sorted by the target, and so gives it away."""
+    counts = len(values) > 10 and values[0] in (0, 1) and (np.diff(values) == 1).all()
+    if not counts or VARIABLE.fullmatch(name):
+        return False
+    known = y[~pd.isna(y)]
+    steps = np.diff(pd.factorize(known)[0] if y.dtype == object else known)
+    return bool((steps >= 0).all() or (steps <= 0).all())
+
+
+def _rises_evenly(values: NDArray[Any]) -> bool:
     steps = np.diff(values)
     return bool(len(steps) >= 10 and steps[0] > 0 and np.ptp(steps) < steps[0] / 1000)
 

@@ -28,6 +28,7 @@ def report(
     sides: list[str],
     chosen: Sequence[Tree],
     header: list[str],
+    first_row: int,
     options: argparse.Namespace,
 ) -> None:
     size = next(member.size for member in front if member.trees == chosen)
@@ -44,9 +45,12 @@ def report(
     lines = [*_front_table(front, size, summary), "", *_closing_lines(summary), "", *equations]
     print("\n".join(lines), file=sys.stderr if options.export else sys.stdout)
     for number, tree in enumerate(chosen if options.export else (), 1):
-        name = f"formula_{number}" if len(chosen) > 1 else "formula"
-        arguments: Any = {"excel": [header], "python": [name]}.get(options.export, [])
-        print(getattr(tree, f"to_{options.export}")(*arguments))
+        if options.export == "excel":
+            print(formulas.to_excel(tree, header, first_row=first_row))
+        elif options.export == "python":
+            print(tree.to_python(f"formula_{number}" if len(chosen) > 1 else "formula"))
+        else:
+            print(getattr(tree, f"to_{options.export}")())
 
 
 def _formula(trees: Sequence[Tree], sides: list[str]) -> str | dict[str, str]:

@@ -19,7 +19,7 @@ from gpmark.cli._columns import joined
 from gpmark.cli._fit_report import Row
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Task, Values, described
-from gpmark.io._tables import TableFile
+from gpmark.io._tables import TableFile, refuse_summaries
 from gpmark.run._progress import is_watched
 
 DEFAULT_SHARE = 0.2
@@ -33,7 +33,10 @@ def fit(options: argparse.Namespace) -> None:
     _tasks.refuse_foreign_options(task, options)
     seed = secrets.randbelow(2**32) if options.seed is None else options.seed
     settings = _settings(options, whole("seed", seed, 0))
-    X, target, header, notes = _table(task, options)
+    table = _columns.read(options)
+    X, target = _rows(task, table, options)
+    notes, notation, header, first_row = table.notes, table.notation, table.header, table.rows[0]
+    del table
     # Arrow would keep the memory that held the file's text.
     pa.default_memory_pool().release_unused()
     y = target.to_numpy()
@@ -45,6 +48,7 @@ def fit(options: argparse.Namespace) -> None:
         say(preface)
 
     model = getattr(gpmark, task.estimator)(**settings)
+    model._notation = notation
     if options.input_lags:
         given = dict(options.input_lags)
         model.input_lags = dict.fromkeys(X, given.pop("", model.input_lags)) | given
@@ -99,7 +103,7 @@ def fit(options: argparse.Namespace) -> None:
             )
     finally:
         sides = task.sides(model._predictor)
-        _fit_report.report(summary, front, sides, model.trees_, header, options)
+        _fit_report.report(summary, front, sides, model.trees_, header, first_row, options)
     if interruption:
         raise interruption
 
@@ -128,13 +132,14 @@ def _settings(options: argparse.Namespace, seed: int) -> dict[str, Any]:
     return given | {"random_state": seed, "progress": None}
 
 
-def _table(
-    task: Task, options: argparse.Namespace
-) -> tuple[pd.DataFrame, "pd.Series[Any]", list[str], list[str]]:
-    """The inputs, the target, the file's header, and notes on what was left out."""
-    table = _columns.read(options)
+def _rows(
+    task: Task, table: TableFile, options: argparse.Namespace
+) -> tuple[pd.DataFrame, "pd.Series[Any]"]:
+    """The inputs and the target. The table's notes say what was left out."""
     name = table.find(options.target)
-    y, columns = task.target(table, name), _columns.inputs(table, name, options)
+    y = task.target(table, name)
+    columns = _columns.inputs(table, name, y, options)
+    refuse_summaries(table, columns | {name: y})
     if not columns and task.name != "system":
         raise ValueError(
             "; ".join([f"no column of numbers is left to explain {name!r}", *table.notes])
@@ -149,7 +154,7 @@ def _table(
     if task.name == "classification":
         target = target.infer_objects()
         table.notes.append(_classes(target))
-    return X, target, table.header, table.notes
+    return X, target
 
 
 def _check_dropping(task: Task, table: TableFile, is_complete: NDArray[np.bool_]) -> None:

@@ -11,7 +11,7 @@ from gpmark.cli import _columns, _fit_picture, _predictions_output, _tasks
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Task, Values
 from gpmark.io._models import ModelFile, Predictor, log_probabilities
-from gpmark.io._tables import TableFile, find_clock
+from gpmark.io._tables import TableFile, find_clock, refuse_summaries
 
 
 def predict(options: argparse.Namespace) -> None:
@@ -22,11 +22,12 @@ def predict(options: argparse.Namespace) -> None:
         _tasks.task_of(saved.estimator),
     )
     _tasks.refuse_foreign_options(task, options)
-    table = _columns.read(options)
+    table = _columns.read(options, saved.notation)
     kept = _kept(table, options.keep)
     # The table may lack the columns that no formula uses.
     used = {name for tree in model.trees for name in tree.variables}
     inputs = {name: table.numbers(name) for name in saved.columns if name in used}
+    refuse_summaries(table, inputs)
     remedy = "fill it in" if task.name == "system" else "fill it in, or give --allow-missing"
     is_allowed = options.allow_missing and task.name != "system"
     is_complete = _columns.complete_rows(table, inputs, None if is_allowed else remedy)
@@ -53,7 +54,7 @@ def predict(options: argparse.Namespace) -> None:
         table.notes.append(
             f"a formula is not finite in {failures.sum():,} row(s), first in {first}"
         )
-    scores = _compare(task, model.target, table, predicted, is_predicted, options.plot)
+    scores = _compare(task, model, table, predicted, is_predicted, options.plot)
     for note in table.notes:
         say(f"note: {note}")
     if scores:
@@ -92,11 +93,17 @@ def _run_system(
 
 
 def _compare(
-    task: Task, target: str, table: TableFile, predicted: Values, rows: Values, plot: str | None
+    task: Task,
+    model: Predictor,
+    table: TableFile,
+    predicted: Values,
+    rows: Values,
+    plot: str | None,
 ) -> dict[str, float] | None:
     """Scores and draws the predictions, if the table holds true values for some of `rows`."""
+    target = model.target
     try:
-        actual = task.target(table, target)
+        actual = task.target(table, target, model.classes)
         rows = rows & ~pd.isna(actual)
         if not rows.any():
             raise ValueError(f"column {target!r} has no value to compare with")

@@ -14,6 +14,7 @@ import pyarrow.csv
 from gpmark.cli import _options
 from gpmark.io._escapes import DISARMED, RUNNABLE, as_cell
 from gpmark.io._files import write_atomically
+from gpmark.io._tables import as_text
 
 
 def write(table: Any, scores: dict[str, float] | None, options: argparse.Namespace) -> None:
@@ -31,7 +32,7 @@ def write(table: Any, scores: dict[str, float] | None, options: argparse.Namespa
 
 def _json_values(cells: Any) -> Any:
     is_native = pa.types.is_primitive(cells.type) and not pa.types.is_temporal(cells.type)
-    return (cells if is_native else cells.cast(pa.string())).to_pylist()
+    return (cells if is_native else as_text(cells)).to_pylist()
 
 
 def _csv(table: Any) -> bytes:
@@ -44,7 +45,7 @@ def _csv(table: Any) -> bytes:
         if pa.types.is_floating(cells.type):
             columns[index] = cells.fill_null(np.nan) if is_alone_with_gaps else cells
             continue
-        texts = pc.replace_substring_regex(cells.cast(pa.string()), RUNNABLE, DISARMED)
+        texts = pc.replace_substring_regex(as_text(cells), RUNNABLE, DISARMED)
         columns[index] = texts.fill_null("")
         if is_alone_with_gaps or pc.any(pc.match_substring_regex(texts, r'[,"\r\n]')).as_py():
             quoting = "needed"

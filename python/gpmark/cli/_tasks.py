@@ -20,7 +20,7 @@ class Regression:
     """The command-line options that only some tasks have."""
     plot = "predictions"
 
-    def target(self, table: TableFile, name: str) -> Values:
+    def target(self, table: TableFile, name: str, classes: Any = None) -> Values:
         try:
             return table.numbers(name)
         except NotNumbers as error:
@@ -69,8 +69,8 @@ class Classification(Regression):
     options = ("balanced", "probabilities")
     plot = "confusion"
 
-    def target(self, table: TableFile, name: str) -> Values:
-        return table.labels(name)
+    def target(self, table: TableFile, name: str, classes: Any = None) -> Values:
+        return table.labels(name, classes)
 
     def _shuffled(self, y: Values, seed: int) -> Values:
         """Spreads each class evenly, from the very front, so that the search sees them all."""

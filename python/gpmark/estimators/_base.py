@@ -207,6 +207,7 @@ class SymbolicModel(NestedAlgorithm):
             front=self._front,
             classes=getattr(self, "classes_", None),
             lags=getattr(self, "_lags", None),
+            notation=getattr(self, "_notation", None),
         ).write(path)
 
     @classmethod
@@ -216,6 +217,7 @@ class SymbolicModel(NestedAlgorithm):
             "_front": saved.front,
             "_names": saved.columns,
             "_lags": saved.lags,
+            "_notation": saved.notation,
             "classes_": saved.classes,
             "n_features_in_": len(saved.columns),
             "feature_names_in_": np.array(saved.columns, object)

@@ -9,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
@@ -112,10 +111,24 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
         if self.class_weight == "balanced":
             totals = np.bincount(codes, weights, len(self.classes_))
             return np.asarray(1 / np.where(totals > 0, totals, 1))
-        given = compute_class_weight(self.class_weight, classes=self.classes_, y=self.classes_)
+        if not isinstance(self.class_weight, Mapping):
+            raise ValueError(
+                f'class_weight must be a mapping, "balanced" or None, not {self.class_weight!r}'
+            )
+        given, is_given = np.ones(len(self.classes_)), np.zeros(len(self.classes_), bool)
+        for key, weight in self.class_weight.items():
+            # Not by hash, which differs between equal dates of NumPy and pandas.
+            is_class = np.array([label == key for label in self.classes_], bool)
+            given[is_class], is_given[is_class] = weight, True
+        # A fold may lack a class, so a spare key counts as a typo only if a class has no weight.
+        if is_given.sum() < min(len(self.class_weight), len(given)):
+            raise ValueError(
+                f"the classes {self.classes_[~is_given].tolist()} are not in class_weight, "
+                f"and not all of its keys {list(self.class_weight)} are classes"
+            )
         if not (np.isfinite(given) & (given >= 0)).all():
             raise ValueError(f"class_weight must be finite and at least 0: {self.class_weight}")
-        return np.asarray(given, np.float64)
+        return given
 
     def _joiner(self, tasks: Sequence[Task]) -> Callable[[Sequence[Found], int], Member]:
         columns, weights = tasks[0].columns, tasks[0].weights

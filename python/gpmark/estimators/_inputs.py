@@ -1,6 +1,7 @@
 """Estimators' inputs, checked as scikit-learn checks them but with the column and row named."""
 
 from collections.abc import Mapping
+from enum import Enum
 from typing import Any
 
 import numpy as np
@@ -8,17 +9,15 @@ import pandas as pd
 from scipy.sparse import issparse
 from sklearn.utils.validation import check_array, column_or_1d, validate_data
 
+from gpmark.io import _data
 from gpmark.io._data import Columns, Floats, Table, as_numbers, named_columns, refuse_rows
 
 
 def checked_table(estimator: Any, X: Table, *, fitting: bool) -> dict[str, Any]:
     """The columns of `X` under the names that the estimator's trees use. They may hold NaN."""
     # One kind of sparse matrix is a dict.
-    if isinstance(X, Mapping) and not issparse(X):
-        # As plain arrays, or pandas would align series on their indices and reorder the rows.
-        given = named_columns(X)[0].items()
-        X = pd.DataFrame({name: as_numbers(values, f"column {name!r}") for name, values in given})
-    if not hasattr(X, "columns") and not isinstance(X, np.ma.MaskedArray):
+    labels = None if issparse(X) else _data.column_labels(X)
+    if labels is None and not isinstance(X, np.ma.MaskedArray):
         try:
             X = check_array(X, ensure_all_finite=False, estimator=estimator, input_name="X")
         except ValueError:
@@ -27,9 +26,19 @@ def checked_table(estimator: Any, X: Table, *, fitting: bool) -> dict[str, Any]:
     columns, rows = named_columns(X)
     if rows == 0 or not columns:
         raise ValueError(f"the table is empty: it has {rows} rows and {len(columns)} columns")
-    validate_data(estimator, X, reset=fitting, skip_check_array=True)
+    names = tuple(columns)
+    is_named = labels is not None and not _data.are_positions(labels)
     if fitting:
-        estimator._names = tuple(columns)
+        estimator._names = names
+    elif labels and set(names) == set(estimator._names):
+        if names == estimator._names:
+            return columns
+        # scikit-learn checks the order only if both tables have names.
+        if not (is_named and hasattr(estimator, "feature_names_in_")):
+            raise ValueError(f"the columns must be in the same order as in fit: {estimator._names}")
+    # scikit-learn sees only names of type str, in frames that it knows, so it gets a stand-in.
+    header = pd.DataFrame(columns=list(names)) if is_named else np.empty((0, len(names)))
+    validate_data(estimator, header, reset=fitting, skip_check_array=True)
     return dict(zip(estimator._names, columns.values(), strict=True))
 
 
@@ -54,6 +63,9 @@ def checked_target(estimator: Any, y: Any) -> Any:
         raise ValueError(
             f"{type(estimator).__name__} requires y to be passed, but the target y is None"
         )
+    if isinstance(y, list | tuple) and y and isinstance(y[0], Enum) and isinstance(y[0], str):
+        # NumPy would cut each member's name to the length of its value.
+        y = np.array(y, object)
     return y if isinstance(y, np.ma.MaskedArray) else column_or_1d(np.asarray(y), warn=True)
 
 

@@ -8,8 +8,9 @@ import pandas as pd
 
 from gpmark._checks import whole
 from gpmark.estimators._inputs import checked_table, finite, finite_columns
-from gpmark.io._data import Columns, Floats, Table, uneven_steps
+from gpmark.io._data import Columns, Floats, Table, column_labels
 from gpmark.io._models import MAX_LAG
+from gpmark.io._times import read_times, uneven_steps
 
 Lags: TypeAlias = int | Sequence[int]
 
@@ -55,24 +56,27 @@ def split_records(u: Any, y: Any) -> list[tuple[Any, Any]]:
 def refuse_gaps(signal: Any, label: str) -> None:
     """Lags count rows, so a pandas index that skips or goes back would give a wrong model."""
     index = getattr(signal, "index", None)
-    if not isinstance(index, pd.Index) or len(index) < 2:
-        return
-    if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex | pd.PeriodIndex):
-        times = index.astype(np.int64).to_numpy()
-    elif index.dtype.kind in "iuf":
-        times = index.to_numpy(np.float64, na_value=np.nan)
-    else:
-        return
-    # Business days have a frequency although the clock skips.
-    is_regular = isinstance(index, pd.DatetimeIndex) and index.freq is not None
-    is_uneven = np.diff(times) <= 0 if is_regular else uneven_steps(times)
-    if is_uneven.any():
-        row = int(is_uneven.argmax()) + 1
+    if isinstance(index, pd.Index) and len(index) > 1 and len(rows := _uneven_rows(index)):
+        row = rows[0]
         raise ValueError(
             f"{label}, row {row}: the index goes from {index[row - 1]} to "
             f"{index[row]}, which is a gap or out of order. Fill it in or split the record "
             "there; if the rows are even steps in time, use reset_index(drop=True)"
         )
+
+
+def _uneven_rows(index: "pd.Index[Any]") -> Any:
+    index = index.infer_objects()
+    if isinstance(index, pd.DatetimeIndex) and index.freq is not None:
+        # Business days have a frequency although the clock skips.
+        return [] if index.is_monotonic_increasing else [1]
+    if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex | pd.PeriodIndex):
+        return uneven_steps([index.astype(np.int64).to_numpy()])
+    if index.dtype.kind in "iuf":
+        return uneven_steps([index.to_numpy(np.float64, na_value=np.nan)])
+    # Times of any other type are read from their text, as in a file.
+    is_time = str(index[0]).lstrip("-")[:1].isdigit()
+    return uneven_steps(read_times(pd.Series(list(map(str, index))))) if is_time else []
 
 
 def output_of(y: Any, label: str) -> Floats:
@@ -84,9 +88,9 @@ def inputs_of(system: Any, u: Table, *, fitting: bool) -> Columns:
     """The input signals by name. One that comes alone is called by its own name, or else u."""
     if u is None:
         raise ValueError("u is None; for a system with no inputs, give numpy.empty((rows, 0))")
-    refuse_gaps(u, "u")
-    is_table = isinstance(u, Mapping) or hasattr(u, "columns")
-    if not is_table and np.ndim(u) == 1:
+    for signal in u.values() if isinstance(u, Mapping) else [u]:
+        refuse_gaps(signal, "u")
+    if column_labels(u) is None and np.ndim(u) == 1:
         name = getattr(u, "name", None)
         fitted = (name if isinstance(name, str) else "u",) if fitting else system._names
         if len(fitted) != 1:

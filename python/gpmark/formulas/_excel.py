@@ -48,19 +48,21 @@ class _Excel(Writer):
         return Piece(power if float(exponent).is_integer() else f"IF({base} < 0, NA(), {power})")
 
 
-def to_excel(tree: Tree | str, cells: Mapping[str, str] | Iterable[str] | None = None) -> str:
+def to_excel(
+    tree: Tree | str, cells: Mapping[str, str] | Iterable[str] | None = None, *, first_row: int = 2
+) -> str:
     """A formula for Excel, LibreOffice or Google Sheets, to fill down a column.
 
     `cells` maps each variable to its cell, or lists the sheet's column names from A on; the formula
-    is then for the first row below the header that has all its lags. By default x0, x1, ... are
+    is then for the first row from `first_row` on that has all its lags. By default x0, x1, ... are
     columns A, B, ..., and other names are in the order of `tree.variables`.
     """
     tree = as_tree(tree)
     if isinstance(cells, str):
         raise TypeError("cells must be a mapping or a list of column names, not one string")
     if not isinstance(cells, Mapping):
-        places = _places(tree, cells)
-        cells = {name: f"{_letters(place)}{2 + tree.max_lag}" for name, place in places.items()}
+        places, row = _places(tree, cells), first_row + tree.max_lag
+        cells = {name: f"{_letters(place)}{row}" for name, place in places.items()}
     writer = _Excel(cells)
     text = writer.operand(writer.write(tree))
     if _nesting(text) > MAX_NESTING:

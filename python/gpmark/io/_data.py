@@ -14,19 +14,29 @@ Floats: TypeAlias = NDArray[np.float64]
 Columns: TypeAlias = dict[str, NDArray[Any]]
 
 
+def column_labels(table: Table) -> list[Any] | None:
+    """The labels of the table's columns, or None for a plain array."""
+    if isinstance(table, Mapping):
+        return list(table)
+    if isinstance(table, np.ndarray) and table.dtype.names:
+        return list(table.dtype.names)
+    # Arrow's `columns` are the values.
+    if hasattr(type(table), "column_names"):
+        return list(table.column_names)
+    return list(table.columns) if hasattr(table, "columns") else None
+
+
+def are_positions(labels: list[Any]) -> bool:
+    """Whether these are the 0, 1, ... that pandas gives to unnamed columns, in any order."""
+    return {label for label in labels if type(label) is int} == set(range(len(labels)))
+
+
 def named_columns(table: Table) -> tuple[dict[str, Any], int]:
     """The table's columns as they are, and its number of rows. Unnamed ones are x0, x1, ..."""
-    if isinstance(table, Mapping):
-        labels = list(table)
-    elif isinstance(table, np.ndarray) and table.dtype.names:
-        labels = list(table.dtype.names)
-    elif hasattr(table, "columns"):
-        # Arrow's `columns` are the values.
-        labels = list(table.column_names if hasattr(type(table), "column_names") else table.columns)
-    else:
+    if (labels := column_labels(table)) is None:
         return _array_columns(table)
-    is_unnamed = all(type(label) is int for label in labels) and labels == list(range(len(labels)))
-    names = [f"x{label}" if is_unnamed else str(label) for label in labels]
+    prefix = "x" if are_positions(labels) else ""
+    names = [prefix + str(label) for label in labels]
     if len(set(names)) < len(names):
         raise ValueError(f"two columns are named {Counter(names).most_common(1)[0][0]!r}")
     columns = {name: table[label] for name, label in zip(names, labels, strict=True)}
@@ -87,14 +97,6 @@ def refuse_rows(is_bad: NDArray[np.bool_], values: NDArray[Any], label: str, why
         row = int(is_bad.argmax())
         shown = "NaN" if np.isnan(values[row]) else values[row]
         raise ValueError(f"{label}, row {row}: {shown} {why}")
-
-
-def uneven_steps(times: NDArray[Any]) -> NDArray[np.bool_]:
-    """Which steps go back or skip. Half a step's leeway allows for jitter, and for months."""
-    steps = np.diff(times)
-    known = steps[~np.isnan(steps)]
-    usual = np.median(known) if len(known) else 0
-    return np.asarray(~((steps > 0) & (steps <= 1.5 * usual)))
 
 
 def as_truths(values: Any, label: str) -> NDArray[np.bool_]:

@@ -18,7 +18,7 @@ from gpmark._core import Tree, __version__
 from gpmark.io._files import PathLike, user_path, write_atomically
 from gpmark.io._models._front import Front, Member
 
-FORMAT, VERSION = "gpmark-model", 1
+FORMAT, VERSION = "gpmark-model", 2
 REGRESSOR, CLASSIFIER, SYSTEM = "SymbolicRegressor", "SymbolicClassifier", "SystemIdentifier"
 MAX_LAG = 10_000
 # A front for a hundred classes takes about 2 MB.
@@ -38,6 +38,8 @@ class ModelFile:
     front: Front
     classes: NDArray[Any] | None = None
     lags: Sequence[tuple[str, int]] | None = None
+    notation: dict[str, str] | None = None
+    """The decimal mark and separator of the file that `gpmark fit` read. New in version 2."""
 
     def write(self, path: PathLike) -> None:
         content = {"format": FORMAT, "version": VERSION, "written_by": __version__}
@@ -70,6 +72,7 @@ class ModelFile:
                 front=_front(content, len(content["classes"]) if kind == CLASSIFIER else 0),
                 classes=_classes(content) if kind == CLASSIFIER else None,
                 lags=_lags(content, target) if kind == SYSTEM else None,
+                notation=_notation(content["notation"]) if "notation" in content else None,
             )
             saved._check_names()
             return saved
@@ -110,7 +113,7 @@ def _content(data: bytes) -> dict[str, Any]:
         raise ValueError("its brackets are nested too deeply") from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise ValueError("it is some other kind of JSON")
-    if whole("its version", content["version"], 1) != VERSION:
+    if whole("its version", content["version"], 1) > VERSION:
         raise ValueError(f"its format is version {content['version']}; upgrade gpmark to open it")
     return content
 
@@ -137,6 +140,11 @@ def _front(content: dict[str, Any], classes: int) -> Front:
 def _lags(content: dict[str, Any], target: str) -> list[tuple[str, int]]:
     pairs = content["lags"]
     return [(name, whole("a lag", lag, int(name == target), MAX_LAG)) for name, lag in pairs]
+
+
+def _notation(entry: dict[str, Any]) -> dict[str, str]:
+    decimal = one_of("its decimal mark", entry["decimal"], (".", ","))
+    return {"decimal": decimal, "separator": _typed(entry["separator"], str)}
 
 
 def _stored_classes(classes: NDArray[Any]) -> dict[str, Any]:

@@ -16,7 +16,7 @@ class Layout(NamedTuple):
     separator: str
     names: list[str]
     rows_above: int
-    """How many rows stand above the header."""
+    """How many rows stand above the header in a spreadsheet, which hides a line `sep=;`."""
     lines_to_skip: int
     """How many lines end with the header's last."""
     first_rows: list[list[str]]
@@ -31,9 +31,8 @@ class _Row(NamedTuple):
 def find_layout(lines: list[str], separator: str | None) -> Layout:
     if not any(line.strip() for line in lines):
         raise ValueError("the file is empty")
-    if separator is None:
-        declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0])
-        separator = declared[1] if declared else _separator(lines)
+    declared = re.fullmatch(r'"?sep=(.)"?\s*', lines[0])
+    separator = separator or (declared[1] if declared else _separator(lines))
     rows = _split(lines, separator)
     header = _header([row.cells for row in rows[: MAX_ROWS_ABOVE + 1]])
     names, body = rows[header].cells, [row.cells for row in rows[header + 1 :]]
@@ -45,7 +44,7 @@ def find_layout(lines: list[str], separator: str | None) -> Layout:
         cell for cells in [names, *body] for cell in cells[min(width, len(names)) :]
     ):
         names = (names + [""] * width)[:width]
-    return Layout(separator, names, header, rows[header].last_line, body)
+    return Layout(separator, names, header - bool(declared), rows[header].last_line, body)
 
 
 def _split(lines: list[str], separator: str) -> list[_Row]:

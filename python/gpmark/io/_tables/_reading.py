@@ -20,9 +20,17 @@ FAULTS = (ValueError, LookupError, OSError, EOFError, csv.Error, zlib.error, pa.
 
 
 def read_table(
-    path: str, *, sep: str | None = None, decimal: str | None = None, encoding: str = "utf-8"
+    path: str,
+    *,
+    sep: str | None = None,
+    decimal: str | None = None,
+    encoding: str = "utf-8",
+    fitted: dict[str, str] | None = None,
 ) -> TableFile:
-    """Reads a file, or standard input for "-". What is not given is found from the content."""
+    """Reads a file, or standard input for "-". What is not given is found from the content.
+
+    Where that leaves the decimal mark open, it is as `fitted`, the `notation` of an earlier table.
+    """
     try:
         file = _open(path)
         start = file.read_at(4, 0)
@@ -31,7 +39,7 @@ def read_table(
         if start == b"PAR1":
             table = _read_parquet(file, decimal)
         else:
-            table = read_text(file, encoding, sep, decimal)
+            table = read_text(file, encoding, sep, Marks(decimal, fitted=fitted))
         if len(table) == 0:
             raise ValueError(NO_ROWS)
     except UnicodeError:
@@ -57,4 +65,5 @@ def _read_parquet(file: Any, decimal: str | None) -> TableFile:
     from pyarrow.parquet import ParquetFile
 
     data = ParquetFile(file).read()
-    return TableFile(data.column_names, data.columns, np.arange(1, len(data) + 1), Marks(decimal))
+    # A spreadsheet would show the names in row 1.
+    return TableFile(data.column_names, data.columns, np.arange(len(data)) + 2, Marks(decimal))

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from gpmark.io._data import Floats
 from gpmark.io._tables import _cells
-from gpmark.io._tables._cells import Cells, Marks, cleaned, matching, number_pattern
+from gpmark.io._tables._cells import MISSING, Cells, Marks, as_text, cleaned, is_text, matching
 
 # What pandas calls an index that had no name.
 NAMELESS = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
+WHOLE = re.compile(r"-?(0|[1-9][0-9]{0,17})([.,]0{1,2})?")
 
 
 class NotNumbers(ValueError):
@@ -54,6 +55,7 @@ class TableFile:
         ]
         self._columns = columns
         self._marks = marks
+        self._shown = set(marks.evident)
         self._reread = reread
         self._places: dict[str, list[int]] = {}
         for place, name in enumerate(self.header):
@@ -62,6 +64,16 @@ class TableFile:
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    @property
+    def notation(self) -> dict[str, str] | None:
+        """How the numbers that were read so far are written, if the file or the user said."""
+        decimal = self._marks._replace(evident=self._shown).settled
+        return {"decimal": decimal, "separator": self._marks.separator or ""} if decimal else None
+
+    def text_columns(self) -> list[Cells]:
+        """Also those without a name."""
+        return [cells for cells in map(_decoded, self._columns) if is_text(cells)]
 
     def matches(self, name: str) -> list[str]:
         """The columns with this name, or failing that with it in another letter case."""
@@ -81,24 +93,23 @@ class TableFile:
     def cells(self, *names: str) -> list[Cells]:
         """The columns as they stand in the file."""
         places = [self._places[self.find(name)][0] for name in names]
-        if self._reread and not all(_is_text(self._columns[place]) for place in places):
+        if self._reread and not all(is_text(self._columns[place]) for place in places):
             return self._reread(places)
         return [self._column(name) for name in names]
 
     def _column(self, name: str) -> Cells:
-        cells = self._columns[self._places[self.find(name)][0]]
-        if str(cells.type) == "string_view":  # Few of Arrow's functions take this type.
-            return cells.cast(pa.large_string())
-        return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
+        return _decoded(self._columns[self._places[self.find(name)][0]])
 
     def numbers(self, name: str) -> Floats:
         """The column's finite numbers, with NaN where a value is missing."""
         cells = self._column(name)
-        if _is_text(cells):
+        if is_text(cells):
             cells = self._read_numbers(name, cells)
         elif pa.types.is_temporal(cells.type):
             raise NotNumbers(name, "dates")
-        elif not (pa.types.is_primitive(cells.type) or pa.types.is_decimal(cells.type)):
+        elif pa.types.is_decimal(cells.type):
+            cells = cells.cast(pa.string())  # Arrow's direct cast can be off in the last bit.
+        elif not pa.types.is_primitive(cells.type):
             raise NotNumbers(name, f"{cells.type} values")
         values: Floats = cells.cast(pa.float64(), safe=False).to_numpy()
         if np.isnan(values).all():
@@ -107,13 +118,24 @@ class TableFile:
             raise self._error(name, np.isinf(values), "is not a finite number")
         return values
 
-    def labels(self, name: str) -> NDArray[np.object_]:
-        """Whole numbers if all are, else text, with None where a value is missing."""
-        texts = cleaned(self.cells(name)[0].cast(pa.string())).combine_chunks()
-        coded = texts.dictionary_encode()
+    def labels(self, name: str, classes: Collection[Any] | None = None) -> NDArray[np.object_]:
+        """Whole numbers if all are, else text, with None where a value is missing.
+
+        Among words, NA may be North America. It is a label unless a model's `classes` lack it.
+        """
+        coded = cleaned(as_text(self.cells(name)[0]), [""]).combine_chunks().dictionary_encode()
         labels: list[Any] = [_tidy(label) for label in coded.dictionary.to_pylist()]
-        if all(re.fullmatch(r"-?(0|[1-9][0-9]{0,17})([.,]0{1,2})?", label) for label in labels):
-            labels = [int(re.split("[.,]", label)[0]) for label in labels]
+        unsure = {label for label in labels if label.lower() in MISSING}
+        sure = set(labels) - unsure
+        if classes is not None:
+            unsure -= set(classes)
+        elif not all(_cells.is_number(x) or x.lower() in ("true", "false") for x in sure):
+            for label in sorted(unsure):
+                self.notes.append(f"took {label!r} for a class; if it is none, empty those cells")
+            unsure = set()
+        labels = [None if label in unsure else label for label in labels]
+        if all(WHOLE.fullmatch(label) for label in labels if label):
+            labels = [label and int(re.split("[.,]", label)[0]) for label in labels]
         codes: NDArray[np.int32] = coded.indices.fill_null(len(labels)).to_numpy()
         return np.array([*labels, None], object)[codes]
 
@@ -123,7 +145,7 @@ class TableFile:
         cells = cleaned(cells)
         if (numbers := _cells.plain_numbers(cells, self._marks.usual)) is not None:
             return numbers
-        fits = {mark: matching(cells, number_pattern(mark)).to_numpy() for mark in ".,"}
+        fits = {mark: matching(cells, _cells.number_pattern(mark)).to_numpy() for mark in ".,"}
         if not (fits["."] | fits[","]).any():
             return self._read_words(name, cells)
         decimal = self._marks.given or self._decimal_of(name, cells, fits)
@@ -133,22 +155,26 @@ class TableFile:
             why = f" with the decimal mark {decimal!r}" if is_other else ""
             raise self._error(name, is_bad, f"is not a number{why}")
         numbers = _cells.grouped_numbers(cells, decimal)
-        if not self._marks.given and (fits["."] == fits[","]).all():
-            # Other columns settled the decimal mark, so show what came of it.
+        if not self._marks.given and self._marks.settled and (fits["."] == fits[","]).all():
+            # The column itself did not settle the decimal mark, so show what came of it.
             for place in np.flatnonzero(matching(cells, _cells.AMBIGUOUS).to_numpy())[:1]:
                 self.notes.append(f"read {cells[place]} in column {name!r} as {numbers[place]}")
         return numbers
 
     def _decimal_of(self, name: str, cells: Cells, fits: dict[str, Any]) -> str:
-        """The column's own evidence comes first, and then the other columns'."""
+        """The column's own evidence comes first, then the other columns', then the model's."""
         points, commas = (fits["."] & ~fits[","]).sum(), (fits[","] & ~fits["."]).sum()
         if points or commas:
-            return "," if commas > points else "."
-        if len(self._marks.evident) == 1:
-            return next(iter(self._marks.evident))
+            mark = "," if commas > points else "."
+            self._shown.add(mark)
+            return mark
+        if self._marks.settled:
+            return self._marks.settled
         is_ambiguous = matching(cells, _cells.AMBIGUOUS).to_numpy()
-        # Points alone are decimal ones, unless they stand beside the likes of 950.
-        if is_ambiguous.any() and pc.any(matching(cells, ".*,.*|-?[0-9]{3}")).as_py():
+        # Without a hint, points alone are decimal ones, unless they stand beside the likes of 950.
+        if is_ambiguous.any() and (
+            self._marks.hints_at_commas or pc.any(matching(cells, ".*,.*|-?[0-9]{3}")).as_py()
+        ):
             why = 'could be a fraction or over a thousand; give --decimal "," or --decimal "."'
             raise self._error(name, is_ambiguous, why)
         return "."
@@ -172,10 +198,12 @@ class TableFile:
         return ValueError(f"column {name!r}, row {self.rows[place]}: {shown!r} {why}")
 
 
-def _is_text(cells: Cells) -> bool:
-    return bool(pa.types.is_string(cells.type) or pa.types.is_large_string(cells.type))
+def _decoded(cells: Cells) -> Cells:
+    if str(cells.type) == "string_view":  # Few of Arrow's functions take this type.
+        return cells.cast(pa.large_string())
+    return cells.cast(cells.type.value_type) if pa.types.is_dictionary(cells.type) else cells
 
 
 def _present(cells: Cells) -> int:
     """How many cells have a value."""
-    return int(len(cells) - (cleaned(cells) if _is_text(cells) else cells).null_count)
+    return int(len(cells) - (cleaned(cells) if is_text(cells) else cells).null_count)

@@ -23,10 +23,9 @@ SAMPLE_LINES = 200
 # Arrow reads some thirty blocks ahead, and needs a whole row in each.
 BLOCK_BYTES, BLOCK_BYTES_PER_COLUMN = 1 << 20, 1 << 8
 NO_ROWS = "the table has no rows below its header"
-TOTAL = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def read_text(file: Any, encoding: str, sep: str | None, decimal: str | None) -> TableFile:
+def read_text(file: Any, encoding: str, sep: str | None, marks: Marks) -> TableFile:
     # Every pass stops at this size, although a logger may go on adding rows.
     open_text = partial(_as_utf8, file, file.size(), encoding)
     with io.TextIOWrapper(open_text(), "utf-8-sig", newline="") as text:
@@ -35,7 +34,8 @@ def read_text(file: Any, encoding: str, sep: str | None, decimal: str | None) ->
     if not layout.first_rows and len(lines) < SAMPLE_LINES:
         raise ValueError(NO_ROWS)
     evident = evident_decimals(cell for cells in layout.first_rows for cell in cells[:100])
-    marks = Marks(decimal, evident, layout.separator)
+    separator = layout.separator if len(layout.names) > 1 else None
+    marks = marks._replace(evident=evident, separator=separator)
     body = _Body(open_text, layout)
     texts = dict.fromkeys(range(len(layout.names)), pa.string())
     try:
@@ -47,7 +47,8 @@ def read_text(file: Any, encoding: str, sep: str | None, decimal: str | None) ->
     is_filled, count = _filled_rows(data), len(data)
     if not is_filled.all():
         data, rows = data.filter(is_filled), rows[is_filled]
-    _refuse_totals(data, rows)
+    if len(data) and any(str(cells[-1]).endswith(("\n", "\r")) for cells in data.columns):
+        raise ValueError(f"row {rows[-1]} opens a quote that is never closed")
 
     def reread(places: list[int]) -> list[Cells]:
         again, _ = body.parse(dict.fromkeys(places, pa.string()))
@@ -80,12 +81,13 @@ def _bare_columns(layout: Layout, mark: str | None) -> list[int]:
     return [place for place, cells in enumerate(columns) if bare.fullmatch("".join(cells))]
 
 
-@dataclass(frozen=True)
+@dataclass
 class _Body:
     """What stands below the header."""
 
     open_text: Callable[[], Any]
     layout: Layout
+    is_unpadded: bool = False
 
     def parse(self, types: dict[int, Any], mark: str = ".") -> tuple[Any, NDArray[Any]]:
         """The columns at some places, with these types, and the number of each row."""
@@ -132,10 +134,20 @@ class _Body:
                 ),
             )
         except pa.ArrowInvalid:
-            if ragged:
+            if not ragged:
+                raise
+            if self.is_unpadded:
                 raise ValueError(ragged[0]) from None
-            raise
+            self._unpad_quotes()
+            return self.parse(types, mark)
         return table, above + 1 + np.delete(np.arange(len(table) + len(skipped)), skipped)
+
+    def _unpad_quotes(self) -> None:
+        """Arrow takes a quote after a space for text, and so splits `1, "x, y"` in three."""
+        starts = re.escape(f"{self.layout.separator}\r\n".encode())
+        quoted = rb'(?<![^%b]) *+("[^"]*+(?:""[^"]*+)*+")' % starts
+        text = re.sub(quoted, rb"\1", self.open_text().read())
+        self.open_text, self.is_unpadded = partial(pa.BufferReader, text), True
 
 
 def _filled_rows(table: Any) -> NDArray[np.bool_]:
@@ -148,13 +160,3 @@ def _filled_rows(table: Any) -> NDArray[np.bool_]:
         else:
             is_filled |= cells.is_valid().to_numpy()
     return is_filled
-
-
-def _refuse_totals(table: Any, rows: Any) -> None:
-    for cells in table.columns if len(table) else ():
-        if not isinstance(last := cells[-1].as_py(), str):
-            continue
-        if TOTAL.fullmatch(last.strip()) and pc.index(cells, last).as_py() == len(cells) - 1:
-            raise ValueError(f"row {rows[-1]} ({last!r}) looks like a summary; delete it")
-        if last.endswith(("\n", "\r")):
-            raise ValueError(f"row {rows[-1]} opens a quote that is never closed")

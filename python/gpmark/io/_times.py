@@ -1,0 +1,41 @@
+"""Whether rows are even steps in time."""
+
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.tseries.api import guess_datetime_format
+
+
+def read_times(texts: "pd.Series[str]") -> Iterator[NDArray[Any]]:
+    """Each way to read all the texts as seconds, since 01/02 may be January or February."""
+    with warnings.catch_warnings(action="ignore"):
+        first = str(texts.iloc[0])
+        guesses = [guess_datetime_format(first, dayfirst=order) for order in (False, True)]
+    for form in dict.fromkeys(filter(None, ["ISO8601", *guesses])):
+        with suppress(ValueError):
+            times = pd.to_datetime(texts, format=form, utc=True)
+            yield (times - times.iloc[0]).dt.total_seconds().to_numpy()
+            if form == "ISO8601":
+                return
+    # Durations and times of day. Whether 10:30 is hours or minutes, its steps are as even.
+    with suppress(ValueError, OverflowError):
+        spans = pd.to_timedelta("0:" + texts if first.count(":") == 1 else texts)
+        yield spans.dt.total_seconds().to_numpy()
+
+
+def uneven_steps(readings: Iterable[NDArray[Any]]) -> NDArray[np.intp]:
+    """The rows that go back or skip, in the reading of the times that has the fewest."""
+    return min(map(_uneven_steps, readings), key=len, default=np.zeros(0, np.intp))
+
+
+def _uneven_steps(times: NDArray[Any]) -> NDArray[np.intp]:
+    steps = np.diff(times)
+    known = steps[~np.isnan(steps)]
+    # Half a step's leeway allows for jitter, and for months.
+    longest = 1.5 * np.median(known) if len(known) else 0
+    return np.flatnonzero(~((steps > 0) & (steps <= longest))) + 1
