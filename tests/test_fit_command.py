@@ -275,6 +275,10 @@ def test_a_systems_time_column_is_checked_and_is_no_input(run):
     assert fault in run(f"fit gap.csv {command}", 2).err
     assert fault in run("predict m.json gap.csv").err
     run(f"fit gap.csv {command} --ignore time")
+    days = pd.date_range("2024-01-01", periods=101).delete(40)
+    record.set_axis(days).drop(columns="time").to_csv("index.csv")
+    assert "--ignore 'column 1'" in run(f"fit index.csv {command}", 2).err
+    run(f"fit index.csv {command} --ignore 'column 1'")
 
 
 def test_the_search_sees_every_class(run, line):

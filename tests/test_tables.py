@@ -204,6 +204,8 @@ CLOCKS = {
     "american": HOURS.strftime("%m/%d/%Y %H:%M"),
     "day,hour": HOURS.strftime("%d/%m/%Y,%H:%M"),
     "minutes": [f"10:{minute:02}" for minute in range(30)],
+    "noon": pd.date_range("2024-01-01 11:50", periods=30, freq="min").strftime("%I:%M %p"),
+    "month": pd.period_range("2024-01", periods=30, freq="M"),
     "stopwatch": [f"{minute}:30.5" for minute in range(50, 80)],
     "long run": [f"{hour}:00:00" for hour in range(30)],
     "elapsed": (HOURS - HOURS[0]).map(str),
@@ -215,7 +217,7 @@ CLOCKS = {
 def test_a_clock_shows_gaps_and_reversal(read, name):
     def clock(times):
         table = read(record(name, times))
-        return find_clock(table, table.names)
+        return find_clock(table)
 
     times = list(CLOCKS[name])
     assert clock(times) == (name.split(","), None)
@@ -226,14 +228,14 @@ def test_a_clock_shows_gaps_and_reversal(read, name):
 
 def test_a_signal_is_no_clock(read):
     for name, values in [("T", range(9)), ("time", [3, 1, 4, 1, 5, 9, 2, 6])]:
-        assert find_clock(read(record(name, values)), [name]) == ([], None)
+        assert find_clock(read(record(name, values))) == ([], None)
 
 
 @pytest.mark.parametrize("times", [HOURS - HOURS[0], HOURS, (HOURS + pd.Timedelta("4h")).time[:24]])
 def test_a_clock_in_parquet_shows_gaps(read, times):
     frame = pd.DataFrame({"when": times})
-    assert find_clock(read(frame.to_parquet()), ["when"]) == (["when"], None)
-    assert "row 12: " in find_clock(read(frame.drop(index=10).to_parquet()), ["when"]).fault
+    assert find_clock(read(frame.to_parquet())) == (["when"], None)
+    assert "row 12: " in find_clock(read(frame.drop(index=10).to_parquet())).fault
 
 
 @pytest.mark.parametrize("above", [0, 300])
@@ -308,9 +310,18 @@ def test_summary_rows_are_refused(read, rows):
         with_rows(dict.fromkeys(("Max", "SD", "Total Recall"), SAMPLES.iloc[0])),
         with_rows({"centre": SAMPLES.mean()}),
         SAMPLES.assign(grade=["poor"] * 25 + ["average"] * 5),
+        SAMPLES[:4].assign(grade=["poor", "good", "average", "good"]),
         SAMPLES.assign(a=2.0 ** np.arange(30), b=3 * 2.0 ** np.arange(30)),
     ],
-    ids=["names", "centre point", "category", "doubling"],
+    ids=["names", "centre point", "category", "rare category", "doubling"],
 )
 def test_rows_that_only_resemble_summaries_are_data(read, frame):
     check_summaries(read(frame.to_csv()))
+
+
+def test_summaries_may_come_first_or_have_no_label(read):
+    with pytest.raises(ValueError, match="row 2 looks like a summary"):
+        check_summaries(read(with_rows({"All": SAMPLES.sum()})[::-1].to_csv()))
+    means = ",".join(map(str, SAMPLES.mean()))
+    with pytest.raises(ValueError, match="row 33 looks like a summary"):
+        check_summaries(read(f"{SAMPLES.to_csv(index=False)}\n{means}\n"))

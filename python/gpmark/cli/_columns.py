@@ -2,6 +2,7 @@
 
 import argparse
 import re
+import shlex
 from collections.abc import Mapping
 from typing import Any
 
@@ -15,7 +16,11 @@ from gpmark.io._tables import NotNumbers, TableFile, find_clock, read_table
 MOST_NAMES = 40
 # Spreadsheets and loggers often store these as numbers.
 BOOKKEEPING = re.compile(r"(.*[ _])?(id|date|day|datetime|timestamp)", re.IGNORECASE)
-IDENTIFIER = re.compile(r"(?i:(.*[ _.-])?id|id[ _.-].*|index|idx|row|no\.?|nr\.?|#)|.*[a-z]I[dD]")
+IDENTIFIER = re.compile(
+    r"(?i:(.*[ _.-])?id|id[ _.-].*|index|idx|row|no\.?|nr\.?|#"
+    r"|(row|sample|serial|record|case|subject|patient)[ _.]?(id|no|nr|num|number|index)\.?)"
+    r"|.*[a-z]I[dD]"
+)
 # A formula may well be about one of these, although it counts 1, 2, 3.
 VARIABLE = re.compile(r"(?i)(.[0-9]*|time|year|month|week|day|hour|minute|second|age)s?([ _(].*)?")
 
@@ -65,11 +70,11 @@ def inputs(table: TableFile, target: str, y: NDArray[Any], options: argparse.Nam
 
 def _clock_columns(table: TableFile, others: set[str]) -> list[str]:
     """Lags count rows, so a record that skips or runs backwards would give a wrong model."""
-    columns, fault = find_clock(table, [name for name in table.names if name not in others])
+    columns, fault = find_clock(table, others)
     if fault:
         raise ValueError(
             f"{fault}. Sort the rows or fill the gap; if they are even steps in time, "
-            f"--ignore {','.join(columns)}"
+            f"--ignore {shlex.quote(','.join(columns))}"
         )
     table.notes += [f"left out {name!r}, which tells the time" for name in columns]
     return columns

@@ -34,8 +34,7 @@ def predict(options: argparse.Namespace) -> None:
     X = pd.DataFrame(inputs, pd.RangeIndex(len(table)), copy=False)
 
     if task.name == "system":
-        others = [name for name in table.names if name not in (*saved.columns, saved.target)]
-        if fault := find_clock(table, others).fault:
+        if fault := find_clock(table, (*saved.columns, saved.target)).fault:
             table.notes.append(f"{fault}, but the model takes it for one")
         outputs, given = _run_system(model, table, X, options)
     else:

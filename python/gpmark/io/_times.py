@@ -16,7 +16,7 @@ def read_times(texts: "pd.Series[str]") -> Iterator[NDArray[Any]]:
     with warnings.catch_warnings(action="ignore"):
         first = str(texts.iloc[0])
         guesses = [guess_datetime_format(first, dayfirst=order) for order in (False, True)]
-    for form in dict.fromkeys(filter(None, ["ISO8601", *guesses])):
+    for form in dict.fromkeys(filter(None, ["ISO8601", *guesses, "%I:%M %p", "%I:%M:%S %p"])):
         with suppress(ValueError):
             times = pd.to_datetime(texts, format=form, utc=True)
             yield (times - times.iloc[0]).dt.total_seconds().to_numpy()

@@ -1,7 +1,7 @@
 """Finds the columns that tell the time, and whether the rows are even steps of it."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Container
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -21,11 +21,11 @@ class Clock(NamedTuple):
     """Where the time first skips or goes back."""
 
 
-def find_clock(table: TableFile, names: Iterable[str]) -> Clock:
-    """Among `names`, the dates, and the numbers that are named and run as time does."""
+def find_clock(table: TableFile, known: Container[str] = ()) -> Clock:
+    """The dates, and the numbers that are named and run as time does, except those `known`."""
     readings: dict[str, list[NDArray[Any]]] = {}
     dates = []
-    for name in names:
+    for name in (name for name in table.nameless + table.names if name not in known):
         try:
             values = table.numbers(name)
         except ValueError as error:

@@ -47,20 +47,19 @@ class TableFile:
     ) -> None:
         self.header = [_tidy(name) for name in names]
         self.names = [name for name in self.header if not NAMELESS.fullmatch(name)]
+        self.nameless: list[str] = []
+        """Those without a name go by their place, as "column 1"."""
         self.rows = rows
-        self.notes = [
-            f"passed over column {place + 1}, which has no name"
-            for place, name in enumerate(self.header)
-            if NAMELESS.fullmatch(name) and _present(columns[place])
-        ]
-        self._columns = columns
-        self._marks = marks
+        self._columns, self._marks, self._reread = columns, marks, reread
         self._shown = set(marks.evident)
-        self._reread = reread
         self._places: dict[str, list[int]] = {}
         for place, name in enumerate(self.header):
             if not NAMELESS.fullmatch(name):
                 self._places.setdefault(name, []).append(place)
+            elif _present(columns[place]) and (name := f"column {place + 1}") not in self.names:
+                self._places[name] = [place]
+                self.nameless.append(name)
+        self.notes = [f"passed over {name}, which has no name" for name in self.nameless]
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -87,7 +86,7 @@ class TableFile:
         if found:
             return found[0]
         listed = ", ".join(map(repr, self.names[:30])) + ", ..." * (len(self.names) > 30)
-        hint = "; if that is several, give --sep" if len(self.header) == 1 else ""
+        hint = "; if that is several, give --sep or save it as CSV" * (len(self.header) == 1)
         raise ValueError(f"there is no column {name!r}; the columns are {listed:.600}{hint}")
 
     def cells(self, *names: str) -> list[Cells]:
