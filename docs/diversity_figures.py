@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+import pandas as pd
 from matplotlib import pyplot
 
 import gpmark
@@ -35,11 +36,12 @@ def marker_densities() -> None:
 
 def similarity() -> None:
     for ax, problem in zip(panels(3, sharey=True), ("mux-11", "parity-5", "quartic"), strict=True):
-        runs = trials(problem, 10, 300, "similarity@15")
-        plots.diversity(runs, columns="similarity", ax=ax).set(title=problem, ylim=(0, 1))
+        runs = trials(problem, 10, 300, "excess-similarity@30")
+        plots.diversity(runs, columns="excess_similarity_share", ax=ax).set(title=problem)
         for label, histories in runs.items():
-            means = sum(h.similarity[[0, 30, 300]] for h in histories) / len(histories)
-            print(problem, label, means.round(2).tolist())
+            readings = pd.concat(h.filter(like="excess").loc[[0, 30, 300]] for h in histories)
+            summary = readings.groupby(level=0).agg(["mean", "sem"]).round(3)
+            print(problem, label, summary.to_string(), sep="\n")
 
 
 def heat_maps() -> None:

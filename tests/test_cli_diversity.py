@@ -34,6 +34,14 @@ def test_the_report(command, content):
     assert report["similarity"] == pytest.approx(gpmark.ItemSimilarity()(TREES))
 
 
+def test_similarity_above_its_baseline(command):
+    report = command("diversity trees.txt")
+    baseline = report["excess_similarity_baseline"]
+    assert report["excess_similarity"] == pytest.approx(report["similarity"] - baseline)
+    other = command("diversity trees.txt --measure excess-similarity:mode=additive:seed=1")
+    assert other["excess_similarity_baseline"] != baseline
+
+
 def test_matrices_and_pictures(command, tmp_path):
     report = command("diversity trees.txt --measure edit-distance --matrix m.csv --plot m.png")
     assert list(report) == ["trees", "mean_size", "edit_distance", "edit_distance_min"]

@@ -74,7 +74,7 @@ def test_monitors_read_each_generation_and_change_nothing(problem, algorithm):
     assert watched.history[plain.history.columns].equals(plain.history)
     assert watched.history.notna().all().all()
     for kind in diversity.BY_NAME.values():
-        measure = kind(max_height=9) if kind is gpmark.ItemSimilarity else kind()
+        measure = kind(max_height=9) if hasattr(kind, "max_height") else kind()
         subjects = list(getattr(plain.population, measure.reads))
         for column, value in measure.readings(subjects).items():
             assert watched.history[column].iloc[-1] == value

@@ -48,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> None:
-    from gpmark.diversity import PairMeasure
+    from gpmark.diversity import ExcessSimilarity, PairMeasure
 
     _outputs.check(
         Output(options.plot, _pictures.FORMATS),
@@ -70,6 +70,8 @@ def run(options: argparse.Namespace) -> None:
     for measure in measures:
         if isinstance(measure, PairMeasure):
             facts |= measure.readings(trees, others, threads=options.threads)
+        elif isinstance(measure, ExcessSimilarity):
+            facts |= zip(measure.columns(), measure._values(trees, options.threads), strict=True)
         else:
             facts |= measure.readings(trees)
     if options.json:

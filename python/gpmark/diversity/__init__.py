@@ -16,11 +16,10 @@ from gpmark.diversity._distances import (
     OverlapDistance,
     SubtreeDistance,
 )
-from gpmark.diversity._monitors import Monitor, parse_monitor
-from gpmark.diversity._names import BY_NAME
+from gpmark.diversity._monitors import BY_NAME, Monitor, parse_monitor
 from gpmark.diversity._pairs import Comparison, PairMeasure
 from gpmark.diversity._reading import read_trees
-from gpmark.diversity._similarity import Item, ItemSimilarity, Match
+from gpmark.diversity._similarity import ExcessSimilarity, Item, ItemSimilarity, Match, size_matched
 from gpmark.run._measure import Measure
 
 __all__ = [
@@ -30,6 +29,7 @@ __all__ = [
     "EditDistance",
     "Entropy",
     "Eve",
+    "ExcessSimilarity",
     "Genotypes",
     "Item",
     "ItemSimilarity",
@@ -46,4 +46,5 @@ __all__ = [
     "marker_density",
     "parse_monitor",
     "read_trees",
+    "size_matched",
 ]

@@ -7,10 +7,18 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, TypeAlias
 
 from gpmark._checks import one_of, whole
-from gpmark.diversity._names import BY_NAME
+from gpmark.diversity import _counts, _distances, _similarity
 from gpmark.run._measure import Measure
 from gpmark.run._population import Population
 from gpmark.run._result import OWN_COLUMNS
+
+BY_NAME: dict[str, type[Measure]] = {
+    measure.name: measure
+    for module in (_similarity, _distances, _counts)
+    for measure in vars(module).values()
+    if isinstance(measure, type) and issubclass(measure, Measure) and "name" in vars(measure)
+}
+"""Each measure's class, by its short name."""
 
 
 @dataclass(frozen=True)

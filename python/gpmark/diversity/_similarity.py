@@ -2,18 +2,19 @@
 
 import dataclasses
 import json
+import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from gpmark import _core
-from gpmark._checks import flag, number, one_of, whole
+from gpmark._checks import flag, number, one_of, valid_seed, whole
 from gpmark._core import Tree
 from gpmark._functions import BUILT_IN
 from gpmark._trees import Node
 from gpmark.diversity._pairs import Comparison, Job, PairMeasure
-from gpmark.run._measure import Reader
+from gpmark.run._measure import Measure, Reader
 from gpmark.run._population import Population
 
 STAND_ALONE = {"max_height": 17, "max_lag": 10, "coefficient_scale": 1.0, "constant_scale": 1.0}
@@ -48,13 +49,8 @@ def _label(node: Node) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class ItemSimilarity(PairMeasure):
-    """The mean, over one tree's genetic items, of the best match among another's.
-
-    Of the four scales, those left at None are 17, 10, 1.0 and 1.0, or in a monitor the run's own.
-    """
-
-    name = "similarity"
+class _ItemMeasure(Measure):
+    """The settings of item similarity."""
 
     mode: str = "multiplicative"
     """How the ten terms combine: "multiplicative" or "additive"."""
@@ -87,6 +83,24 @@ class ItemSimilarity(PairMeasure):
             if (scale := getattr(self, name)) is not None:
                 self._set(name, number(name, scale, 0, sys.float_info.max))
 
+    def _settings(self, scales: Mapping[str, float | None]) -> dict[str, Any]:
+        """The fields, with `scales` in place of those that are not set."""
+        return vars(self) | {name: scales[name] for name in scales if getattr(self, name) is None}
+
+    def _in_run(self, first: Population, max_depth: int) -> Self:
+        scales = dict(zip(STAND_ALONE, (max_depth, *first._snapshot.scales()), strict=True))
+        return dataclasses.replace(self, **self._settings(scales))
+
+
+@dataclass(frozen=True, kw_only=True)
+class ItemSimilarity(_ItemMeasure, PairMeasure):
+    """The mean, over one tree's genetic items, of the best match among another's.
+
+    Of the four scales, those left at None are 17, 10, 1.0 and 1.0, or in a monitor the run's own.
+    """
+
+    name = "similarity"
+
     def items(self, tree: Tree | str) -> list[Item]:
         """The tree's genetic items: for each node in prefix order, itself and then upwards."""
         [tree] = self._read([tree])
@@ -104,10 +118,6 @@ class ItemSimilarity(PairMeasure):
             for item, best in zip(self.items(a), matches, strict=True)
         ]
 
-    def _settings(self, scales: Mapping[str, float | None]) -> dict[str, Any]:
-        """The fields, with `scales` in place of those that are not set."""
-        return vars(self) | {name: scales[name] for name in scales if getattr(self, name) is None}
-
     def _json(self) -> str:
         return json.dumps(self._settings(STAND_ALONE))
 
@@ -119,9 +129,48 @@ class ItemSimilarity(PairMeasure):
         return Comparison(job, threads, mean)
 
     def _reader(self, first: Population, max_depth: int, threads: int | None) -> Reader:
-        scales = dict(zip(STAND_ALONE, (max_depth, *first._snapshot.scales()), strict=True))
-        in_run = dataclasses.replace(self, **self._settings(scales))
-        return PairMeasure._reader(in_run, first, max_depth, threads)
+        return PairMeasure._reader(self._in_run(first, max_depth), first, max_depth, threads)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExcessSimilarity(_ItemMeasure):
+    """A population's mean `ItemSimilarity`, less that of unrelated trees of the same sizes.
+
+    Its other numbers are that `_baseline`, and the `_share` of the way from there to 1.
+    """
+
+    name = "excess-similarity"
+
+    seed: int = 0
+    """Of the unrelated trees, which are those of `size_matched`."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._set("seed", valid_seed(self.seed))
+
+    def _suffixes(self) -> Sequence[str]:
+        return ("", "_baseline", "_share")
+
+    def _values(self, population: Any, threads: int | None = None) -> Sequence[float]:
+        trees = self._read(population)
+        similarity = ItemSimilarity(**{k: v for k, v in vars(self).items() if k != "seed"})
+        mean, baseline = (
+            similarity.population(each, threads=threads).mean
+            for each in (trees, size_matched(trees, self.seed))
+        )
+        share = (mean - baseline) / (1 - baseline) if baseline < 1 else math.nan
+        return mean - baseline, baseline, share
+
+    def _reader(self, first: Population, max_depth: int, threads: int | None) -> Reader:
+        in_run = self._in_run(first, max_depth)
+        return lambda trees: in_run._values(trees, threads) if len(trees) > 1 else [math.nan] * 3
+
+
+def size_matched(trees: Iterable[Tree | str], seed: int = 0) -> list[Tree]:
+    """For each tree an unrelated one of its size: a random shape with as many nodes of each arity,
+    and symbols drawn uniformly from those in `trees`. It gives any measure of trees a baseline.
+    """
+    return _core.size_matched(trees, valid_seed(seed))
 
 
 def _checked_weights(weights: object) -> tuple[float, ...]:

@@ -1,5 +1,6 @@
 //! Measures of how alike trees are.
 
+mod baseline;
 mod census;
 mod distance;
 mod features;
@@ -12,6 +13,7 @@ mod similarity;
 mod targets;
 mod terms;
 
+pub use baseline::size_matched;
 pub use census::{entropy, peak_densities};
 pub use distance::{Distance, Distances};
 pub use items::Item;

@@ -125,3 +125,9 @@ pub fn tree_shapes(trees: &Bound<'_, PyAny>) -> PyResult<Vec<(usize, usize, usiz
     };
     Ok(trees_from(trees)?.iter().map(shape).collect())
 }
+
+/// For each tree, an unrelated random one of its size.
+#[pyfunction]
+pub fn size_matched(trees: &Bound<'_, PyAny>, seed: u64) -> PyResult<Vec<PyTree>> {
+    Ok(diversity::size_matched(&trees_from(trees)?, seed)?.into_iter().map(PyTree).collect())
+}

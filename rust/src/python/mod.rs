@@ -60,7 +60,7 @@ mod _core {
 
     #[pymodule_export]
     use super::diversity::{
-        best_matches, compare, entropy, genetic_items, quick_mean, tree_shapes,
+        best_matches, compare, entropy, genetic_items, quick_mean, size_matched, tree_shapes,
     };
     #[pymodule_export]
     use super::evaluate::evaluate;
