@@ -45,6 +45,13 @@ def test_runs_are_averaged_and_compared(results):
     assert [text.get_text() for text in legend.texts] == ["first", "both", "best", "mean"]
 
 
+def test_many_runs_have_their_own_colours_and_a_legend_beside_them(results):
+    ax = plots.size({f"run {number}": results[0] for number in range(13)})
+    ax.figure.draw_without_rendering()
+    assert len({to_hex(line.get_color()) for line in ax.lines}) == 13
+    assert not ax.get_legend().get_window_extent().overlaps(ax.bbox)
+
+
 def test_a_run_that_has_ended_keeps_its_best_fitness():
     def history(*best):
         return pd.DataFrame({"best_fitness": best, "mean_fitness": best}).rename_axis("generation")

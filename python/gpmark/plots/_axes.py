@@ -8,6 +8,8 @@ from matplotlib.axes import Axes
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
 DASHES: tuple[Any, ...] = ("-", "--", ":", "-.", (0, (6, 1, 1, 1, 1, 1)))
+BESIDE: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1)}
+"""The place for a legend that would cover curves."""
 MARKER_COLUMN = re.compile(r"(.*)_(\d+)_(\d+)")
 
 

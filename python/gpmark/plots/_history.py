@@ -2,19 +2,23 @@
 
 import itertools
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import matplotlib
 import numpy as np
 import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from gpmark.plots._axes import COLOURS, DASHES, MARKER_COLUMN, axes, column_label, literal
+from gpmark.plots._axes import BESIDE, COLOURS, DASHES, MARKER_COLUMN, axes, column_label, literal
 from gpmark.plots._runs import Runs, mean_histories
 from gpmark.run._result import OWN_COLUMNS
+
+MOST_KEYS_INSIDE = 5
 
 
 def fitness(runs: Runs, *, ax: Axes | None = None) -> Axes:
@@ -56,8 +60,7 @@ def marker_density(runs: Runs, *, ax: Axes | None = None) -> Axes:
     labels = {match[0]: f"levels {match[2]}:{match[3]}" for match in found}
     if not labels:
         raise ValueError("the run has no marker densities; give evolve monitors='marker-density'")
-    colours = matplotlib.colormaps["viridis"](np.linspace(0, 0.85, len(labels)))
-    ax = _lines(histories, labels, "highest marker density", ax, list(map(tuple, colours)))
+    ax = _lines(histories, labels, "highest marker density", ax, _shades("viridis", len(labels)))
     ax.set_ylim(0, 1.02)
     return ax
 
@@ -68,7 +71,7 @@ def overview(runs: Runs, *, figure: Figure | None = None) -> Figure:
     monitored = _monitored(histories)
     panels: dict[str, list[str]] = {}
     for name in itertools.filterfalse(MARKER_COLUMN.fullmatch, monitored):
-        panels.setdefault(re.sub("_(min|max)$", "", name), []).append(name)
+        panels.setdefault(re.sub("_(min|max|baseline)$", "", name), []).append(name)
     has_markers = any(map(MARKER_COLUMN.fullmatch, monitored))
     count = 2 + len(panels) + has_markers
     across = 2 if count in (2, 4) else 3
@@ -99,7 +102,7 @@ def _lines(
     labels: Mapping[str, str],
     quantity: str,
     ax: Axes | None,
-    colours: Sequence[str | tuple[float, ...]] = COLOURS,
+    colours: Sequence[Any] = (),
 ) -> Axes:
     """Colour tells the runs apart and dashes the columns. For one run, colour does the columns."""
     for column in labels:
@@ -107,18 +110,20 @@ def _lines(
             known = ", ".join(_monitored(histories)) or "none"
             raise ValueError(f"the history has no column {column!r}; its monitors' are: {known}")
     ax = axes(ax)
-    earlier = len(ax.lines)
+    earlier, is_comparison = len(ax.lines), len(histories) > 1
+    if is_comparison or not colours:
+        count = earlier + len(histories if is_comparison else labels)
+        colours = COLOURS if count <= len(COLOURS) else _shades("turbo", count)
     for run, (label, history) in enumerate(histories.items()):
         for index, (column, name) in enumerate(labels.items()):
             if column not in history:
                 continue
             measured = history[np.isfinite(history[column])]
-            palette, shade = (COLOURS, run) if len(histories) > 1 else (colours, index)
             ax.plot(
                 measured["generation"],
                 measured[column],
-                color=palette[(earlier + shade) % len(palette)],
-                linestyle=DASHES[index % len(DASHES) if len(histories) > 1 else 0],
+                color=colours[(earlier + (run if is_comparison else index)) % len(colours)],
+                linestyle=DASHES[index % len(DASHES) if is_comparison else 0],
                 marker="o" if len(measured) == 1 else "",
                 label=literal(f"{label}: {name}" if label and len(labels) > 1 else label or name),
             )
@@ -127,18 +132,19 @@ def _lines(
     ax.spines[["top", "right"]].set_visible(False)
     ax.grid(alpha=0.25)
     ax.margins(x=0)
-    if len(ax.lines) > 1:
-        is_crossed = len(histories) > 1 and len(labels) > 1 and not earlier
-        keys = _keys(histories, labels.values()) if is_crossed else None
-        ax.legend(handles=keys, frameon=False, fontsize="small")
+    keys: Sequence[Artist] = ax.get_legend_handles_labels()[0]
+    if is_comparison and len(labels) > 1 and not earlier:
+        # A key for each colour and each kind of dash is far fewer than one for each line.
+        dashed = zip(labels.values(), itertools.cycle(DASHES))
+        keys = [
+            *(Line2D([], [], c=colours[i], label=literal(run)) for i, run in enumerate(histories)),
+            *(Line2D([], [], c="black", ls=dash, label=literal(name)) for name, dash in dashed),
+        ]
+    if len(keys) > 1:
+        place = BESIDE if len(keys) > MOST_KEYS_INSIDE else {}
+        ax.legend(handles=keys, frameon=False, fontsize="small", **place)
     return ax
 
 
-def _keys(runs: Iterable[str], columns: Iterable[str]) -> list[Line2D]:
-    """One for each colour and each kind of dash, as one for each line would fill the panel."""
-    by_run = zip(runs, itertools.cycle(COLOURS))
-    by_column = zip(columns, itertools.cycle(DASHES))
-    return [
-        *(Line2D([], [], color=colour, label=literal(run)) for run, colour in by_run),
-        *(Line2D([], [], color="black", ls=dash, label=literal(name)) for name, dash in by_column),
-    ]
+def _shades(colour_map: str, count: int) -> list[Any]:
+    return list(matplotlib.colormaps[colour_map](np.linspace(0, 0.85, count)))
