@@ -15,7 +15,8 @@ import gpmark
 from gpmark import Experiment, Results
 from gpmark.cli import main
 from gpmark.experiments import _page, _paper
-from gpmark.experiments._figures import best_so_far
+from gpmark.experiments._figures import Figures, best_so_far
+from gpmark.experiments._tables import Tables
 
 TOML = """
 problems = ["mux-6"]
@@ -93,6 +94,72 @@ def test_a_curve_holds_only_what_was_known_within_each_budget():
     np.testing.assert_array_equal(curves, [[0.1, 0.1, 0.2, 0.2], [np.nan, 1, 1, 1]])
 
 
+def drawn(results, figure, *arguments):
+    labels = list(results.trials["algorithm"].unique())
+    figures = Figures("mux-6", results.trials, results.history, labels)
+    axes = _page.Figure(_page.SIZE_INCHES, layout="constrained").add_subplot()
+    getattr(figures, figure)(*arguments, axes)
+    return axes
+
+
+def test_the_bars_do_not_flatter_an_algorithm_that_mostly_fails():
+    results = small(problems="mux-6", trials=30).run(jobs=1)
+    solved_at = [50] * 5 + [np.nan] * 25 + [150] * 30
+    results.trials[["solved_at", "evaluations"]] = np.c_[solved_at, [200] * 60]
+    results.trials["solved"] = results.trials["solved_at"].notna()
+    axes, lucky = drawn(results, "evaluations", "expected"), results.summary().iloc[0]
+    assert [bar.get_width() for bar in axes.patches] == [1050, 150]
+    assert 150 < lucky.expected_low < 1050 < lucky.expected_high
+    interval = axes.collections[0].get_segments()[0]
+    assert interval[:, 0] == pytest.approx([lucky.expected_low, lucky.expected_high])
+
+
+@pytest.mark.parametrize("arms", [13, 30])
+def test_the_legend_is_whole_and_beside_the_curves(arms):
+    algorithms = {f"an algorithm with a long name, number {n}": SMALL for n in range(arms)}
+    axes = drawn(
+        small(problems="mux-6", algorithms=algorithms, trials=1).run(jobs=1), "best_fitness"
+    )
+    axes.figure.draw_without_rendering()
+    legend = axes.get_legend().get_window_extent()
+    assert not legend.overlaps(axes.bbox)
+    assert axes.figure.bbox.count_contains(legend.corners()) == 4
+    assert min(axes.bbox.size / axes.figure.dpi) > 2.5
+
+
+@pytest.mark.parametrize("stops", [True, False])
+def test_a_success_past_the_budget_does_not_count(stops, tmp_path):
+    large = gpmark.StandardGP(population_size=5000, parents="lexicase")
+    budget = {"max_evaluations": 10_000, "stop_when_solved": stops}
+    results = Experiment("mux-6", large, trials=8, **budget).run("out", jobs=1)
+    trials = results.trials
+    runs = [gpmark.evolve("mux-6", large, seed=seed, **budget) for seed in trials["seed"]]
+    timely = [run.solved and run.solved_at <= 10_000 for run in runs]
+    assert 0 < sum(timely) < sum(run.solved for run in runs)
+    for table in (trials, Results.load("out").trials, pd.read_parquet("out/trials.parquet")):
+        for counted in (table["solved"], table["solved_at"].notna(), table["fitness"] == 1):
+            assert counted.tolist() == timely
+    assert (trials["stop_reason"] == "solved").sum() == sum(timely) * stops
+    assert results.summary()["solved"][0] == sum(timely)
+    assert results.history.groupby("trial")["best_fitness"].max().eq(1).tolist() == timely
+    assert drawn(results, "success").lines[0].get_ydata().max() == np.mean(timely)
+
+
+def test_late_successes_that_were_stored_as_solved_do_not_count(no_drawing, monkeypatch):
+    """One is in the initial population, so nothing is known of it within the budget."""
+    experiment = Experiment("mux-3", ["standard", "alps"], trials=6, max_evaluations=100)
+    with monkeypatch.context() as patch:
+        patch.setattr(Tables, "within", lambda tables, budget: tables)
+        stored = experiment.run("out", jobs=1).trials
+    late = stored["solved_at"] > 100
+    assert late.any()
+    for results in (Results.load("out"), experiment.run("out", jobs=1)):
+        assert not results.trials["solved"][late].any()
+        assert results.trials["fitness"][late].isna().any()
+        pd.testing.assert_frame_equal(results.trials[~late], stored[~late])
+        results.report(files=False)
+
+
 def test_compare_from_a_file_then_report(no_drawing, tmp_path, capsys):
     (tmp_path / "e.toml").write_text(TOML, encoding="utf-8-sig", newline="\r\n")
     assert main(["compare", "e.toml", "--trials", "3", "--jobs", "1", "--json"]) == 0
@@ -168,6 +235,7 @@ def test_the_paper_on_a_small_budget(no_drawing, tmp_path, monkeypatch, capsys):
     verdicts = {(row["problem"], row["algorithm"]): row["verdict"] for row in tables["cells"]}
     assert list(verdicts) == list(_paper.PUBLISHED)
     assert verdicts["mux-11", "density-fitness"] == "DIFFERS in rate"
+    assert tables["pooled"][0]["verdict"] == "DIFFERS: fewer solved"
     assert verdicts["parity-8", "density-fitness"] == "agrees"
     assert [row["paper_factor"] for row in tables["factors"][:3]] == pytest.approx(
         [17.89, 15.18, 4.4]

@@ -1,5 +1,7 @@
 import itertools
 import math
+import re
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -7,8 +9,9 @@ import pytest
 from pytest import approx
 from scipy import stats
 
-from gpmark.experiments._replication import verdict
-from gpmark.experiments._statistics import compare, holm, summarise
+from gpmark.experiments._inference import holm, mann_whitney, pooled_test, ratio_interval
+from gpmark.experiments._replication import pooled_table, verdict
+from gpmark.experiments._statistics import compare, summarise
 
 BUDGET = 1000
 pytestmark = pytest.mark.filterwarnings("error")
@@ -51,7 +54,7 @@ def test_an_algorithm_that_mostly_fails_is_not_flattered():
     assert row.expected_factor == approx(18011 / 2 / 109.5)
     fair = only(compare(trials, None, None))
     assert (fair.algorithm, fair.metric, fair.a12) == ("lucky", "evaluations", approx(0.1))
-    assert fair.p == approx(stats.mannwhitneyu([5, 6, *[1e9] * 18], steady).pvalue)
+    assert fair.p == approx(1.0487e-6, rel=1e-4)
     assert fair.fisher_p == approx(2 * math.comb(22, 2) / math.comb(40, 20))
     assert only(compare(trials, None, "solved_evaluations")).a12 == 1
 
@@ -75,6 +78,81 @@ def test_test_rows_decide_where_nothing_is_solved_and_nan_ranks_last():
     overfit = cell("b", [None] * 3, fitness=0.9, test_fitness=[0.1, np.nan, 0.2])
     row = only(compare(pd.concat([cell("a", [None] * 3, test_fitness=0.4), overfit]), "a", None))
     assert (row.metric, row.a12, row["median"]) == ("test_fitness", 0, 0.1)
+
+
+@pytest.mark.parametrize(("trials", "p"), [(10, 0.087), (30, 0.112), (100, 0.121), (5000, 0.125)])
+def test_four_successes_against_none_are_not_significant(trials, p):
+    lucky = cell("b", [1, 2, 3, 4, *[None] * (trials - 4)])
+    row = only(compare(pd.concat([cell("a", [None] * trials), lucky]), None, None))
+    assert row.p == approx(p, abs=5e-4)
+
+
+@pytest.mark.parametrize("metric", ["fitness", "size"])
+def test_ties_in_other_metrics_are_not_significant(metric):
+    a, b = (
+        cell(name, [None] * 30, **{metric: [1] * n + [2] * (30 - n)})
+        for name, n in (("a", 0), ("b", 4))
+    )
+    assert only(compare(pd.concat([a, b]), None, metric)).p == approx(0.112, abs=5e-4)
+
+
+@pytest.mark.parametrize("levels", [2, 4, 1000])
+def test_p_is_that_of_all_permutations(levels, rng):
+    for _ in range(10):
+        ours, theirs = ([rng.randrange(levels) for _ in range(rng.randint(1, 7))] for _ in "ab")
+        ranks = stats.rankdata(ours + theirs)
+        sums = np.array([sum(c) for c in itertools.combinations(ranks, len(ours))])
+        seen = ranks[: len(ours)].sum()
+        p = min(1, 2 * min(np.mean(sums <= seen), np.mean(sums >= seen)))
+        assert mann_whitney(np.array(ours), np.array(theirs))[1] == approx(p)
+
+
+@pytest.mark.parametrize("levels", [30, 10**6])
+def test_large_samples_take_the_normal_approximation(levels):
+    ours, theirs = np.random.default_rng(0).integers(levels, size=(2, 500))
+    assert mann_whitney(ours, theirs) == approx(tuple(stats.mannwhitneyu(ours, theirs)))
+
+
+@pytest.mark.parametrize("column", ["fitness", "test_fitness"])
+def test_one_success_does_not_hide_a_gap_in_fitness(column):
+    worse = cell("a", [None] * 30, **{column: np.linspace(0.5, 0.6, 30)})
+    for first in (None, 900):
+        better = cell("b", [first, *[None] * 29], **{column: np.linspace(0.9, 0.7, 30)})
+        row = only(compare(pd.concat([worse, better]), None, None))
+        assert (row.a12, row.p) == (1, approx(2 / math.comb(60, 30), rel=1e-6, abs=0))
+
+
+def test_a_solved_trial_beats_any_unsolved_one():
+    trials = pd.concat([cell("a", [None], fitness=9.0), cell("b", [BUDGET], fitness=0.1)])
+    assert only(compare(trials, None, None)).a12 == 1
+
+
+@pytest.mark.parametrize("mean", [0.3, 1, 6])
+def test_the_interval_of_expected_evaluations_covers(mean):
+    """Restarts change nothing where the time to a solution is exponential."""
+    times = np.random.default_rng(0).exponential(mean, (400, 30))
+    _, low, high = np.array([ratio_interval(t.clip(max=1), t < 1) for t in times]).T
+    assert 0.92 < np.mean((low < mean) & (mean < high)) < 0.99
+
+
+def test_the_pooled_test():
+    assert pooled_test([(4, 10, 0, 10)])[1] == approx(0.087, abs=5e-4)
+    assert pooled_test([(5, 5, 100, 100), (0, 5, 0, 100)]) == (0, 1)
+    # Each cell expects 50 with the variance 100**4 / (200**2 * 199).
+    z, p = pooled_test([(45, 100, 55, 100)] * 9)
+    assert z == approx(-45 / math.sqrt(9 * 2500 / 199))
+    assert p == approx(2 * stats.norm.cdf(z * 44.5 / 45), rel=0.05)
+
+
+def test_the_manual_states_the_pooled_test_of_its_cells():
+    page = (Path(__file__).parent.parent / "docs" / "paper.md").read_text(encoding="utf-8")
+    found = re.findall(r"^\| (\S+) \| [^|]+ \| (\d+)/(100) \| (\d+)/100", page, re.MULTILINE)
+    cells = pd.DataFrame(found, columns=["problem", "solved", "trials", "paper_solved"])
+    table = pooled_table(cells.astype(dict.fromkeys(cells.columns[1:], int))).text
+    assert len(cells) == 17
+    assert table["verdict"][0] == "DIFFERS: fewer solved"
+    for row in table.to_numpy():
+        assert f"| {' | '.join(row)} |" in page
 
 
 def test_holm():

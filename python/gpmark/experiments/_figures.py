@@ -10,9 +10,10 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, NullFormatter, PercentFormatter
 
-from gpmark.experiments._statistics import mean_interval, summarise, values
+from gpmark.experiments._inference import mean_interval
+from gpmark.experiments._statistics import summarise, values
 from gpmark.io._data import Floats
-from gpmark.plots._axes import COLOURS, DASHES, column_label
+from gpmark.plots._axes import BESIDE, COLOURS, DASHES, column_label
 
 GRID_POINTS = 200
 # More dots than this are drawn as pixels, which keeps the page small.
@@ -31,7 +32,7 @@ class Figures:
 
     def best_fitness(self, axes: Axes) -> None:
         counts = self.history["evaluations"]
-        # From where every trial has begun, so that no mean is of only some of them.
+        # The curves start where every trial has a first row, so each mean is over all trials.
         start = counts[self.history["generation"] == 0].max()
         grid = np.geomspace(max(1, start), max(1, counts.max()), GRID_POINTS)
         for label, history in self._each(self.history):
@@ -49,42 +50,30 @@ class Figures:
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         self._finish(axes, "budget (evaluations)", "trials solved", logarithmic=True)
 
-    def evaluations(self, axes: Axes) -> None:
-        rows: list[Any] = list(summarise(self.trials).itertuples())
-        for place, row in enumerate(rows):
-            mean = row.mean_evaluations
-            axes.barh(place, mean, height=0.6, color=self._style(row.algorithm)["color"])
-            reach = [[mean - row.mean_low], [row.mean_high - mean]]
-            axes.errorbar(mean, place, xerr=reach, color="black", capsize=3, linewidth=1)
-        names = [f"{_wrapped(row.algorithm, 20)}\n{row.solved}/{row.trials} solved" for row in rows]
-        axes.set_yticks(range(len(rows)), names)
-        axes.set(ylim=(len(rows) - 0.5, -0.5), xlim=(0, None), title=_wrapped(self.problem))
-        axes.set_xlabel("mean evaluations of the solved trials")
+    def evaluations(self, statistic: str, axes: Axes) -> None:
+        """`statistic` is "expected" or "mean"."""
+        summary = summarise(self.trials).set_index("algorithm")
+        columns = [f"{statistic}_{part}" for part in ("evaluations", "low", "high")]
+        middle, low, high = summary[columns].replace(np.inf, np.nan).to_numpy(float).T
+        colours = [self._style(label)["color"] for label in summary.index]
+        reach, places = [middle - low, high - middle], np.arange(len(summary))
+        axes.barh(places, middle, 0.6, color=colours, xerr=reach, error_kw={"capsize": 3, "lw": 1})
+        for place in places[np.isnan(middle)]:
+            axes.text(0, place, " never solved", va="center")
         axes.xaxis.set_major_formatter(EngFormatter())
-        axes.grid(False, axis="y")
-        _make_room(axes, len(rows))
+        # The interval from one or two successes would dwarf every bar.
+        axes.set_xlim(0, min(axes.get_xlim()[1], 3 * np.nanmax([1, *middle])))
+        subject = "of the solved trials" if statistic == "mean" else "to a solution"
+        self._label_rows(axes, f"{statistic} evaluations {subject}")
 
     def final_fitness(self, metric: str, axes: Axes) -> None:
-        cells = list(self._each(self.trials))
-        for place, (label, cell) in enumerate(cells):
+        for place, (label, cell) in enumerate(self._each(self.trials)):
             sample = values(cell, metric)
-            sample = sample[np.isfinite(sample)]
             rows = place + np.linspace(-0.2, 0.2, len(sample) + 2)[1:-1]
-            colour = self._style(label)["color"]
-            axes.plot(
-                sample,
-                rows,
-                "o",
-                color=colour,
-                alpha=0.5,
-                markersize=4,
-                rasterized=len(sample) > MOST_SHAPES,
-            )
-            axes.vlines(np.median(values(cell, metric)), place - 0.3, place + 0.3, color="black")
-        axes.set_yticks(range(len(cells)), [_wrapped(label, 20) for label, _ in cells])
-        axes.set(ylim=(len(cells) - 0.5, -0.5), title=_wrapped(self.problem))
-        axes.set_xlabel(f"final {metric.replace('_', ' ')}")
-        _make_room(axes, len(cells))
+            colour, is_crowded = self._style(label)["color"], len(sample) > MOST_SHAPES
+            axes.plot(sample, rows, "o", color=colour, alpha=0.5, ms=4, rasterized=is_crowded)
+            axes.vlines(np.median(sample), place - 0.3, place + 0.3, color="black")
+        self._label_rows(axes, f"final {column_label(metric)}")
 
     def monitored(self, column: str, axes: Axes) -> None:
         for label, history in self._each(self.history):
@@ -115,6 +104,16 @@ class Figures:
         axes.plot(x, mean, marker="o" if is_lone else "", **style)
         axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
 
+    def _label_rows(self, axes: Axes, x: str) -> None:
+        names = [
+            f"{_wrapped(label, 20)}\n{cell['solved'].sum()}/{len(cell)} solved"
+            for label, cell in self._each(self.trials)
+        ]
+        axes.set_yticks(range(len(names)), names)
+        axes.set(xlabel=x, ylim=(len(names) - 0.5, -0.5), title=_wrapped(self.problem))
+        axes.grid(False, axis="y")
+        _make_room(axes, 0, 0.4 * len(names))
+
     def _finish(self, axes: Axes, x: str, y: str, *, logarithmic: bool = False) -> None:
         axes.set(xlabel=x, ylabel=y, title=_wrapped(self.problem))
         if logarithmic:
@@ -125,7 +124,9 @@ class Figures:
         labels = list(self.trials["algorithm"].unique())
         # Given in full, as a label that starts with an underscore would otherwise be dropped.
         lines = [Line2D([], [], **self._style(label)) for label in labels]
-        axes.legend(lines, [_wrapped(label, 30) for label in labels], fontsize="small")
+        legend = axes.legend(lines, [_wrapped(n, 30) for n in labels], fontsize="small", **BESIDE)
+        box, dpi = legend.get_window_extent(), axes.figure.dpi
+        _make_room(axes, box.width / dpi, box.height / dpi)
 
 
 def best_so_far(history: pd.DataFrame, grid: Floats) -> Floats:
@@ -142,6 +143,7 @@ def _wrapped(label: str, width: int = 50) -> str:
     return textwrap.fill(label, width, max_lines=3, placeholder="…")
 
 
-def _make_room(axes: Axes, rows: int) -> None:
+def _make_room(axes: Axes, added_width: float, height: float) -> None:
     figure: Any = axes.figure
-    figure.set_figheight(max(figure.get_figheight(), 0.4 * rows + 1))
+    size = figure.get_size_inches()
+    figure.set_size_inches(size[0] + added_width, max(size[1], height + 1))

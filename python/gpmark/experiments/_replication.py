@@ -8,13 +8,15 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gpmark.experiments._figures import Figures
+from gpmark.experiments._inference import fisher_p, pooled_test
 from gpmark.experiments._page import Plot, Section, Table
 from gpmark.experiments._paper import ALGORITHMS, PROBLEMS, PUBLISHED, TRIALS
-from gpmark.experiments._report import BEST_FITNESS, EVALUATIONS, TESTS
+from gpmark.experiments._report import BEST_FITNESS, TESTS
 from gpmark.experiments._results import Results
-from gpmark.experiments._statistics import CELL, PAPERS_BASELINE, fisher_p, summarise
+from gpmark.experiments._statistics import CELL, PAPERS_BASELINE, summarise
 from gpmark.experiments._text import MISSING, comparison_text, count, number
 from gpmark.plots import marker_density
+from gpmark.plots._axes import column_label
 
 SIGNIFICANCE = 0.001
 STANDARD_ERRORS = 5
@@ -25,6 +27,11 @@ RULE = (
     f"differ by less than {STANDARD_ERRORS} of our standard errors (z). Means are of the solved "
     "trials. Expected evaluations are all that were spent, divided by the successes."
 )
+POOLED = (
+    "Cells that each agree can still lean one way. This Cochran-Mantel-Haenszel test pools their "
+    f"solved counts against the paper's. Its p is exact, and agreement is p > {SIGNIFICANCE}."
+)
+MEANS = "Mean evaluations of the solved trials alone, as in the paper, with its 95% interval."
 
 
 def verdict(p: float, z: float, solved: int, trials: int, paper_solved: int) -> str:
@@ -70,6 +77,21 @@ def cell_table(results: Mapping[str, Results]) -> Table:
         }
 
     return Table("cells", pd.DataFrame(map(describe, data.itertuples())), data)
+
+
+def pooled_table(cells: pd.DataFrame) -> Table:
+    """The solved counts of all cells together, and of each family of problems."""
+    rows = []
+    families = cells.groupby(cells["problem"].str.partition("-")[0], sort=False)
+    for family, part in [("all", cells), *families]:
+        counts = part[["solved", "trials", "paper_solved"]].assign(paper_trials=TRIALS)
+        z, p = pooled_test(counts.itertuples(index=False))
+        differs = f"DIFFERS: {'fewer' if z < 0 else 'more'} solved"
+        test = {"z": z, "p": p, "verdict": "agrees" if p > SIGNIFICANCE else differs}
+        rows.append({"problems": family, "cells": len(part), **counts.sum(), **test})
+    data = pd.DataFrame(rows)
+    text = data.assign(z=data["z"].map("{:+.1f}".format), p=data["p"].map("{:.2g}".format))
+    return Table("pooled", text.astype(str).rename(columns=column_label), data)
 
 
 def factor_table(cells: pd.DataFrame) -> Table:
@@ -123,6 +145,7 @@ def sections(results: Mapping[str, Results]) -> list[Section]:
     effort = f" In all, {spent:,} evaluations took {minutes:.1f} minutes of processor time."
     return [
         Section("Solved trials and evaluations (Tables 3 and 4)", RULE + effort, [cells]),
+        Section("Solved trials, pooled over the cells", POOLED, [pooled_table(cells.data)]),
         Section(
             "Performance factors (Table 2)",
             "Mean and expected evaluations as multiples of those of density-fitness.",
@@ -144,7 +167,7 @@ def sections(results: Mapping[str, Results]) -> list[Section]:
         ),
         Section(
             "Evaluations (Figures 5 to 7)",
-            plots=numbered(5, EVALUATIONS, [each.evaluations for each in figures]),
+            plots=numbered(5, MEANS, [partial(each.evaluations, "mean") for each in figures]),
         ),
         Section(
             "Best fitness (Figures 8 to 10)",

@@ -8,7 +8,7 @@ import pandas as pd
 from gpmark.experiments._figures import Figures
 from gpmark.experiments._manifest import Manifest
 from gpmark.experiments._page import Plot, Section, Table
-from gpmark.experiments._statistics import choose_baseline, compare, summarise
+from gpmark.experiments._statistics import choose_baseline, compare, fitness_metric, summarise
 from gpmark.experiments._tables import HISTORY
 from gpmark.experiments._text import comparison_text, summary_text
 from gpmark.plots._axes import column_label
@@ -23,12 +23,12 @@ SUMMARY = (
 TESTS = (
     "A12 is the chance that a trial of the algorithm beats one of the baseline: 0.5 is no "
     "difference. p is from a two-sided Mann-Whitney U test of the metric; on evaluations, unsolved "
-    "trials rank last. Fisher's exact test compares the solved counts. Holm's correction covers "
-    "all rows."
+    "trials rank below the solved, by fitness. Fisher's exact test compares the solved counts. "
+    "Holm's correction covers all rows."
 )
 BAND = "The band is its 95% interval."
 BEST_FITNESS = f"Mean best fitness; a trial that has ended keeps its last value. {BAND}"
-EVALUATIONS = "Mean evaluations of the solved trials, with its 95% interval."
+EXPECTED = "All evaluations spent, divided by the successes, with its 95% interval."
 FAILURES_SHOWN = 20
 
 
@@ -66,15 +66,12 @@ def sections(findings: Findings, baseline: str | None, metric: str | None) -> li
 def _plots(figures: Figures) -> list[Plot]:
     trials, history = figures.trials, figures.history
     plots = [Plot("fitness", BEST_FITNESS, figures.best_fitness)] if len(history) else []
-    has_test = trials["test_fitness"].notna().any()
+    metric = fitness_metric(trials)
     if trials["solved"].any():
-        plots.append(
-            Plot("success", "The share of trials solved within a budget.", figures.success)
-        )
-        plots.append(Plot("evaluations", EVALUATIONS, figures.evaluations))
-    if has_test or trials["solved"].mean() < 0.5:
-        metric = "test_fitness" if has_test else "fitness"
-        caption = f"Each trial's final {metric.replace('_', ' ')}, and the median."
+        plots.append(Plot("success", "The share solved within a budget.", figures.success))
+        plots.append(Plot("evaluations", EXPECTED, partial(figures.evaluations, "expected")))
+    if metric == "test_fitness" or trials["solved"].mean() < 0.5:
+        caption = f"Each trial's final {column_label(metric)}, and the median."
         plots.append(Plot("final", caption, partial(figures.final_fitness, metric)))
     for column in history.columns.drop(HISTORY.names) if len(history) else ():
         caption = f"Mean {column_label(column)}, while at least half of the trials run. {BAND}"

@@ -86,9 +86,9 @@ class Results:
 
         Args:
             baseline: An algorithm's label. None is density-fitness if it is there, else the first.
-            metric: "evaluations" (unsolved trials rank last), "solved_evaluations" (they are left
-                out, as in the paper), "fitness", "test_fitness", "size" or "seconds". None is
-                evaluations where any trial was solved, else test fitness, else fitness.
+            metric: "evaluations" (unsolved trials rank last, by fitness), "solved_evaluations"
+                (they are left out, as in the paper), "fitness", "test_fitness", "size" or
+                "seconds". None is evaluations where any trial was solved, else (test) fitness.
         """
         from gpmark.experiments._statistics import compare
 

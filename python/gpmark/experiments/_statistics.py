@@ -9,16 +9,17 @@ import pandas as pd
 from scipy import stats
 
 from gpmark._checks import one_of
+from gpmark.experiments import _inference
+from gpmark.experiments._inference import CONFIDENCE
 from gpmark.experiments._trial import METRICS
 from gpmark.io._data import Floats
 
-CONFIDENCE = 0.95
 PAPERS_BASELINE = "density-fitness"
 CELL = ["problem", "algorithm"]
 SUMMARY = """problem algorithm trials failed solved success_rate success_low success_high
     mean_evaluations mean_low mean_high standard_error median_evaluations median_low median_high
-    expected_evaluations factor expected_factor median_fitness median_test_fitness median_size
-    mean_seconds""".split()  # noqa: SIM905
+    expected_evaluations expected_low expected_high factor expected_factor median_fitness
+    median_test_fitness median_size mean_seconds""".split()  # noqa: SIM905
 COMPARISON = """problem algorithm baseline metric median baseline_median a12 u p p_holm
     solved baseline_solved fisher_p fisher_p_holm""".split()  # noqa: SIM905
 
@@ -41,6 +42,10 @@ def values(cell: pd.DataFrame, metric: str) -> Floats:
         return cell["solved_at"].dropna().to_numpy(float)
     column = cell["solved_at" if metric == "evaluations" else metric].to_numpy(float)
     return np.where(np.isnan(column), -np.inf if METRICS[metric] else np.inf, column)
+
+
+def fitness_metric(trials: pd.DataFrame) -> str:
+    return "test_fitness" if trials["test_fitness"].notna().any() else "fitness"
 
 
 def summarise(
@@ -66,8 +71,9 @@ def _describe(cell: pd.DataFrame) -> dict[str, Any]:
     solved = values(cell, "solved_evaluations")
     count = len(solved)
     rate = stats.binomtest(count, len(cell)).proportion_ci(CONFIDENCE, method="exact")
-    mean, error, low, high = map(float, mean_interval(solved))
-    spent = float(cell["solved_at"].fillna(cell["evaluations"]).sum())
+    mean, error, low, high = map(float, _inference.mean_interval(solved))
+    spent = cell["solved_at"].fillna(cell["evaluations"]).to_numpy(float)
+    expected = _inference.ratio_interval(spent, cell["solved"].to_numpy(float))
     row = {
         "trials": len(cell),
         "solved": count,
@@ -79,7 +85,9 @@ def _describe(cell: pd.DataFrame) -> dict[str, Any]:
         "mean_high": high,
         "standard_error": error,
         "median_evaluations": _median(solved),
-        "expected_evaluations": spent / count if count else math.inf,
+        "expected_evaluations": expected[0],
+        "expected_low": expected[1],
+        "expected_high": expected[2],
         "median_fitness": _median(values(cell, "fitness")),
         "median_size": _median(values(cell, "size")),
         "mean_seconds": cell["seconds"].mean(),
@@ -91,16 +99,6 @@ def _describe(cell: pd.DataFrame) -> dict[str, Any]:
         interval = stats.quantile_test(solved).confidence_interval(CONFIDENCE)
         row["median_low"], row["median_high"] = map(float, interval)
     return row
-
-
-def mean_interval(samples: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    """Down each column, without its NaNs: the mean, its standard error, and Student's interval."""
-    count = np.count_nonzero(~np.isnan(samples), axis=0)
-    with np.errstate(all="ignore"):
-        mean = np.nansum(samples, axis=0) / count
-        error = np.sqrt(np.nansum((samples - mean) ** 2, axis=0) / (count - 1) / count)
-    reach = error * stats.t.ppf((1 + CONFIDENCE) / 2, count - 1)
-    return mean, error, mean - reach, mean + reach
 
 
 def _median(sample: Floats) -> float:
@@ -116,23 +114,21 @@ def compare(trials: pd.DataFrame, baseline: str | None, metric: str | None) -> p
     bases = {problem: cell for problem, algorithm, cell in cells(trials) if algorithm == baseline}
     rows = [
         {"problem": problem, "algorithm": algorithm, "baseline": baseline}
-        | _test(cell, bases[problem], metric or _default_metric(cell, bases[problem]))
+        | _test(cell, bases[problem], metric)
         for problem, algorithm, cell in cells(trials)
         if algorithm != baseline and problem in bases
     ]
     table = pd.DataFrame(rows, columns=COMPARISON)
-    return table.assign(**{f"{p}_holm": holm(table[p].to_numpy(float)) for p in ("p", "fisher_p")})
+    return table.assign(
+        **{f"{p}_holm": _inference.holm(table[p].to_numpy(float)) for p in ("p", "fisher_p")}
+    )
 
 
-def _default_metric(cell: pd.DataFrame, base: pd.DataFrame) -> str:
-    if cell["solved"].any() or base["solved"].any():
-        return "evaluations"
-    return "test_fitness" if cell["test_fitness"].notna().any() else "fitness"
-
-
-def _test(cell: pd.DataFrame, base: pd.DataFrame, metric: str) -> dict[str, Any]:
+def _test(cell: pd.DataFrame, base: pd.DataFrame, metric: str | None) -> dict[str, Any]:
+    both = pd.concat([cell, base])
+    metric = metric or ("evaluations" if both["solved"].any() else fitness_metric(both))
     ours, theirs = values(cell, metric), values(base, metric)
-    if metric == "test_fitness" and cell[metric].isna().all() and base[metric].isna().all():
+    if metric == "test_fitness" and both[metric].isna().all():
         ours, theirs = ours[:0], theirs[:0]
     solved, base_solved = int(cell["solved"].sum()), int(base["solved"].sum())
     row = {
@@ -141,23 +137,18 @@ def _test(cell: pd.DataFrame, base: pd.DataFrame, metric: str) -> dict[str, Any]
         "baseline_median": _median(theirs),
         "solved": solved,
         "baseline_solved": base_solved,
-        "fisher_p": fisher_p(solved, len(cell), base_solved, len(base)),
+        "fisher_p": _inference.fisher_p(solved, len(cell), base_solved, len(base)),
     }
+    if metric == "evaluations":
+        ours, theirs = np.split(_ranks(both), [len(cell)])
     if pairs := len(ours) * len(theirs):
-        all_tie = len(np.unique([*ours, *theirs])) == 1
-        u, p = (pairs / 2, 1.0) if all_tie else stats.mannwhitneyu(ours, theirs)
+        u, p = _inference.mann_whitney(ours, theirs)
         row |= {"u": u, "p": p, "a12": u / pairs if METRICS[metric] else 1 - u / pairs}
     return row
 
 
-def fisher_p(solved: int, trials: int, other_solved: int, other_trials: int) -> float:
-    table = [[solved, trials - solved], [other_solved, other_trials - other_solved]]
-    return float(stats.fisher_exact(table).pvalue)
-
-
-def holm(p: Floats) -> Floats:
-    """Holm's step-down correction. NaN is no test, and stays."""
-    order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
-    corrected = np.full(len(p), np.nan)
-    corrected[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
-    return corrected
+def _ranks(trials: pd.DataFrame) -> Floats:
+    """From the best: the solved trials by their evaluations, and then the others by fitness."""
+    by_fitness: Floats = stats.rankdata(-values(trials, fitness_metric(trials)))
+    by_evaluations: Floats = stats.rankdata(values(trials, "evaluations"))
+    return np.where(trials["solved"], by_evaluations, len(trials) + by_fitness)

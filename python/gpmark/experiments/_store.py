@@ -47,7 +47,12 @@ def read_folder(folder: Path) -> tuple[Manifest, Tables]:
     for column, labels in (("problem", manifest.problems), ("algorithm", manifest.algorithms)):
         if unknown := Tables.joined(parts).distinct(column) - labels.keys():
             raise ValueError(f"{folder / MANIFEST} is damaged: it lacks {min(unknown)!r}")
-    return manifest, Tables.arranged(parts, manifest.problems, manifest.algorithms)
+    return manifest, _arranged(parts, manifest)
+
+
+def _arranged(parts: list[Tables], manifest: Manifest) -> Tables:
+    tables = Tables.arranged(parts, manifest.problems, manifest.algorithms)
+    return tables.within(manifest.settings.get("budget.max_evaluations"))
 
 
 def _read_batches(folder: Path) -> list[Tables]:
@@ -124,8 +129,7 @@ class Store:
         self._writer.join()
         self._write_batch()
         self._write_manifest()
-        labels = self.manifest.problems, self.manifest.algorithms
-        self.tables = Tables.arranged([self.tables, *self._batches], *labels)
+        self.tables = _arranged([self.tables, *self._batches], self.manifest)
         if self._folder is None or not (self._batches or (self._folder / BATCHES).exists()):
             return
         self.tables.write(self._folder / MERGED)

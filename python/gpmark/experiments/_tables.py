@@ -94,6 +94,27 @@ class Tables(NamedTuple):
         rows = rows[np.argsort(row_places[rows], kind="stable")]
         return cls(_taken(whole.trials, first), _taken(whole.history, rows))
 
+    def within(self, budget: int | None) -> Self:
+        """With the trials that solved past `budget` evaluations as unsolved.
+
+        A run finishes its last generation, which would favour large populations. Such a trial
+        keeps the fitness of its last generation within the budget, or NaN if it has none.
+        """
+        if budget is None or (pc.max(self.trials["solved_at"]).as_py() or 0) <= budget:
+            return self
+        trials, history = (table.to_pandas().set_index(KEY) for table in self)
+        late = (trials["solved_at"] > budget).to_numpy()
+        timely = history["best_fitness"].where(history["evaluations"] <= budget)
+        timely = timely.groupby(KEY).ffill()
+        final = timely.groupby(KEY).last().reindex(trials.index)
+        unsolved = {"solved": False, "solved_at": None, "stop_reason": "max_evaluations"}
+        return type(self)(
+            _replaced(self.trials, late, fitness=final.to_numpy(), **unsolved),
+            _replaced(
+                self.history, history.index.isin(trials.index[late]), best_fitness=timely.to_numpy()
+            ),
+        )
+
     def keys(self) -> list[Trial]:
         return list(map(Trial, *(self.trials[name].to_pylist() for name in KEY)))
 
@@ -134,6 +155,13 @@ def _places(
     trial = table["trial"].to_numpy()
     places = (problem.astype(np.int64) * len(algorithms) + algorithm) * trials + trial
     return np.where((problem >= 0) & (algorithm >= 0) & (trial < trials), places, -1)
+
+
+def _replaced(table: pa.Table, rows: NDArray[np.bool_], **values: object) -> pa.Table:
+    for name, value in values.items():
+        column = pc.if_else(rows, value, table[name])
+        table = table.set_column(table.column_names.index(name), name, column)
+    return table
 
 
 def _taken(table: pa.Table, rows: NDArray[np.intp]) -> pa.Table:

@@ -1,6 +1,7 @@
 """Tables of numbers as people read them, and as CSV and LaTeX."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import pandas as pd
@@ -33,7 +34,10 @@ def fitness(value: float) -> str:
     return number(value, f".{min(16, 2 - int(math.log10(1 - value)))}f" if is_nearly_one else ".4g")
 
 
-def with_interval(middle: str, low: str, high: str) -> str:
+def with_interval(row: Any, name: str, show: Callable[[float], str] = count) -> str:
+    """A column such as `mean_evaluations`, with `mean_low` and `mean_high`."""
+    stem = name.partition("_")[0]
+    middle, low, high = (show(getattr(row, c)) for c in (name, f"{stem}_low", f"{stem}_high"))
     return middle if MISSING in (low, high) else f"{middle} ({low}–{high})"
 
 
@@ -41,18 +45,15 @@ def summary_text(summary: pd.DataFrame) -> pd.DataFrame:
     """Leaves out the columns that say nothing."""
 
     def describe(row: Any) -> dict[str, str]:
-        rates = (f"{rate:.0%}" for rate in (row.success_rate, row.success_low, row.success_high))
-        means = map(count, (row.mean_evaluations, row.mean_low, row.mean_high))
-        medians = map(count, (row.median_evaluations, row.median_low, row.median_high))
         return {
             "problem": row.problem,
             "algorithm": row.algorithm,
             "solved": f"{row.solved}/{row.trials}",
             "failed": str(row.failed or MISSING),
-            "success": with_interval(*rates),
-            "mean evaluations": with_interval(*means),
-            "median evaluations": with_interval(*medians),
-            "expected evaluations": count(row.expected_evaluations),
+            "success": with_interval(row, "success_rate", "{:.0%}".format),
+            "mean evaluations": with_interval(row, "mean_evaluations"),
+            "median evaluations": with_interval(row, "median_evaluations"),
+            "expected evaluations": with_interval(row, "expected_evaluations"),
             "factor": number(row.factor, ".2f"),
             "expected factor": number(row.expected_factor, ".2f"),
             "fitness": fitness(row.median_fitness),
