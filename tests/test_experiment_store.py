@@ -37,6 +37,17 @@ def test_the_files_are_plain_and_a_second_run_leaves_them_alone(tmp_path):
     assert contents(tmp_path) == before
 
 
+def test_trials_that_solved_past_the_budget_resume(tmp_path):
+    """Their stored fitness is not that of their best tree, which is no change in the problem."""
+    problem = gpmark.problems.custom(
+        lambda trees: [tree.size for tree in trees], functions="+", terminals="x", target=160
+    )
+    options = {"problems": problem, "algorithms": "standard", "max_evaluations": 501}
+    late = small(**options, trials=2).run(tmp_path, jobs=1)
+    assert (late.trials["stop_reason"] == "solved_late").all()
+    assert len(small(**options, trials=3).run(tmp_path, jobs=1).trials) == 3
+
+
 def test_an_experiment_grows_without_repeating_a_trial(tmp_path):
     first = small(problems="quartic", algorithms={"a": SMALL}, trials=2).run(tmp_path, jobs=1)
     grown = small().run(tmp_path, jobs=1)

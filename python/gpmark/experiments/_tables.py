@@ -34,6 +34,8 @@ TRIALS = pa.schema(
         "cpu_seconds": pa.float64(),
     }
 )
+SOLVED_LATE = "solved_late"
+"""The `stop_reason` of a trial whose `best` came past the budget, and has another fitness."""
 OPTIONAL = ("test_fitness", "solved_at")
 HISTORY = pa.schema(
     [
@@ -107,7 +109,7 @@ class Tables(NamedTuple):
         timely = history["best_fitness"].where(history["evaluations"] <= budget)
         timely = timely.groupby(KEY).ffill()
         final = timely.groupby(KEY).last().reindex(trials.index)
-        unsolved = {"solved": False, "solved_at": None, "stop_reason": "max_evaluations"}
+        unsolved = {"solved": False, "solved_at": None, "stop_reason": SOLVED_LATE}
         return type(self)(
             _replaced(self.trials, late, fitness=final.to_numpy(), **unsolved),
             _replaced(
