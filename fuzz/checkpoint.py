@@ -71,7 +71,7 @@ def check(data: bytes) -> None:
     if choices.ConsumeIntInRange(0, 3) == 3:
         at, patch = choices.ConsumeIntInRange(0, len(body)), choices.ConsumeBytes(5)
         body[at : at + len(patch)] = patch
-    PATH.write_bytes(b"gpmark checkpoint 1\n%s\n%s" % (_checksum(body), body))
+    PATH.write_bytes(b"gpmark checkpoint %d\n%s\n%s" % (1 + len(data) % 2, _checksum(body), body))
     with suppress(ValueError):
         RUNS[index](max_generations=5)
 

@@ -6,13 +6,13 @@ import signal
 import subprocess
 import sys
 import time
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from msgspec.structs import replace
 from small_experiments import SMALL
 
 import gpmark
@@ -154,10 +154,10 @@ def test_damage_anywhere_is_reported_and_the_file_left_alone(path):
     flipped = [whole[:at] + bytes([whole[at] ^ 1]) + whole[at + 1 :] for at in places]
     for content in [*flipped, *(whole[:at] for at in places), b"a thesis"]:
         path.write_bytes(content)
-        with pytest.raises(ValueError, match="damaged"):
+        with pytest.raises(ValueError, match=r"damaged|later gpmark"):
             evolve("mux-6", SMALL, max_generations=2, checkpoint=path)
         assert path.read_bytes() == content
-    path.write_bytes(whole.replace(b"checkpoint 1", b"checkpoint 2"))
+    path.write_bytes(whole.replace(b"checkpoint 2", b"checkpoint 3"))
     with pytest.raises(ValueError, match="later gpmark"):
         evolve("mux-6", SMALL, checkpoint=path)
 
@@ -233,6 +233,29 @@ def test_a_header_that_is_wrong_behind_its_checksum_is_refused(change, path):
     replace(Checkpoint.read(path), **change).write(path)
     with pytest.raises(ValueError, match=r"damaged|cannot be used"):
         evolve("mux-6", SMALL, max_generations=4, checkpoint=path)
+
+
+def test_a_second_run_on_the_file_is_refused(path):
+    def second_run(population):
+        with pytest.raises(OSError, match="in use by another run"):
+            evolve("mux-6", SMALL, max_generations=1, checkpoint=path)
+
+    evolve("mux-6", SMALL, max_generations=2, checkpoint=path, callback=second_run)
+    assert list(path.parent.iterdir()) == [path]
+
+
+@pytest.mark.filterwarnings("ignore:.*has no locks")
+def test_without_locks_no_run_overwrites_another(path, monkeypatch):
+    def flock(*arguments):
+        raise OSError(errno.ENOSYS, "Function not implemented")
+
+    def overtake(population):
+        evolve("mux-6", SMALL, max_generations=20, checkpoint=path)
+
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
+    with pytest.raises(OSError, match="in use by another run"):
+        evolve("mux-6", SMALL, max_generations=1, checkpoint=path, callback=overtake)
+    assert evolve("mux-6", SMALL, max_generations=0, checkpoint=path).generations == 20
 
 
 def test_a_path_that_cannot_be_written_is_reported_before_the_search(tmp_path):

@@ -66,6 +66,22 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_table(cluster, tmp_path, 
     assert_same(Results.load(tmp_path / "a"), Results.load(tmp_path / "b"))
 
 
+def test_a_trial_that_crashes_its_worker_costs_two_of_them(cluster, tmp_path):
+    def crash(population):
+        with open(tmp_path / "deaths", "a") as file:
+            file.write("x")
+        os._exit(9)
+
+    client, workers = cluster
+    workers.append(subprocess.Popen(workers[0].args, cwd=tmp_path, stderr=subprocess.DEVNULL))
+    fatal = Pareto(population_size=20, objectives=[crash])
+    experiment = small(problems="mux-6", algorithms={"fatal": fatal, "a": "alps"}, trials=1)
+    with pytest.warns(RuntimeWarning, match="trial 0 of fatal"):
+        results = experiment.run(executor=client)
+    assert (tmp_path / "deaths").read_text() == "xx"
+    assert list(results.trials["algorithm"]) == ["a"]
+
+
 def test_hooks_custom_problems_and_numpy_functions_give_the_local_table(cluster):
     weight, X = 2, np.linspace(-1, 1, 9)[:, None]
 

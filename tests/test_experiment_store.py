@@ -93,7 +93,7 @@ def test_what_a_hook_collects_is_no_change_of_config(tmp_path):
     seen = []
     for trials in (1, 2):
         small(trials=trials, monitors={"m": lambda p: seen.append(1)}).run(tmp_path, jobs=1)
-    assert len(seen) == len(Results.load(tmp_path).history)
+    assert len(Results.load(tmp_path).trials) == 8
 
 
 class Killed(BaseException):
@@ -192,14 +192,14 @@ def test_a_damaged_file_is_named_and_nothing_is_overwritten(name, tmp_path):
     ("change", "cause"),
     [
         ({"format": "other"}, "not an experiment's"),
-        ({"format_version": "1"}, "'format_version' is missing or has the wrong type"),
-        ({"format_version": 2}, "needs a later gpmark"),
-        ({"settings": []}, "'settings' is missing"),
-        ({"gpmark": None}, "'gpmark' is missing"),
-        ({"problems": {"mux-6": 6}}, "'mux-6' is missing"),
+        ({"format_version": "1"}, "Expected `int`.*format_version"),
+        ({"format_version": 3}, "needs a later gpmark"),
+        ({"settings": []}, "Expected `object`.*settings"),
+        ({"gpmark": None}, "Expected `str`.*gpmark"),
+        ({"problems": {"mux-6": 6}}, "Expected `object`.*problems"),
         ({"algorithms": {"a": {}}}, "lacks 'b'"),
-        ({"failures": [{"trial": 1}]}, "'problem' is missing"),
-        ({"failures": [3]}, "'problem' is missing"),
+        ({"failures": [{"trial": 1}]}, "missing required field.*failures"),
+        ({"failures": [3]}, "Expected `object`.*failures"),
     ],
 )
 def test_a_wrong_part_of_the_manifest_is_named(change, cause, tmp_path):
@@ -248,14 +248,28 @@ def test_a_long_run_gathers_its_batches(tmp_path, monkeypatch):
     assert stored == list(range(1, 9))
 
 
-@pytest.mark.parametrize("error", [NotImplementedError(), OSError(errno.ENOLCK, "No locks")])
-def test_a_file_system_without_locks(error, tmp_path, monkeypatch):
-    def acquire(lock):
-        raise error
+@pytest.mark.parametrize("code", [errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP])
+def test_without_locks_a_job_that_was_killed_on_another_host_resumes(code, tmp_path, monkeypatch):
+    def flock(*arguments):
+        raise OSError(code, os.strerror(code))
 
-    monkeypatch.setattr(_store.FileLock, "acquire", acquire)
+    small(trials=1).run(tmp_path, jobs=1)
+    (tmp_path / ".lock").write_text("4242\nanother-host\n")
+    monkeypatch.setattr(pytest.importorskip("fcntl"), "flock", flock)
     with pytest.warns(RuntimeWarning, match="has no locks"):
         assert len(small().run(tmp_path, jobs=1).trials) == 12
+
+
+def test_a_reader_that_keeps_the_tables_open_on_windows_costs_no_trial(tmp_path, monkeypatch):
+    def replace(draft, target, original=os.replace):
+        if Path(target) == tmp_path / "trials.parquet":
+            raise PermissionError(errno.EACCES, "Access is denied")
+        original(draft, target)
+
+    small(trials=1).run(tmp_path, jobs=1)
+    monkeypatch.setattr(os, "replace", replace)
+    monkeypatch.setattr("gpmark.io._files.RETRY_SECONDS", [0])
+    assert_same(small().run(tmp_path, jobs=1), Results.load(tmp_path))
 
 
 def test_no_flipped_bit_changes_a_result_unnoticed(tmp_path, rng):

@@ -23,6 +23,18 @@ def test_a_failed_write_leaves_the_old_file_and_no_litter(tmp_path, monkeypatch)
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"a": b"old"}
 
 
+def test_a_write_waits_for_a_reader_as_windows_requires(tmp_path, monkeypatch):
+    def replace(draft, target, original=os.replace):
+        if readers and readers.pop():
+            raise PermissionError(errno.EACCES, "Access is denied")
+        original(draft, target)
+
+    readers = [True] * 3
+    monkeypatch.setattr(os, "replace", replace)
+    write_atomically(tmp_path / "a", b"new")
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"a": b"new"}
+
+
 def test_links_and_permissions_are_kept(tmp_path):
     real, link = tmp_path / "real", tmp_path / "link"
     real.touch(mode=0o600)

@@ -123,7 +123,7 @@ def front(*models):
         ("classifier", {"classes": ["a", "b"]}, "1 formula"),
         ("classifier", {"classes": ["a", "a", "b"]}, "distinct labels"),
         ("classifier", {"class_type": "|V999999999"}, "cannot be of type"),
-        ("regressor", front("a"), "expected a list"),
+        ("regressor", front("a"), "Expected `array`.*trees"),
         ("system", {"lags": [["v", 1]]}, "a signal that it does not have"),
         ("system", {"lags": [["u", -1]]}, "a lag must be at least 0"),
         ("system", front(["y"]) | {"lags": [["y", 0]]}, "a lag must be at least 1"),

@@ -2,10 +2,11 @@
 
 import warnings
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import closing
-from dataclasses import asdict, replace
-from functools import partial
+from contextlib import ExitStack, closing
+from dataclasses import asdict
+from functools import cache, partial
 from itertools import product
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
 from gpmark._checks import valid_seed, whole
@@ -17,8 +18,8 @@ from gpmark.experiments._manifest import Config
 from gpmark.experiments._results import Results
 from gpmark.experiments._runner import run_trials
 from gpmark.experiments._trial import Failure, Success, Trial, trial_seed
-from gpmark.experiments._workers import checked_jobs, choose_workers
-from gpmark.io._files import PathLike, user_path
+from gpmark.experiments._workers import Workers, checked_jobs, choose_workers
+from gpmark.io._files import PathLike, locked, user_path
 from gpmark.problems import Problem
 from gpmark.problems import get as get_problem
 from gpmark.run._budget import Budget
@@ -109,19 +110,25 @@ class Experiment:
         Raises:
             Interrupted: On Ctrl-C. Its `result` holds the finished trials.
         """
-        from gpmark.experiments._store import Store, locked
         from gpmark.experiments._tables import Tables
 
         jobs = checked_jobs(jobs, executor)
-        path = None if folder is None else user_path(folder)
+        shared = asdict(self.budget) | {"monitors": self.monitors}
+        options = {label: shared | {"algorithm": a} for label, a in self.algorithms.items()}
         is_interrupted = False
-        with locked(path), closing(Store(path, self._config())) as store:
+        with ExitStack() as cleanup:
+
+            @cache
+            def workers() -> Workers:
+                chosen = choose_workers(self.problems, options, jobs, executor)
+                cleanup.push(chosen.cleanup)
+                return chosen
+
+            store = self._open(None if folder is None else user_path(folder), workers, cleanup)
             try:
-                self._run_missing(store, jobs, executor, progress)
+                self._run_missing(store, workers, progress)
             except KeyboardInterrupt:
                 is_interrupted = True
-            finally:
-                store.manifest = store.manifest.settled(self._config())
         tables = Tables.arranged([store.tables], self.problems, self.algorithms, self.trials)
         results = Results(store.manifest, tables)
         if is_interrupted:
@@ -130,32 +137,58 @@ class Experiment:
             warnings.warn(warning, RuntimeWarning, stacklevel=2)
         return results
 
-    def _config(self) -> Config:
-        return Config(
+    def _open(
+        self, folder: Path | None, workers: Callable[[], Workers], cleanup: ExitStack
+    ) -> "Store":
+        """Locks the folder, and refuses one that holds the trials of another experiment."""
+        from gpmark.experiments._resuming import changed_behaviour
+        from gpmark.experiments._store import Store, read_folder
+
+        if folder is not None:
+            try:
+                folder.mkdir(parents=True, exist_ok=True)
+            except OSError as error:
+                reason = "it is a file" if folder.is_file() else error.strerror
+                raise type(error)(f"cannot write results to {folder}: {reason}") from None
+            cleanup.enter_context(locked(folder / ".lock", folder))
+        manifest, tables = read_folder(folder)
+        config = Config(
             Identity.of(seed=self.seed, budget=self.budget, monitors=self.monitors),
             {label: Identity.of(problem=p) for label, p in self.problems.items()},
             {label: Identity.of(algorithm=a) for label, a in self.algorithms.items()},
         )
+        labels = tables.distinct("problem"), tables.distinct("algorithm")
+        change = manifest.difference(config, *labels)
+        if not change and config.has_hooks and len(tables.trials):
+            try:
+                change = changed_behaviour(manifest, tables, workers())
+            except KeyboardInterrupt:
+                raise Interrupted(Results(manifest, tables)) from None
+        if change:
+            raise ValueError(
+                f"{folder} holds trials of another experiment: {change}. Use another folder, "
+                "or a new label for a changed problem or algorithm"
+            )
+        return cleanup.enter_context(
+            closing(Store(folder, manifest.admit(config, *labels), tables))
+        )
 
     def _run_missing(
-        self, store: "Store", jobs: int | None, executor: Any, shown: bool | None
+        self, store: "Store", workers: Callable[[], Workers], shown: bool | None
     ) -> None:
         wanted = [Trial(*k) for k in product(self.problems, self.algorithms, range(self.trials))]
         stored = set(store.tables.keys())
         missing = [trial for trial in wanted if trial not in stored]
-        failures: list[dict[str, Any]] = []
-        store.manifest = replace(store.manifest, failures=failures)
+        failures: list[Any] = []
+        store.manifest.failures = failures
         if not missing:
             return
         if others := store.tables.distinct("version") - {__version__}:
             notice = f"gpmark {__version__} is adding to trials from {', '.join(sorted(others))}"
             warnings.warn(notice, RuntimeWarning, stacklevel=3)
-        shared = asdict(self.budget) | {"monitors": self.monitors}
-        options = {label: shared | {"algorithm": a} for label, a in self.algorithms.items()}
-        workers = choose_workers(self.problems, options, jobs, executor)
-        arrivals = run_trials(missing, self.seed, workers)
+        arrivals = run_trials(missing, self.seed, workers())
         done = len(wanted) - len(missing)
-        with workers.cleanup, closing(arrivals), ProgressBar("trials", shown) as bar:
+        with closing(arrivals), ProgressBar("trials", shown) as bar:
             for arrived in arrivals:
                 store.add([(t, outcome) for t, outcome in arrived if isinstance(outcome, Success)])
                 for trial, outcome in arrived:

@@ -1,18 +1,21 @@
 """What an experiment's folder says about its trials: the config, and the version of the format."""
 
 import json
-from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
+
+import msgspec
+from msgspec.structs import asdict, replace
 
 from gpmark._core import __version__
-from gpmark.experiments._trial import Failure, Trial
+from gpmark.experiments._trial import FailedTrial, without_values
 from gpmark.io._files import write_atomically
-from gpmark.run._identity import Facts, Identity
+from gpmark.run._identity import Identity, Settings, from_version_1
+from gpmark.run._replay import Scores
 
 FORMAT = "gpmark experiment"
-FORMAT_VERSION = 1
-FAILURE_COLUMNS = [*Trial._fields, "seed", *Failure._fields]
+FORMAT_VERSION = 2
+FAILURE_COLUMNS = list(FailedTrial.__annotations__)
 
 
 class Config(NamedTuple):
@@ -22,80 +25,80 @@ class Config(NamedTuple):
     problems: dict[str, Identity]
     algorithms: dict[str, Identity]
 
+    @property
+    def has_hooks(self) -> bool:
+        parts = [self.settings, *self.problems.values(), *self.algorithms.values()]
+        return any(part.has_hooks for part in parts)
 
-@dataclass(frozen=True)
-class Manifest:
-    settings: Facts = field(default_factory=dict)
+
+class Format(msgspec.Struct):
+    format_version: int
+
+
+class Manifest(msgspec.Struct):
+    settings: Settings
     """The seed, the budget and the monitors."""
-    problems: dict[str, Facts] = field(default_factory=dict)
-    algorithms: dict[str, Facts] = field(default_factory=dict)
-    failures: list[dict[str, Any]] = field(default_factory=list)
+    problems: dict[str, Settings]
+    algorithms: dict[str, Settings]
+    failures: list[FailedTrial]
     gpmark: str = __version__
+    scores: dict[str, Scores] = {}
+    """For each problem, the record of its errors and behavior functions."""
+
+    def difference(self, config: Config, problems: set[str], algorithms: set[str]) -> str | None:
+        """No setting may change for these labels, which have finished trials."""
+        for stored, now, used in (
+            (self.problems, config.problems, problems),
+            (self.algorithms, config.algorithms, algorithms),
+        ):
+            for label in filter(used.__contains__, now):
+                if change := now[label].difference(stored[label]):
+                    return f"for {label!r}, {change}"
+        return config.settings.difference(self.settings) if problems else None
 
     def admit(self, config: Config, problems: set[str], algorithms: set[str]) -> Self:
-        """With `config` added. Nothing may change for these labels, which have finished trials."""
-        if problems and (change := config.settings.difference(self.settings)):
-            raise ValueError(change)
+        """With `config` added, and without the other labels that have no finished trials."""
         return replace(
             self,
-            settings=self.settings if problems else config.settings.facts,
+            settings=config.settings.settings,
             problems=_admit(self.problems, config.problems, problems),
             algorithms=_admit(self.algorithms, config.algorithms, algorithms),
             gpmark=__version__,
-        )
-
-    def settled(self, config: Config) -> Self:
-        """Takes note of what hooks that ran in this process have changed, which is no setting."""
-
-        def each(stored: dict[str, Facts], now: dict[str, Identity]) -> dict[str, Facts]:
-            return stored | {label: now[label].settled(stored[label]) for label in now}
-
-        return replace(
-            self,
-            settings=config.settings.settled(self.settings),
-            problems=each(self.problems, config.problems),
-            algorithms=each(self.algorithms, config.algorithms),
+            scores={label: scores for label, scores in self.scores.items() if label in problems},
         )
 
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            stored = json.loads(path.read_bytes())
-            if not isinstance(stored, dict) or stored.get("format") != FORMAT:
+            content = json.loads(path.read_bytes())
+            if not isinstance(content, dict) or content.get("format") != FORMAT:
                 raise ValueError("it is not an experiment's")
-            if _part(stored, "format_version", int) <= FORMAT_VERSION:
-                return cls._checked(stored)
+            version = msgspec.convert(content, Format).format_version
+            stored = msgspec.convert(content, cls) if version <= FORMAT_VERSION else None
         except (ValueError, RecursionError) as error:
             raise ValueError(f"{path} is damaged ({error}). Restore it") from None
-        raise ValueError(f"{path} needs a later gpmark than {__version__}")
-
-    @classmethod
-    def _checked(cls, stored: dict[str, Any]) -> Self:
-        parts = {name: _part(stored, name, type(empty)) for name, empty in vars(cls()).items()}
-        for labelled in (parts["problems"], parts["algorithms"]):
-            for label in labelled:
-                _part(labelled, label, dict)
-        for failure in parts["failures"]:
-            for name in FAILURE_COLUMNS:
-                _part(failure, name, int if name in ("trial", "seed") else str)
-        return cls(**parts)
+        if stored is None:
+            raise ValueError(f"{path} needs a later gpmark than {__version__}")
+        if version == 1:
+            stored.settings = from_version_1(stored.settings)
+            for labelled in (stored.problems, stored.algorithms):
+                labelled.update({label: from_version_1(old) for label, old in labelled.items()})
+            stored.failures = list(map(without_values, stored.failures))
+        return stored
 
     def write(self, path: Path) -> None:
-        stored = {"format": FORMAT, "format_version": FORMAT_VERSION} | asdict(self)
-        write_atomically(path, json.dumps(stored, indent=2).encode() + b"\n")
+        """Leaves the file alone if it would stay the same."""
+        content = {"format": FORMAT, "format_version": FORMAT_VERSION} | asdict(self)
+        content["failures"] = list(map(without_values, self.failures))
+        data = json.dumps(content, indent=2).encode() + b"\n"
+        if not path.exists() or path.read_bytes() != data:
+            write_atomically(path, data)
 
 
-def _part(record: Any, name: str, kind: type) -> Any:
-    if not isinstance(record, dict) or not isinstance(record.get(name), kind):
-        raise ValueError(f"{name!r} is missing or has the wrong type")
-    return record[name]
-
-
-def _admit(stored: dict[str, Facts], now: dict[str, Identity], used: set[str]) -> dict[str, Facts]:
-    kept = {label: facts for label, facts in stored.items() if label in used}
-    for label, identity in now.items():
-        if label in kept and (change := identity.difference(kept[label])):
-            raise ValueError(f"for {label!r}, {change}")
-    given = {label: identity.facts for label, identity in now.items()}
+def _admit(
+    stored: dict[str, Settings], now: dict[str, Identity], used: set[str]
+) -> dict[str, Settings]:
+    kept = {label: settings for label, settings in stored.items() if label in used}
+    given = {label: identity.settings for label, identity in now.items()}
     # The order is the latest experiment's, unless that is a mere part of what is stored.
-    return (given if kept.keys() <= given.keys() else kept | given) | kept
+    return given if kept.keys() <= given.keys() else kept | given

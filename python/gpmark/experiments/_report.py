@@ -12,7 +12,7 @@ from gpmark.experiments._statistics import choose_baseline, compare, fitness_met
 from gpmark.experiments._tables import HISTORY
 from gpmark.experiments._text import comparison_text, summary_text
 from gpmark.plots._axes import column_label
-from gpmark.run._identity import Facts
+from gpmark.run._identity import Settings, shown
 
 SUMMARY = (
     "Brackets hold 95% intervals. Mean and median evaluations are of the solved trials alone, "
@@ -80,12 +80,11 @@ def _plots(figures: Figures) -> list[Plot]:
 
 
 def _settings(findings: Findings) -> Section:
-    def joined(facts: Facts) -> str:
-        given = {path: value for path, value in facts.items() if value not in (None, [])}
+    def joined(settings: Settings) -> str:
         return ", ".join(
-            f"{path.partition('.')[2]}={value}" if "." in path else f"{path}: {value}"
-            for path, value in given.items()
-            if path != "budget" and not path.startswith("monitors")
+            f"{path.partition('.')[2]}={shown(value)}" if "." in path else f"{path}: {value}"
+            for path, value in settings.items()
+            if value not in (None, []) and path != "budget" and not path.startswith("monitors")
         )
 
     manifest = findings.manifest

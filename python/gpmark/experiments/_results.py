@@ -110,9 +110,9 @@ class Results:
         from gpmark.experiments._page import write_page
         from gpmark.experiments._report import Findings, sections
 
-        findings = Findings(
-            self.trials, self.history, self.failures, self._manifest, self.cpu_seconds
-        )
+        # An error's message may hold a secret, and a report is for sharing.
+        failures = self.failures.replace({"error": r"(?s):.*"}, "", regex=True)
+        findings = Findings(self.trials, self.history, failures, self._manifest, self.cpu_seconds)
         parts = sections(findings, baseline, metric)
         return write_page(user_path(path), "Experiment report", parts, files=files)
 

@@ -7,7 +7,15 @@ from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
 from typing import Any
 
-from gpmark.experiments._trial import SERIES_SECONDS, Failure, Outcome, Success, Trial, trial_seed
+from gpmark.experiments._trial import (
+    SERIES_SECONDS,
+    Failure,
+    Outcome,
+    Success,
+    Trial,
+    run_series,
+    trial_seed,
+)
 from gpmark.experiments._workers import Workers
 
 POLL_SECONDS = 0.2
@@ -75,7 +83,7 @@ def run_trials(
             capacity = workers.capacity()
             while len(running) < capacity and (series := backlog.take(capacity)):
                 seeds = [trial_seed(seed, trial.problem, trial.trial) for trial in series]
-                future = workers.submit(series[0].problem, series[0].algorithm, seeds)
+                future = workers.submit(run_series, series[0].problem, series[0].algorithm, seeds)
                 running[future] = series
                 future.add_done_callback(done.put)
             if not running:

@@ -5,21 +5,17 @@ Finished trials go to `batches/` twice a second, and from there into `trials.par
 every stored trial readable after a kill at any moment.
 """
 
-import errno
 import os
 import threading
-import warnings
 from collections import deque
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from gpmark.experiments._manifest import Config, Manifest
+from gpmark.experiments._manifest import Manifest
 from gpmark.experiments._tables import Tables, history_path
 from gpmark.experiments._trial import Success, Trial
-from gpmark.io._files import DRAFTS
+from gpmark.io._files import DRAFTS, retrying
 
 MANIFEST = "experiment.json"
 MERGED = "trials.parquet"
@@ -27,11 +23,18 @@ BATCHES = "batches"
 BATCH_SECONDS = 0.5
 # So many batches are gathered into one, as a day's run would otherwise make 300,000 files.
 GATHERED = 128
-NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
-def read_folder(folder: Path) -> tuple[Manifest, Tables]:
+def read_folder(folder: Path | None) -> tuple[Manifest, Tables]:
     """Also works while another process writes."""
+    return retrying(lambda: _read_folder(folder)) if folder else (_empty(), Tables.joined([]))
+
+
+def _empty() -> Manifest:
+    return Manifest(settings={}, problems={}, algorithms={}, failures=[])
+
+
+def _read_folder(folder: Path) -> tuple[Manifest, Tables]:
     parts = _read_batches(folder)
     if (folder / MERGED).exists():
         parts.insert(0, Tables.read(folder / MERGED))
@@ -43,7 +46,7 @@ def read_folder(folder: Path) -> tuple[Manifest, Tables]:
             "restore it, or use another folder"
         )
     else:
-        manifest = Manifest()
+        manifest = _empty()
     for column, labels in (("problem", manifest.problems), ("algorithm", manifest.algorithms)):
         if unknown := Tables.joined(parts).distinct(column) - labels.keys():
             raise ValueError(f"{folder / MANIFEST} is damaged: it lacks {min(unknown)!r}")
@@ -66,21 +69,10 @@ def _read_batches(folder: Path) -> list[Tables]:
 class Store:
     """The one writer of a folder. Without a folder, it keeps trials in memory only."""
 
-    def __init__(self, folder: Path | None, config: Config) -> None:
-        self._folder = folder
-        stored, self.tables = read_folder(folder) if folder else (Manifest(), Tables.joined([]))
-        try:
-            self.manifest = stored.admit(
-                config, *map(self.tables.distinct, ("problem", "algorithm"))
-            )
-        except ValueError as change:
-            raise ValueError(
-                f"{folder} holds trials of another experiment: {change}. Use another folder, "
-                "or a new label for a changed problem or algorithm"
-            ) from None
+    def __init__(self, folder: Path | None, manifest: Manifest, tables: Tables) -> None:
+        self._folder, self.manifest, self.tables = folder, manifest, tables
         if folder is not None:
             _remove([*folder.glob(DRAFTS), *folder.glob(f"{BATCHES}/{DRAFTS}")])
-        self._written = stored
         self._write_manifest()
         self._unwritten: deque[tuple[Trial, Success]] = deque()
         self._batches: list[Tables] = []
@@ -91,6 +83,10 @@ class Store:
         self._writer.start()
 
     def add(self, finished: list[tuple[Trial, Success]]) -> None:
+        for trial, outcome in finished:
+            if outcome.scores and trial.problem not in self.manifest.scores:
+                self.manifest.scores[trial.problem] = outcome.scores
+                self._write_manifest()
         self._unwritten.extend(finished)
         if self._error is not None:
             raise self._error
@@ -120,9 +116,8 @@ class Store:
             self._loose.clear()
 
     def _write_manifest(self) -> None:
-        if self._folder is not None and repr(self.manifest) != repr(self._written):
+        if self._folder is not None:
             self.manifest.write(self._folder / MANIFEST)
-            self._written = self.manifest
 
     def close(self) -> None:
         self._closing.set()
@@ -132,9 +127,11 @@ class Store:
         self.tables = _arranged([self.tables, *self._batches], self.manifest)
         if self._folder is None or not (self._batches or (self._folder / BATCHES).exists()):
             return
-        self.tables.write(self._folder / MERGED)
-        for pattern in ("*-trials.parquet", "*-history.parquet"):
-            _remove(self._folder.glob(f"{BATCHES}/{pattern}"))
+        # On Windows a reader may keep the merged files for long. The batches then stay.
+        with suppress(PermissionError):
+            self.tables.write(self._folder / MERGED)
+            for pattern in ("*-trials.parquet", "*-history.parquet"):
+                _remove(self._folder.glob(f"{BATCHES}/{pattern}"))
         with suppress(OSError):
             (self._folder / BATCHES).rmdir()
 
@@ -144,28 +141,3 @@ def _remove(paths: Iterable[Path]) -> None:
     for path in list(paths):
         with suppress(OSError):
             path.unlink()
-
-
-@contextmanager
-def locked(folder: Path | None) -> Iterator[None]:
-    """The system lifts the lock when its process ends, however it ends."""
-    if folder is None:
-        yield
-        return
-    lock = FileLock(folder / ".lock", timeout=0)
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        lock.acquire()
-    except Timeout:
-        raise OSError(f"{folder} is in use by another run of an experiment") from None
-    except (OSError, NotImplementedError) as error:
-        if isinstance(error, OSError) and error.errno not in NO_LOCKS:
-            reason = "it is a file" if folder.is_file() else error.strerror
-            raise type(error)(f"cannot write results to {folder}: {reason}") from None
-        # As on many clusters.
-        notice = f"the file system of {folder} has no locks, so start no second run in it"
-        warnings.warn(notice, RuntimeWarning, stacklevel=4)
-    try:
-        yield
-    finally:
-        lock.release()

@@ -3,11 +3,12 @@
 import hashlib
 import json
 import pickle
+import re
 import sys
 import time
 import traceback
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,7 @@ from gpmark._core import __version__
 from gpmark.io._data import Columns, Floats
 from gpmark.problems import Problem
 from gpmark.run._evolve import evolve
+from gpmark.run._replay import Scores, per_case_scores
 
 SERIES_SECONDS = 0.25
 """A worker starts no further trial after this long, so that it never holds much finished work."""
@@ -50,6 +52,7 @@ class Success(NamedTuple):
     columns: tuple[str, ...]
     history: Floats
     """A row for each of `columns`. One array is far quicker to send than several."""
+    scores: Scores = {}  # noqa: RUF012
 
 
 class Failure(NamedTuple):
@@ -57,9 +60,27 @@ class Failure(NamedTuple):
     traceback: str = ""
 
 
+class FailedTrial(TypedDict):
+    problem: str
+    algorithm: str
+    trial: int
+    seed: int
+    error: str
+    traceback: str
+
+
+def without_values(failure: FailedTrial) -> FailedTrial:
+    """Only the error's type and places, as its message and its lines of code may hold secrets."""
+    frames = re.findall(r'(?m)^  File "(?:.*[/\\])?(.*", line \d+, in \S+)$', failure["traceback"])
+    places = "".join(f'  File "{frame}\n' for frame in frames)
+    return {**failure, "error": failure["error"].partition(":")[0], "traceback": places}
+
+
 Outcome: TypeAlias = Success | Failure
 Setup: TypeAlias = tuple[Problem, dict[str, Any]]
 """A problem, and the other arguments of `evolve`."""
+Task: TypeAlias = Callable[[Callable[[], Setup], Any], Any]
+"""What a worker does, such as `run_series`."""
 
 
 def trial_seed(seed: int, problem: str, trial: int) -> int:
@@ -78,13 +99,11 @@ def run_series(setup: Callable[[], Setup], seeds: Sequence[int]) -> list[Outcome
     return outcomes
 
 
-def run_packed(
-    versions: str, problem: bytes, options: bytes, seeds: Sequence[int]
-) -> list[Outcome]:
+def run_packed(versions: str, task: Task, problem: bytes, options: bytes, argument: Any) -> Any:
     """Unpacks anew for each trial, so that no hook carries state from one to the next."""
     if versions != VERSIONS:
         raise ImportError(f"a worker has {VERSIONS}, and this process has {versions}")
-    return run_series(lambda: (pickle.loads(problem), pickle.loads(options)), seeds)
+    return task(lambda: (pickle.loads(problem), pickle.loads(options)), argument)
 
 
 def _run_trial(problem: Problem, options: dict[str, Any], seed: int) -> Outcome:
@@ -110,7 +129,8 @@ def _run_trial(problem: Problem, options: dict[str, Any], seed: int) -> Outcome:
         "cpu_seconds": time.thread_time() - started,
     }
     history = thinned(result.history_columns)
-    return Success(row, tuple(history), np.array(list(history.values()), float))
+    scores = per_case_scores(problem, result.population)
+    return Success(row, tuple(history), np.array(list(history.values()), float), scores)
 
 
 def thinned(history: Columns) -> Columns:

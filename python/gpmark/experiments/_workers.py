@@ -3,6 +3,7 @@
 import sys
 import time
 import types
+import uuid
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
@@ -13,9 +14,9 @@ from typing import Any, TypeAlias
 from gpmark._checks import whole
 from gpmark._core import usable_cores
 from gpmark.experiments._processes import Processes, WorkerDied
-from gpmark.experiments._trial import VERSIONS, Outcome, run_packed, run_series
+from gpmark.experiments._trial import VERSIONS, Task, run_packed
 from gpmark.problems import Problem
-from gpmark.run._facts import is_users_own
+from gpmark.run._source import is_users_own
 
 Options: TypeAlias = Mapping[str, dict[str, Any]]
 """For each algorithm's label, the arguments of `evolve`."""
@@ -39,14 +40,13 @@ class Workers:
         """How many series to have under way at a time."""
         return 1
 
-    def submit(self, problem: str, algorithm: str, seeds: Sequence[int]) -> Future[list[Outcome]]:
-        future: Future[list[Outcome]] = Future()
-        setup = self.problems[problem], self.options[algorithm]
-        future.set_result(run_series(lambda: setup, seeds))
+    def submit(self, task: Task, problem: str, algorithm: str, argument: Any) -> Future[Any]:
+        future: Future[Any] = Future()
+        future.set_result(task(lambda: (self.problems[problem], self.options[algorithm]), argument))
         return future
 
-    def fetch(self, future: Future[list[Outcome]]) -> list[Outcome] | None:
-        """The outcomes of a finished series, or None if they must be asked for again."""
+    def fetch(self, future: Future[Any]) -> Any:
+        """The task's result, or None if it must be asked for again."""
         return future.result()
 
 
@@ -56,17 +56,16 @@ class Elsewhere(Workers):
         modules = _out_of_reach(shared_disk)
         self.problems = {label: _pack(label, p, modules) for label, p in problems.items()}
         self.options = {label: _pack(label, o, modules) for label, o in options.items()}
-        self.send: Callable[..., Any]
+        self.send: Callable[..., Future[Any]]
         self.count = 1
 
     def capacity(self) -> int:
         # With a second series waiting, a worker never idles while its answer is handled.
         return 2 * self.count
 
-    def submit(self, problem: str, algorithm: str, seeds: Sequence[int]) -> Future[list[Outcome]]:
+    def submit(self, task: Task, problem: str, algorithm: str, argument: Any) -> Future[Any]:
         packed = self.problems[problem], self.options[algorithm]
-        future: Future[list[Outcome]] = self.send(run_packed, VERSIONS, *packed, seeds)
-        return future
+        return self.send(run_packed, VERSIONS, task, *packed, argument)
 
 
 class Local(Elsewhere):
@@ -93,13 +92,15 @@ class OnDask(Elsewhere):
 
         super().__init__(problems, options, shared_disk=False)
         self._client, self._counted_at = client, -float("inf")
-        self.send = lambda *call: client.submit(*call, pure=False)
-        self.crashes = (KilledWorker,)
+        self.send = lambda *call: client.submit(_once, uuid.uuid4().hex, *call, pure=False)
+        self.crashes = (KilledWorker, WorkerDied)
         self.capacity()
         # Data is sent once. As a task, unlike scattered data, it outlives the worker that holds it.
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            self.problems = {label: self.send(bytes, p) for label, p in self.problems.items()}
+            self.problems = {
+                k: client.submit(bytes, p, pure=False) for k, p in self.problems.items()
+            }
 
     def capacity(self) -> int:
         if self._client.status != "running":
@@ -111,12 +112,26 @@ class OnDask(Elsewhere):
             self.count, self._counted_at = count, time.monotonic()
         return max(SMALLEST_BACKLOG, super().capacity())
 
-    def fetch(self, future: Future[list[Outcome]]) -> list[Outcome] | None:
+    def fetch(self, future: Future[Any]) -> Any:
         # A result that is lost with the last worker is computed again only when another joins.
         try:
             return future.result(timeout=FETCH_SECONDS)
         except TimeoutError:
             return None
+
+
+def _once(name: str, function: Callable[..., Any], *arguments: object) -> Any:
+    """Dask would hand a task that kills its worker to three more. The runner decides that."""
+    from distributed import Event
+
+    is_under_way = Event(f"gpmark-{name}")
+    try:
+        if is_under_way.is_set():
+            raise WorkerDied("its Dask worker was lost")
+        is_under_way.set()
+        return function(*arguments)
+    finally:
+        is_under_way.clear()
 
 
 def checked_jobs(jobs: object, executor: Any) -> int | None:

@@ -1,15 +1,21 @@
-"""Users' paths, and writing files so that a crash cannot leave half of one."""
+"""Users' paths, locks, and writing files so that a crash cannot leave half of one."""
 
+import errno
 import os
 import shutil
-from collections.abc import Iterator
+import time
+import warnings
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import BinaryIO, TypeAlias, TypeVar
 
+T = TypeVar("T")
 PathLike: TypeAlias = str | os.PathLike[str]
 DRAFTS = ".gpmark-*.tmp"
 """What a file is called until it is whole. Only a killed process leaves one behind."""
+RETRY_SECONDS = [0.005 * 2**attempt for attempt in range(9)]
+NO_LOCKS = (errno.ENOLCK, errno.ENOSYS, errno.EOPNOTSUPP)
 
 
 def user_path(path: PathLike) -> Path:
@@ -40,13 +46,47 @@ def drafted(path: PathLike) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(target)
+        retrying(lambda: draft.replace(target))
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from None
     finally:
         with suppress(OSError):
             draft.unlink()
     _sync_folder(target.parent)
+
+
+def retrying(action: Callable[[], T]) -> T:
+    """Windows cannot replace a file that is being read, nor open one that is being replaced."""
+    for seconds in RETRY_SECONDS:
+        with suppress(PermissionError):
+            return action()
+        time.sleep(seconds)
+    return action()
+
+
+@contextmanager
+def locked(lock_file: Path, subject: Path) -> Iterator[None]:
+    """Keeps a second run out. The system lifts the lock when its process ends, however it ends."""
+    from filelock import FileLock, Timeout
+
+    # A soft lock is a marker file, which a killed job would leave for ever.
+    lock = FileLock(lock_file, timeout=0, fallback_to_soft=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise OSError(f"{subject} is in use by another run") from None
+    except OSError as error:
+        if error.errno not in NO_LOCKS:
+            raise OSError(error.errno, error.strerror, os.fspath(subject)) from None
+        notice = f"the file system of {subject} has no locks, so start no second run on it"
+        warnings.warn(notice, RuntimeWarning, stacklevel=2)
+    try:
+        yield
+    finally:
+        # Removed while it is held, so that no other run can have locked it.
+        with suppress(OSError):
+            lock_file.unlink()
+        lock.release()
 
 
 def _sync_folder(folder: Path) -> None:

@@ -4,87 +4,89 @@ The file is a line that names the format and its version, a line with the SHA-25
 line of JSON, and the core's state. Reading it runs no code.
 """
 
+import errno
 import hashlib
 import json
 import os
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
-from dataclasses import dataclass
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Self
 
-from gpmark._checks import number, valid_seed, whole
+import msgspec
+from msgspec import Meta
+
+from gpmark._checks import valid_seed
 from gpmark._core import __version__
-from gpmark.io._files import PathLike, user_path, write_atomically
+from gpmark.io._files import PathLike, locked, user_path, write_atomically
 from gpmark.run._driver import Driver
-from gpmark.run._identity import Facts, Identity
+from gpmark.run._identity import Identity, Settings, from_version_1
+from gpmark.run._replay import TREES, Record, Scores, difference, per_case_scores
 
 FORMAT = b"gpmark checkpoint "
-FORMAT_VERSION = 1
-# What reading a header of the wrong shape raises.
-MALFORMED = (ValueError, TypeError, KeyError, AttributeError, OverflowError, RecursionError)
+FORMAT_VERSION = 2
+Count = Annotated[int, Meta(ge=0)]
 
 
-@dataclass(frozen=True, kw_only=True)
-class Checkpoint:
-    identity: Facts
-    seed: int
-    seconds: float
-    readings: dict[str, dict[int, float]]
-    measured_rows: int
+class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
+    identity: Settings
+    seed: Count
+    seconds: Annotated[float, Meta(ge=0, le=sys.float_info.max)]
+    readings: dict[str, dict[Count, float]]
+    measured_rows: Count
     """The generations that the monitors have had their turn at."""
+    scores: Scores = {}
+    gpmark: str
+    """The version that began the run."""
     state: bytes
-    gpmark: str = __version__
 
     def write(self, path: Path) -> None:
-        header = {name: value for name, value in vars(self).items() if name != "state"}
-        body = json.dumps(header).encode() + b"\n" + self.state
+        header = msgspec.structs.asdict(self)
+        state = header.pop("state")
+        body = json.dumps(header).encode() + b"\n" + state
         write_atomically(path, b"%s%d\n%s\n%s" % (FORMAT, FORMAT_VERSION, _checksum(body), body))
 
     @classmethod
     def read(cls, path: Path) -> Self | None:
         """None if there is no file, or an empty one such as `tempfile` makes."""
-        if not path.exists():
+        if not _first_lines(path):
             return None
-        if not path.is_file():
-            raise ValueError(f"the checkpoint {path} must be a plain file")
         with path.open("rb") as file:
-            if not (start := file.read(len(FORMAT))):
-                return None
-            if start != FORMAT:
+            if file.read(len(FORMAT)) != FORMAT:
                 raise ValueError(f"{path} is not a gpmark checkpoint, or its start is damaged")
-            version, checksum, body = (
-                file.readline(10).strip(),
-                file.readline().strip(),
-                file.read(),
-            )
+            version, checksum = file.readline(10).strip(), file.readline().strip()
+            body = file.read()
         if version.isdigit() and int(version) > FORMAT_VERSION:
             raise ValueError(f"the checkpoint {path} needs a later gpmark than {__version__}")
-        with suppress(*MALFORMED):
-            if version == b"%d" % FORMAT_VERSION and checksum == _checksum(body):
-                text, _, state = body.partition(b"\n")
-                return cls._from_header(json.loads(text), state)
-        raise ValueError(f"the checkpoint {path} is damaged; delete it to start the run anew")
-
-    @classmethod
-    def _from_header(cls, header: dict[str, Any], state: bytes) -> Self:
-        return cls(
-            identity=dict(header["identity"].items()),
-            seed=valid_seed(header["seed"]),
-            seconds=number("seconds", header["seconds"], 0, sys.float_info.max),
-            readings={
-                column: {whole("a row", int(row), 0): float(x) for row, x in readings.items()}
-                for column, readings in header["readings"].items()
-            },
-            measured_rows=whole("measured_rows", header["measured_rows"], 0),
-            state=state,
-        )
+        try:
+            if version not in (b"1", b"2") or checksum != _checksum(body):
+                raise ValueError("its checksum does not match")
+            text, _, state = body.partition(b"\n")
+            stored = msgspec.convert(json.loads(text) | {"state": state}, cls, str_keys=True)
+            valid_seed(stored.seed)
+        except (ValueError, TypeError, RecursionError) as error:
+            raise ValueError(
+                f"the checkpoint {path} is damaged ({error}); delete it to start the run anew"
+            ) from None
+        if version == b"1":
+            return msgspec.structs.replace(stored, identity=from_version_1(stored.identity))
+        return stored
 
 
 def _checksum(body: bytes) -> bytes:
     return hashlib.sha256(body).hexdigest().encode()
+
+
+def _first_lines(path: Path) -> bytes:
+    """They hold the checksum, and so tell one save from another."""
+    if path.exists() and not path.is_file():
+        raise ValueError(f"the checkpoint {path} must be a plain file")
+    with suppress(FileNotFoundError), path.open("rb") as file:
+        return file.read(100)
+    return b""
 
 
 class Checkpointer:
@@ -98,43 +100,43 @@ class Checkpointer:
         if not isinstance(path, str | os.PathLike):
             raise TypeError(f"checkpoint must be the path of a file, not {path!r}")
         self._path = user_path(path).absolute()
-        self._stored = Checkpoint.read(self._path)
-        self.stored_seed = None if self._stored is None else self._stored.seed
+        if not self._path.parent.exists():
+            raise FileNotFoundError(errno.ENOENT, "No such folder", str(self._path.parent))
+        self._last_seen = _first_lines(self._path)
+        self.stored = Checkpoint.read(self._path)
 
-    def keep(self, driver: Driver) -> Self:
-        """Puts a new run where the file left off. A `with` block then saves it on leaving."""
-        self._driver, stored, self._stored = driver, self._stored, None
-        self._due = time.monotonic() + self.PERIOD_SECONDS
-        if stored is None:
-            self._facts = self._identity().facts
-            # A path that cannot be written is reported now, and not after the first work.
-            self.save()
-        else:
-            self._facts = stored.identity
-            self._resume(stored)
-        return self
-
-    def __enter__(self) -> Callable[[], None]:
-        return self.save_if_due
-
-    def __exit__(self, *exception: object) -> None:
-        self.save()
-
-    def _identity(self) -> Identity:
-        driver = self._driver
-        identity = Identity.of(
+    @contextmanager
+    def keep(self, driver: Driver) -> Iterator[Callable[[], None]]:
+        """Puts a new run where the file left off, and saves it on leaving the `with` block."""
+        stored, self.stored, self._driver = self.stored, None, driver
+        self._scores, self._version = (
+            (stored.scores, stored.gpmark) if stored else ({}, __version__)
+        )
+        self._identity = Identity.of(
             seed=driver.seed,
             problem=driver.problem,
             algorithm=driver.algorithm,
             initial=driver.initial,
             monitors=driver.recorder.monitors,
         )
-        unset = Identity.of(algorithm=driver.unresolved).defaults
-        return identity._replace(defaults=identity.defaults | unset)
+        real = self._path.resolve()
+        with locked(real.with_name(f".{real.name[:200]}.lock"), self._path):
+            if stored is None:
+                # A path that cannot be written is reported now, and not after the first work.
+                self.save()
+            else:
+                self._resume(stored)
+            del stored
+            self._due = time.monotonic() + self.PERIOD_SECONDS
+            try:
+                yield self.save_if_due
+            finally:
+                self.save()
 
     def _resume(self, stored: Checkpoint) -> None:
         driver = self._driver
-        if change := self._identity().difference(stored.identity):
+        defaults = self._identity.defaults | Identity.of(algorithm=driver.unresolved).defaults
+        if change := self._identity._replace(defaults=defaults).difference(stored.identity):
             raise ValueError(f"the checkpoint {self._path} is of another run: {change}")
         try:
             driver.run.restore(stored.state)
@@ -143,27 +145,55 @@ class Checkpointer:
                 raise ValueError("it has readings of generations that it lacks")
         except ValueError as error:
             raise ValueError(f"the checkpoint {self._path} cannot be used: {error}") from None
-        driver.started -= stored.seconds
         driver.recorder.readings, driver.measured_rows = stored.readings, stored.measured_rows
+        if self._identity.has_hooks and (so_far := driver.result_so_far()):
+            trees, fitness = so_far.population, so_far.population.fitness
+            some = range(0, len(trees), len(trees) // TREES + 1)
+            scores = {str(trees[at]): fitness[at] for at in some} | {
+                str(so_far.best): so_far.fitness
+            }
+            record = Record(
+                {"fitness": scores} | stored.scores,
+                so_far.history_columns,
+                driver.seed,
+                self._version,
+            )
+            options = {
+                "algorithm": driver.algorithm,
+                "initial": driver.initial,
+                "monitors": driver.recorder.monitors,
+            }
+            if found := difference(driver.problem, options, record):
+                if not found.is_noise:
+                    raise ValueError(f"the checkpoint {self._path} is of another run: {found.text}")
+                warnings.warn(found.text, RuntimeWarning, stacklevel=5)
+        driver.started = time.monotonic() - stored.seconds
 
     def save_if_due(self) -> None:
-        if time.monotonic() >= self._due:
-            self.save()
+        if (started := time.monotonic()) >= self._due:
+            # On Windows a reader may keep the file for long, which is no reason to end the run.
+            with suppress(PermissionError):
+                self.save()
+            now = time.monotonic()
+            self._due = now + max(self.PERIOD_SECONDS, (now - started) / self.LARGEST_SHARE)
 
     def save(self) -> None:
-        driver, started = self._driver, time.monotonic()
-        run = driver.run
+        driver, run = self._driver, self._driver.run
         if (best := run.best) and (best[2] or 0) > run.history()["evaluations"].max(initial=0):
             # Solved in a generation that was cut short: a run resumed from here would not end it.
             return
-        self._facts = self._identity().settled(self._facts)
+        if _first_lines(self._path) not in (self._last_seen, b""):
+            # Only where the file system has no locks.
+            raise OSError(f"{self._path} is in use by another run")
+        self._scores = self._scores or per_case_scores(driver.problem, run.population())
         Checkpoint(
-            identity=self._facts,
+            identity=self._identity.settings,
             seed=driver.seed,
             seconds=driver.seconds,
             readings=driver.recorder.readings,
             measured_rows=driver.measured_rows,
+            scores=self._scores,
+            gpmark=self._version,
             state=run.save(),
         ).write(self._path)
-        now = time.monotonic()
-        self._due = now + max(self.PERIOD_SECONDS, (now - started) / self.LARGEST_SHARE)
+        self._last_seen = _first_lines(self._path)

@@ -70,7 +70,7 @@ def evolve(
         from gpmark.run._checkpoint import Checkpointer
 
         file = Checkpointer(checkpoint)
-        seed = file.stored_seed if seed is None else seed
+        seed = file.stored.seed if seed is None and file.stored else seed
     seed = int.from_bytes(os.urandom(4)) if seed is None else valid_seed(seed)
     driver = Driver(problem, algorithm, seed, initial, monitors, thread_count(threads))
     saving: AbstractContextManager[Callable[[], None]]

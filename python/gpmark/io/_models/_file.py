@@ -1,6 +1,7 @@
 """The model file: JSON with trees as text, so that loading it runs no code.
 
-Users keep these files. A change of layout needs a new version, and the old ones must still open.
+Users keep these files. A new field of `ModelFile` needs a default, which older files then get, and
+a new `VERSION`. For any other change of layout, convert older files at the end of `_content`.
 """
 
 import json
@@ -8,12 +9,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self, TypedDict
 
 import numpy as np
+from msgspec import Meta, Struct, convert, to_builtins
 from numpy.typing import NDArray
 
-from gpmark._checks import number, one_of, whole
+from gpmark._checks import one_of, valid_seed, whole
 from gpmark._core import Tree, __version__
 from gpmark.io._files import PathLike, user_path, write_atomically
 from gpmark.io._models._front import Front, Member
@@ -25,8 +27,25 @@ MAX_LAG = 10_000
 MAX_BYTES = 16_000_000
 
 
+class Notation(TypedDict):
+    decimal: Literal[".", ","]
+    separator: str
+
+
+class StoredMember(Struct):
+    loss: Annotated[float, Meta(ge=0)]
+    trees: list[str]
+
+
+class StoredFront(Struct):
+    front: list[StoredMember]
+    chosen: int
+
+
 @dataclass(frozen=True, kw_only=True)
 class ModelFile:
+    """Reading checks each entry against its annotation here."""
+
     estimator: str
     options: dict[str, Any]
     """As JSON values."""
@@ -34,23 +53,22 @@ class ModelFile:
     has_column_names: bool
     target: str
     seed: int
-    evaluations: int
+    evaluations: Annotated[int, Meta(ge=0)]
     front: Front
     classes: NDArray[Any] | None = None
     lags: Sequence[tuple[str, int]] | None = None
     notation: dict[str, str] | None = None
-    """The decimal mark and separator of the file that `gpmark fit` read. New in version 2."""
+    """Of the file that `gpmark fit` read. New in version 2."""
 
     def write(self, path: PathLike) -> None:
         content = {"format": FORMAT, "version": VERSION, "written_by": __version__}
-        members = self.front.members
-        entries: dict[str, Any] = {
-            "front": [{"loss": one.loss, "trees": list(map(str, one.trees))} for one in members],
-            "chosen": self.front.chosen,
-            **({} if self.classes is None else _stored_classes(self.classes)),
-        }
-        held = {name: value for name, value in vars(self).items() if value is not None}
-        data = json.dumps(content | held | entries, indent=1, ensure_ascii=False).encode()
+        content |= {name: value for name, value in vars(self).items() if value is not None}
+        members = [
+            StoredMember(float(one.loss), list(map(str, one.trees))) for one in self.front.members
+        ]
+        content |= {"front": members, "chosen": self.front.chosen}
+        content |= {} if self.classes is None else _stored_classes(self.classes)
+        data = json.dumps(content, indent=1, ensure_ascii=False, default=to_builtins).encode()
         if len(data) > MAX_BYTES:
             raise ValueError(f"a model file holds at most {MAX_BYTES:,} bytes; use pickle")
         write_atomically(path, data)
@@ -60,24 +78,20 @@ class ModelFile:
         with open(user_path(path), "rb") as file, naming_damage(path):
             content = _content(file.read(MAX_BYTES + 1))
             kind = one_of("its estimator", content["estimator"], (REGRESSOR, CLASSIFIER, SYSTEM))
-            target = _typed(content["target"], str)
-            saved = cls(
-                estimator=kind,
-                options=_typed(content["options"], dict),
-                columns=tuple(_typed(name, str) for name in _typed(content["columns"], list)),
-                has_column_names=_typed(content["has_column_names"], bool),
-                target=target,
-                seed=whole("the seed", content["seed"], 0, 2**64 - 1),
-                evaluations=whole("the evaluations", content["evaluations"], 0),
-                front=_front(content, len(content["classes"]) if kind == CLASSIFIER else 0),
-                classes=_classes(content) if kind == CLASSIFIER else None,
-                lags=_lags(content, target) if kind == SYSTEM else None,
-                notation=_notation(content["notation"]) if "notation" in content else None,
-            )
-            saved._check_names()
+            parts = {
+                "front": _front(content, len(content["classes"]) if kind == CLASSIFIER else 0),
+                "classes": _classes(content) if kind == CLASSIFIER else None,
+                "lags": list(content["lags"]) if kind == SYSTEM else None,
+            }
+            saved = convert(content | parts, cls)
+            saved._check()
             return saved
 
-    def _check_names(self) -> None:
+    def _check(self) -> None:
+        valid_seed(self.seed)
+        convert(self.notation, Notation | None)
+        for name, lag in self.lags or ():
+            whole("a lag", lag, int(name == self.target), MAX_LAG)
         if len(set(self.columns)) < len(self.columns):
             raise ValueError("two of its columns have one name")
         allowed = {(name, 0) for name in self.columns} if self.lags is None else set(self.lags)
@@ -118,33 +132,15 @@ def _content(data: bytes) -> dict[str, Any]:
     return content
 
 
-def _typed(value: Any, kind: type) -> Any:
-    if not isinstance(value, kind):
-        raise ValueError(f"expected a {kind.__name__}, not {value!r}")
-    return value
-
-
 def _front(content: dict[str, Any], classes: int) -> Front:
-    members = tuple(
-        Member(tuple(map(Tree.parse, _typed(one["trees"], list))), number("a loss", one["loss"]))
-        for one in content["front"]
-    )
+    stored = convert(content, StoredFront)
+    members = tuple(Member(tuple(map(Tree.parse, one.trees)), one.loss) for one in stored.front)
     count = classes if classes > 2 else 1
     if {len(member.trees) for member in members} != {count}:
         raise ValueError(f"its front must have models of {count} formula(s) each")
     if any(a.size >= b.size for a, b in pairwise(members)):
         raise ValueError("its front is not in order of size")
-    return Front(members, whole("the chosen formula", content["chosen"], 0, len(members) - 1))
-
-
-def _lags(content: dict[str, Any], target: str) -> list[tuple[str, int]]:
-    pairs = content["lags"]
-    return [(name, whole("a lag", lag, int(name == target), MAX_LAG)) for name, lag in pairs]
-
-
-def _notation(entry: dict[str, Any]) -> dict[str, str]:
-    decimal = one_of("its decimal mark", entry["decimal"], (".", ","))
-    return {"decimal": decimal, "separator": _typed(entry["separator"], str)}
+    return Front(members, whole("the chosen formula", stored.chosen, 0, len(members) - 1))
 
 
 def _stored_classes(classes: NDArray[Any]) -> dict[str, Any]:
@@ -158,7 +154,7 @@ def _stored_classes(classes: NDArray[Any]) -> dict[str, Any]:
 
 
 def _classes(content: dict[str, Any]) -> NDArray[Any]:
-    kind = np.dtype(_typed(content["class_type"], str))
+    kind = np.dtype(convert(content["class_type"], str))
     if kind.kind not in "biufmMOSU":
         raise ValueError(f"its classes cannot be of type {kind}")
     # Text takes its width from the labels, as the file could ask for gigabytes.
