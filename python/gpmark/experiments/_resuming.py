@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from gpmark._core import __version__
 from gpmark.experiments._manifest import Manifest
-from gpmark.experiments._tables import KEY, Tables
+from gpmark.experiments._tables import KEY, SOLVED_LATE, Tables
 from gpmark.experiments._trial import Setup
 from gpmark.experiments._workers import Workers
 from gpmark.run._replay import GENERATIONS, TREES, Difference, Record, difference
@@ -25,10 +25,13 @@ def changed_behaviour(manifest: Manifest, tables: Tables, workers: Workers) -> s
         row = max(rows, key=lambda row: (row["version"] == __version__, row["generations"]))
         # The trees of an algorithm that is now left out still show what the problem was.
         is_kept = algorithm in workers.options
-        is_early = pc.field("generation") <= (GENERATIONS if is_kept else -1)
+        # A late solution's fitness is not stored, in its row or in its last generation.
+        timely = [row for row in rows if row["stop_reason"] != SOLVED_LATE]
+        last = min(GENERATIONS, row["generations"] - (row["stop_reason"] == SOLVED_LATE))
+        is_early = pc.field("generation") <= (last if is_kept else -1)
         start = tables.history.filter(is_in_cell & (pc.field("trial") == row["trial"]) & is_early)
         history = {name: np.array(start[name], float) for name in start.drop(KEY).column_names}
-        scores = {"fitness": {row["best"]: row["fitness"] for row in rows[:TREES]}}
+        scores = {"fitness": {row["best"]: row["fitness"] for row in timely[:TREES]}}
         record = Record(
             scores | manifest.scores.get(problem, {}), history, row["seed"], row["version"]
         )
