@@ -95,8 +95,7 @@ def test_a_curve_holds_only_what_was_known_within_each_budget():
 
 
 def drawn(results, figure, *arguments):
-    labels = list(results.trials["algorithm"].unique())
-    figures = Figures("mux-6", results.trials, results.history, labels)
+    figures = Figures(results, "mux-6")
     axes = _page.Figure(_page.SIZE_INCHES, layout="constrained").add_subplot()
     getattr(figures, figure)(*arguments, axes)
     return axes
@@ -139,10 +138,14 @@ def test_a_success_past_the_budget_does_not_count(stops, tmp_path):
     for table in (trials, Results.load("out").trials, pd.read_parquet("out/trials.parquet")):
         for counted in (table["solved"], table["solved_at"].notna(), table["fitness"] == 1):
             assert counted.tolist() == timely
-    assert (trials["stop_reason"] == "solved").sum() == sum(timely) * stops
+    assert (trials["stop_reason"] == "solved_late").sum() == sum(r.solved for r in runs) - sum(
+        timely
+    )
     assert results.summary()["solved"][0] == sum(timely)
     assert results.history.groupby("trial")["best_fitness"].max().eq(1).tolist() == timely
     assert drawn(results, "success").lines[0].get_ydata().max() == np.mean(timely)
+    for figure in ("success", "best_fitness"):
+        assert drawn(results, figure).lines[0].get_xdata().max() == pytest.approx(10_000)
 
 
 def test_late_successes_that_were_stored_as_solved_do_not_count(no_drawing, monkeypatch):

@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 from scipy import stats
 
+from gpmark import Experiment
 from gpmark.experiments._inference import holm, mann_whitney, pooled_test, ratio_interval
 from gpmark.experiments._replication import pooled_table, verdict
 from gpmark.experiments._statistics import compare, summarise
@@ -120,6 +121,13 @@ def test_one_success_does_not_hide_a_gap_in_fitness(column):
         better = cell("b", [first, *[None] * 29], **{column: np.linspace(0.9, 0.7, 30)})
         row = only(compare(pd.concat([worse, better]), None, None))
         assert (row.a12, row.p) == (1, approx(2 / math.comb(60, 30), rel=1e-6, abs=0))
+
+
+def test_the_first_success_on_parity_leaves_the_gap_significant():
+    algorithms = ["density-fitness", "density-lexicase"]
+    results = Experiment("parity-5", algorithms, max_evaluations=13_000).run(jobs=1)
+    row = only(results.compare())
+    assert (row.metric, row.solved < 5, row.p < 1e-10) == ("evaluations", True, True)
 
 
 def test_a_solved_trial_beats_any_unsolved_one():

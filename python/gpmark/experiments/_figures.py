@@ -1,7 +1,6 @@
 """The figures of a report. Each compares the algorithms on one problem."""
 
 import textwrap
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,8 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, NullFormatter, PercentFormatter
 
 from gpmark.experiments._inference import mean_interval
-from gpmark.experiments._statistics import summarise, values
+from gpmark.experiments._results import Results
+from gpmark.experiments._statistics import cells, summarise, values
 from gpmark.io._data import Floats
 from gpmark.plots._axes import BESIDE, COLOURS, DASHES, column_label
 
@@ -21,27 +21,26 @@ MOST_SHAPES = 500
 
 
 class Figures:
-    """`labels` are all the report's algorithms, so that each keeps its colour throughout."""
-
-    def __init__(
-        self, problem: str, trials: pd.DataFrame, history: pd.DataFrame, labels: list[str]
-    ) -> None:
-        self.problem, self._labels = problem, labels
+    def __init__(self, results: Results, problem: str) -> None:
+        trials, history = results.trials, results.history
+        self.problem, self.budget = problem, results.config["budget.max_evaluations"] or np.inf
+        # Those of all problems, so that each algorithm keeps its colour throughout.
+        self._labels = list(trials["algorithm"].unique())
         self.trials = trials[trials["problem"] == problem]
         self.history = history[history["problem"] == problem]
 
     def best_fitness(self, axes: Axes) -> None:
         counts = self.history["evaluations"]
         # The curves start where every trial has a first row, so each mean is over all trials.
-        start = counts[self.history["generation"] == 0].max()
-        grid = np.geomspace(max(1, start), max(1, counts.max()), GRID_POINTS)
-        for label, history in self._each(self.history):
+        start = max(1, counts[self.history["generation"] == 0].max())
+        grid = np.geomspace(start, max(start, min(self.budget, counts.max())), GRID_POINTS)
+        for _, label, history in cells(self.history):
             self._band(axes, label, grid, best_so_far(history, grid))
         self._finish(axes, "evaluations", "mean best fitness", logarithmic=True)
 
     def success(self, axes: Axes) -> None:
-        end = self.trials["evaluations"].max()
-        for label, cell in self._each(self.trials):
+        end = min(self.budget, self.trials["evaluations"].max())
+        for _, label, cell in cells(self.trials):
             solved = np.sort(values(cell, "solved_evaluations"))
             x = [self.trials["solved_at"].min() * 0.7, *solved, end]
             shares = np.array([*range(len(solved) + 1), len(solved)]) / len(cell)
@@ -67,7 +66,7 @@ class Figures:
         self._label_rows(axes, f"{statistic} evaluations {subject}")
 
     def final_fitness(self, metric: str, axes: Axes) -> None:
-        for place, (label, cell) in enumerate(self._each(self.trials)):
+        for place, (_, label, cell) in enumerate(cells(self.trials)):
             sample = values(cell, metric)
             rows = place + np.linspace(-0.2, 0.2, len(sample) + 2)[1:-1]
             colour, is_crowded = self._style(label)["color"], len(sample) > MOST_SHAPES
@@ -76,17 +75,12 @@ class Figures:
         self._label_rows(axes, f"final {column_label(metric)}")
 
     def monitored(self, column: str, axes: Axes) -> None:
-        for label, history in self._each(self.history):
+        for _, label, history in cells(self.history):
             table = history.pivot(index="trial", columns="generation", values=column)
             # Late generations would show only the few trials that took longest.
             table = table.loc[:, table.count() >= len(table) / 2]
             self._band(axes, label, table.columns.to_numpy(float), table.to_numpy(float))
         self._finish(axes, "generation", _wrapped(column_label(column)))
-
-    @staticmethod
-    def _each(frame: pd.DataFrame) -> Iterator[tuple[str, pd.DataFrame]]:
-        for label, part in frame.groupby("algorithm", sort=False, observed=True):
-            yield str(label), part
 
     def _style(self, label: str) -> dict[str, Any]:
         turn, colour = divmod(self._labels.index(label), len(COLOURS))
@@ -107,7 +101,7 @@ class Figures:
     def _label_rows(self, axes: Axes, x: str) -> None:
         names = [
             f"{_wrapped(label, 20)}\n{cell['solved'].sum()}/{len(cell)} solved"
-            for label, cell in self._each(self.trials)
+            for _, label, cell in cells(self.trials)
         ]
         axes.set_yticks(range(len(names)), names)
         axes.set(xlabel=x, ylim=(len(names) - 0.5, -0.5), title=_wrapped(self.problem))

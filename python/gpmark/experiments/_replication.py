@@ -48,10 +48,8 @@ def cell_table(results: Mapping[str, Results]) -> Table:
     """Tables 3 and 4, and the variant with two levels."""
     trials = pd.concat(part.trials for name, part in results.items() if name != "markers")
     ours = summarise(trials)
-    paper = pd.DataFrame(
-        [(*cell, *figures) for cell, figures in PUBLISHED.items()],
-        columns=[*CELL, "paper_solved", "paper_mean"],
-    )
+    rows = [(*cell, *figures) for cell, figures in PUBLISHED.items()]
+    paper = pd.DataFrame(rows, columns=[*CELL, "paper_solved", "paper_mean"])
     kept = "trials solved mean_evaluations standard_error expected_evaluations factor"
     data = paper.merge(ours[[*CELL, *kept.split(), "expected_factor"]])
     counts = zip(data["solved"], data["trials"], data["paper_solved"], strict=True)
@@ -97,8 +95,8 @@ def pooled_table(cells: pd.DataFrame) -> Table:
 def factor_table(cells: pd.DataFrame) -> Table:
     """Table 2."""
     rivals = cells[cells["problem"].isin(PROBLEMS) & cells["algorithm"].isin(ALGORITHMS[:-1])]
-    bases = [PUBLISHED[problem, PAPERS_BASELINE].mean for problem in rivals["problem"]]
-    data = rivals.assign(paper_factor=rivals["paper_mean"] / bases)
+    bases = cells[cells["algorithm"] == PAPERS_BASELINE].set_index("problem")["paper_mean"]
+    data = rivals.assign(paper_factor=rivals["paper_mean"] / rivals["problem"].map(bases))
     titles = {"factor": "factor", "paper_factor": "paper's", "expected_factor": "expected factor"}
     shown = {title: [number(f, ".2f") for f in data[name]] for name, title in titles.items()}
     return Table("factors", data[CELL].assign(**shown), data[[*CELL, *titles]])
@@ -132,7 +130,7 @@ def _marker_figure(history: pd.DataFrame, algorithm: str, axes: Axes) -> None:
 def sections(results: Mapping[str, Results]) -> list[Section]:
     main, markers = results["main"], results["markers"]
     cells, fair = cell_table(results), main.compare(PAPERS_BASELINE)
-    figures = [Figures(p, main.trials, main.history, list(ALGORITHMS)) for p in PROBLEMS]
+    figures = [Figures(main, problem) for problem in PROBLEMS]
 
     def numbered(first: int, caption: str, draws: list[Any]) -> list[Plot]:
         return [

@@ -1,14 +1,13 @@
 """What an experiment's report says."""
 
 from functools import partial
-from typing import NamedTuple
 
 import pandas as pd
 
 from gpmark.experiments._figures import Figures
-from gpmark.experiments._manifest import Manifest
 from gpmark.experiments._page import Plot, Section, Table
-from gpmark.experiments._statistics import choose_baseline, compare, fitness_metric, summarise
+from gpmark.experiments._results import Results
+from gpmark.experiments._statistics import choose_baseline, fitness_metric
 from gpmark.experiments._tables import HISTORY
 from gpmark.experiments._text import comparison_text, summary_text
 from gpmark.plots._axes import column_label
@@ -32,35 +31,27 @@ EXPECTED = "All evaluations spent, divided by the successes, with its 95% interv
 FAILURES_SHOWN = 20
 
 
-class Findings(NamedTuple):
-    trials: pd.DataFrame
-    history: pd.DataFrame
-    failures: pd.DataFrame
-    manifest: Manifest
-    cpu_seconds: float
-
-
-def sections(findings: Findings, baseline: str | None, metric: str | None) -> list[Section]:
-    trials = findings.trials
+def sections(results: Results, baseline: str | None, metric: str | None) -> list[Section]:
+    trials = results.trials
     baseline = choose_baseline(trials, baseline)
     parts = []
-    if len(findings.failures):
-        failures = findings.failures.drop(columns="traceback")
+    if len(results.failures):
+        # An error's message may hold a secret, and a report is for sharing.
+        failures = results.failures.drop(columns="traceback")
+        failures["error"] = failures["error"].str.partition(":")[0]
         table = Table("failures", failures.head(FAILURES_SHOWN).astype(str), failures)
         note = f"{len(failures):,} trial(s) raised an error, and are in no table or figure below."
         parts.append(Section("Failures", note, [table]))
     if trials.empty:
-        return [*parts, Section("Summary", "No trial has finished."), _settings(findings)]
-    summary = summarise(trials, findings.failures, baseline)
+        return [*parts, Section("Summary", "No trial has finished."), _settings(results)]
+    summary = results.summary(baseline)
     table = Table("summary", summary_text(summary), summary)
     parts.append(Section("Summary", SUMMARY.format(baseline=baseline), [table]))
-    if len(tests := compare(trials, baseline, metric)):
+    if len(tests := results.compare(baseline, metric)):
         parts.append(Section("Tests", TESTS, [Table("tests", comparison_text(tests), tests)]))
-    labels = list(trials["algorithm"].unique())
     for problem in trials["problem"].unique():
-        plots = _plots(Figures(problem, trials, findings.history, labels))
-        parts.append(Section(problem, plots=plots))
-    return [*parts, _settings(findings)]
+        parts.append(Section(problem, plots=_plots(Figures(results, problem))))
+    return [*parts, _settings(results)]
 
 
 def _plots(figures: Figures) -> list[Plot]:
@@ -79,7 +70,7 @@ def _plots(figures: Figures) -> list[Plot]:
     return [plot._replace(name=f"{figures.problem[:30]}-{plot.name}") for plot in plots]
 
 
-def _settings(findings: Findings) -> Section:
+def _settings(results: Results) -> Section:
     def joined(settings: Settings) -> str:
         return ", ".join(
             f"{path.partition('.')[2]}={shown(value)}" if "." in path else f"{path}: {value}"
@@ -87,11 +78,11 @@ def _settings(findings: Findings) -> Section:
             if value not in (None, []) and path != "budget" and not path.startswith("monitors")
         )
 
-    manifest = findings.manifest
+    manifest = results._manifest
     rows = [("every trial", joined(manifest.settings))]
     for column, labelled in (("problem", manifest.problems), ("algorithm", manifest.algorithms)):
-        rows += [(label, joined(labelled[label])) for label in findings.trials[column].unique()]
+        rows += [(label, joined(labelled[label])) for label in results.trials[column].unique()]
     table = pd.DataFrame(rows, columns=["label", "settings"])
-    versions = ", ".join(findings.trials["version"].unique()) or manifest.gpmark
-    note = f"Run by gpmark {versions}, in {findings.cpu_seconds:,.1f} seconds of processor time."
+    versions = ", ".join(results.trials["version"].unique()) or manifest.gpmark
+    note = f"Run by gpmark {versions}, in {results.cpu_seconds:,.1f} seconds of processor time."
     return Section("Settings", note, [Table("settings", table, table)])

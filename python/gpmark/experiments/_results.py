@@ -108,12 +108,9 @@ class Results:
         and each table as CSV and LaTeX.
         """
         from gpmark.experiments._page import write_page
-        from gpmark.experiments._report import Findings, sections
+        from gpmark.experiments._report import sections
 
-        # An error's message may hold a secret, and a report is for sharing.
-        failures = self.failures.replace({"error": r"(?s):.*"}, "", regex=True)
-        findings = Findings(self.trials, self.history, failures, self._manifest, self.cpu_seconds)
-        parts = sections(findings, baseline, metric)
+        parts = sections(self, baseline, metric)
         return write_page(user_path(path), "Experiment report", parts, files=files)
 
     def _failure_notice(self) -> str | None:
