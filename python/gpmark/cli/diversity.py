@@ -1,19 +1,18 @@
 """Measure the diversity of a file with a tree on each line."""
 
 import argparse
+from functools import partial
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import numpy as np
 
 from gpmark import Tree
 from gpmark.cli import _options, _outputs, _pictures
 from gpmark.cli._outputs import Output
+from gpmark.io._data import Floats
 from gpmark.io._files import drafted
 from gpmark.run._measure import Measure
-
-if TYPE_CHECKING:
-    from gpmark.diversity import PairMeasure
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -63,8 +62,17 @@ def run(options: argparse.Namespace) -> None:
         raise ValueError("--plot draws one population, so it cannot go with --against")
     trees = _trees(options.file, 1 if options.against else 2, options)
     others = _trees(options.against, 1, options) if options.against else None
+    if options.plot:
+        from gpmark.plots._heatmap import heatmap, require_drawable
+
+        require_drawable(len(trees))
     if options.matrix or options.plot:
-        _save_matrix(pairwise[0], trees, others, options)
+        matrix = pairwise[0].matrix(trees, others, threads=options.threads)
+    if options.matrix:
+        _save_matrix(matrix, options.matrix)
+    if options.plot:
+        draw = partial(heatmap, matrix, measure=pairwise[0])
+        _pictures.save(options.plot, lambda figure: draw(ax=figure.add_subplot()))
     facts: dict[str, Any] = {"trees": len(trees)}
     facts["mean_size"] = sum(tree.size for tree in trees) / len(trees)
     for measure in measures:
@@ -83,8 +91,7 @@ def run(options: argparse.Namespace) -> None:
 
 
 def _measures(options: argparse.Namespace) -> list[Measure]:
-    from gpmark.diversity import BY_NAME
-    from gpmark.diversity._monitors import as_monitors
+    from gpmark.diversity._monitors import BY_NAME, as_monitors
 
     usable = [name for name, measure in BY_NAME.items() if measure.reads == "trees"]
     measures = [cast(Measure, m.measure) for m in as_monitors(options.measure or usable)]
@@ -112,23 +119,10 @@ def _trees(path: str, fewest: int, options: argparse.Namespace) -> list[Tree]:
     return trees
 
 
-def _save_matrix(
-    measure: "PairMeasure",
-    trees: list[Tree],
-    others: list[Tree] | None,
-    options: argparse.Namespace,
-) -> None:
-    if options.plot:
-        from gpmark.plots._heatmap import heatmap, require_drawable
-
-        require_drawable(len(trees))
-    matrix = measure.matrix(trees, others, threads=options.threads)
-    if options.matrix:
-        with drafted(options.matrix) as file:
-            if options.matrix.lower().endswith(".npy"):
-                # Given the file itself, NumPy writes through C's stdio and can miss a full disk.
-                np.save(cast(Any, SimpleNamespace(write=file.write)), matrix)
-            else:
-                np.savetxt(file, matrix, fmt="%.17g", delimiter=",")
-    if options.plot:
-        _pictures.save(options.plot, lambda f: heatmap(matrix, measure=measure, ax=f.add_subplot()))
+def _save_matrix(matrix: Floats, path: str) -> None:
+    with drafted(path) as file:
+        if path.lower().endswith(".npy"):
+            # Given the file itself, NumPy writes through C's stdio and can miss a full disk.
+            np.save(cast(Any, SimpleNamespace(write=file.write)), matrix)
+        else:
+            np.savetxt(file, matrix, fmt="%.17g", delimiter=",")

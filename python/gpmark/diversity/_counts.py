@@ -12,7 +12,6 @@ from gpmark.run._measure import Measure, Reader
 from gpmark.run._population import Population
 
 
-@dataclass(frozen=True, kw_only=True)
 class Genotypes(Measure):
     """The number of distinct trees."""
 
@@ -22,7 +21,6 @@ class Genotypes(Measure):
         return (len(set(self._read(population))),)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Phenotypes(Measure):
     """The number of distinct fitness values (Burke, Gustafson and Kendall 2004)."""
 
@@ -33,7 +31,6 @@ class Phenotypes(Measure):
         return (len(np.unique(self._read(population))),)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Behaviours(Measure):
     """The number of distinct output vectors."""
 
@@ -48,7 +45,6 @@ class Behaviours(Measure):
         return (len({row.tobytes() for row in outputs}),)
 
 
-@dataclass(frozen=True, kw_only=True)
 class PseudoIsomorphs(Measure):
     """The number of distinct (leaves, functions, depth) triples."""
 
@@ -58,7 +54,6 @@ class PseudoIsomorphs(Measure):
         return (len(set(_core.tree_shapes(self._read(population)))),)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Entropy(Measure):
     """−Σ p ln p over the classes of equal fitness."""
 
@@ -69,7 +64,6 @@ class Entropy(Measure):
         return (_core.entropy(np.ascontiguousarray(self._read(population), np.float64)),)
 
 
-@dataclass(frozen=True, kw_only=True)
 class Eve(Measure):
     """Eve analysis (McPhee and Hopper 1999).
 

@@ -2,6 +2,7 @@
 
 import json
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,6 @@ from gpmark._checks import flag
 from gpmark.diversity._pairs import Job, PairMeasure
 
 
-@dataclass(frozen=True, kw_only=True)
 class OverlapDistance(PairMeasure):
     """Overlays two trees from the root, and divides the differing nodes in the overlap by the
     smaller size (de Jong, Watson and Pollack 2001).
@@ -41,7 +41,6 @@ class EditDistance(PairMeasure):
         return {"distance": "discounted-edit" if self.discounted else "edit"}
 
 
-@dataclass(frozen=True, kw_only=True)
 class SubtreeDistance(PairMeasure):
     """1 − 2·(shared subtrees) / (sum of the sizes)."""
 
@@ -52,7 +51,6 @@ class SubtreeDistance(PairMeasure):
         return {"distance": "subtree"}
 
 
-@dataclass(frozen=True, kw_only=True)
 class OutputSimilarity(PairMeasure):
     """The squared Pearson correlation of outputs, or the share that are equal if they are Boolean.
 
@@ -76,13 +74,9 @@ class OutputSimilarity(PairMeasure):
                 f"not {cases} and {columns.shape[1]}"
             )
         is_boolean = rows.dtype == columns.dtype == np.bool_
-        prepare = _packed if is_boolean else _numbers
+        prepare = _packed if is_boolean else partial(np.ascontiguousarray, dtype=np.float64)
         measure = json.dumps({"agreement": cases} if is_boolean else self._to_core())
         return Job(measure, prepare(rows), None if others is None else prepare(columns))
-
-
-def _numbers(outputs: NDArray[Any]) -> NDArray[Any]:
-    return np.ascontiguousarray(outputs, np.float64)
 
 
 def _packed(truths: NDArray[Any]) -> NDArray[Any]:

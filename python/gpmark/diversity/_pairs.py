@@ -6,7 +6,6 @@ import os
 from abc import abstractmethod
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -83,7 +82,6 @@ def _average(values: Floats) -> float:
     return math.fsum(values) / len(values)
 
 
-@dataclass(frozen=True, kw_only=True)
 class PairMeasure(Measure):
     """A similarity or a distance. `measure(a, b)` is that of two trees, and `measure(trees)` the
     mean over a population. As a monitor it adds that mean, and the mean for the closest tree.

@@ -4,8 +4,10 @@ import dataclasses
 import json
 import math
 import sys
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from gpmark import _core
@@ -185,20 +187,17 @@ def _checked_weights(weights: object) -> tuple[float, ...]:
 
 
 def _checked_families(families: Any) -> tuple[tuple[str, ...], ...]:
-    wanted = f"families must be groups of names, such as [['+', '-']]; not {families!r}"
-    if not isinstance(families, Iterable) or isinstance(families, str | Mapping):
-        raise TypeError(wanted)
-    groups: list[list[Any]] = [
-        list(f) if isinstance(f, Iterable) and not isinstance(f, str) else [0] for f in families
-    ]
+    def members(group: Any) -> list[Any]:
+        is_group = isinstance(group, Iterable) and not isinstance(group, str | Mapping)
+        return list(group) if is_group else [None]
+
+    groups = [members(group) for group in members(families)]
     if not all(isinstance(name, str) for group in groups for name in group):
-        raise TypeError(wanted)
+        raise TypeError(f"families must be groups of names, such as [['+', '-']]; not {families!r}")
     checked = tuple(
         tuple(sorted({name.lower() if name.lower() in BUILT_IN else name for name in group}))
         for group in groups
     )
-    names = [name for family in checked for name in family]
-    for name in names:
-        if names.count(name) > 1:
-            raise ValueError(f"{name!r} is in more than one of the families")
+    if repeated := [name for name, count in Counter(chain(*checked)).items() if count > 1]:
+        raise ValueError(f"{repeated[0]!r} is in more than one of the families")
     return checked

@@ -4,7 +4,6 @@ import base64
 import io
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
@@ -53,8 +52,7 @@ class Plot(NamedTuple):
     draw: Callable[[Axes], object]
 
 
-@dataclass(frozen=True)
-class Section:
+class Section(NamedTuple):
     title: str
     note: str = ""
     tables: Sequence[Table] = ()
@@ -63,9 +61,7 @@ class Section:
 
 def write_page(path: Path, title: str, sections: Sequence[Section], *, files: bool) -> Path:
     if path.is_dir():
-        raise IsADirectoryError(
-            f"{path} is a folder; name the page, such as {path / 'report.html'}"
-        )
+        raise IsADirectoryError(f"{path} is a folder; name a page, such as {path / 'report.html'}")
     folder = path.with_name(f"{path.stem}-files")
     (folder if files else path.parent).mkdir(parents=True, exist_ok=True)
     taken: set[str] = set()

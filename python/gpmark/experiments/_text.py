@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from operator import methodcaller
 from typing import Any
 
 import pandas as pd
@@ -93,18 +94,11 @@ def to_plain(text: pd.DataFrame) -> str:
 
 
 def to_csv(table: pd.DataFrame) -> str:
-    def as_text(cell: Any) -> Any:
-        return as_cell(cell) if isinstance(cell, str) else cell
-
-    return table.map(as_text).to_csv(index=False, lineterminator="\n")
+    safe = table.map(lambda cell: as_cell(cell) if isinstance(cell, str) else cell)
+    return safe.to_csv(index=False, lineterminator="\n")
 
 
 def to_latex(text: pd.DataFrame) -> str:
     """Needs the booktabs package."""
-    header, *rows = (
-        " & ".join(cell.translate(LATEX_CELL) for cell in row) + r" \\"
-        for row in [list(text.columns), *text.to_numpy().tolist()]
-    )
-    begin = rf"\begin{{tabular}}{{{'l' * len(text.columns)}}}"
-    lines = [begin, r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
-    return "\n".join(lines) + "\n"
+    escape = methodcaller("translate", LATEX_CELL)
+    return text.map(escape).rename(columns=escape).to_latex(index=False)

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, DTypeLike, NDArray
@@ -63,12 +64,11 @@ def confusion(
     actual: ArrayLike, predicted: ArrayLike, *, name: str = "class", ax: Axes | None = None
 ) -> Axes:
     """How many rows of each class were given each label. Shades are shares of the actual class."""
-    labels, codes = np.unique(np.concatenate(_paired(actual, predicted, str)), return_inverse=True)
-    if all(label.isdecimal() for label in labels):
-        order = np.argsort([int(label) for label in labels])
-        labels, codes = labels[order], np.argsort(order)[codes]
-    counts = np.zeros((len(labels), len(labels)), int)
-    np.add.at(counts, tuple(codes.reshape(2, -1)), 1)
+    truth, given = _paired(actual, predicted, str)
+    labels = np.union1d(truth, given).tolist()
+    if all(map(str.isdecimal, labels)):
+        labels.sort(key=int)
+    counts = pd.crosstab(truth, given).reindex(labels, columns=labels, fill_value=0).to_numpy()
     shares = counts / counts.sum(axis=1, keepdims=True).clip(min=1)
     ax = axes(ax, 5.0, 4.6)
     ax.imshow(shares, cmap="Blues", vmin=0, vmax=1)

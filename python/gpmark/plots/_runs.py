@@ -1,6 +1,6 @@
 """The histories of one run or many, averaged by generation."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol, TypeAlias
 
 import numpy as np
@@ -32,18 +32,12 @@ def mean_histories(runs: Runs) -> dict[str, pd.DataFrame]:
             raise TypeError(
                 "expected the result of evolve or of an experiment, its history, or several of them"
             )
-        for names, rows in _cells(pd.concat(tables, keys=range(len(tables)), names=["member"])):
-            means[", ".join(filter(None, [str(label), *names]))] = _mean(rows)
+        rows = pd.concat(tables, keys=range(len(tables)), names=["member"])
+        varying = [name for name in CELL if name in rows and rows[name].nunique() > 1]
+        cells = rows.groupby(varying, sort=False, observed=True) if varying else [((), rows)]
+        for names, cell in cells:
+            means[", ".join(filter(None, map(str, [label, *names])))] = _mean(cell)
     return means
-
-
-def _cells(rows: pd.DataFrame) -> Iterator[tuple[Sequence[str], pd.DataFrame]]:
-    varying = [name for name in CELL if name in rows and rows[name].nunique() > 1]
-    if not varying:
-        yield (), rows
-        return
-    for names, cell in rows.groupby(varying, sort=False, observed=True):
-        yield list(map(str, names)), cell
 
 
 def _mean(rows: pd.DataFrame) -> pd.DataFrame:
