@@ -117,13 +117,8 @@ class Experiment:
         options = {label: shared | {"algorithm": a} for label, a in self.algorithms.items()}
         is_interrupted = False
         with ExitStack() as cleanup:
-
-            @cache
-            def workers() -> Workers:
-                chosen = choose_workers(self.problems, options, jobs, executor)
-                cleanup.push(chosen.cleanup)
-                return chosen
-
+            # None are needed for a finished experiment without hooks.
+            workers = cache(lambda: choose_workers(self.problems, options, jobs, executor, cleanup))
             store = self._open(None if folder is None else user_path(folder), workers, cleanup)
             try:
                 self._run_missing(store, workers, progress)

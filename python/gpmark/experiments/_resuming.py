@@ -25,12 +25,13 @@ def changed_behaviour(manifest: Manifest, tables: Tables, workers: Workers) -> s
         row = max(rows, key=lambda row: (row["version"] == __version__, row["generations"]))
         # The trees of an algorithm that is now left out still show what the problem was.
         is_kept = algorithm in workers.options
-        # A late solution's fitness is not stored, in its row or in its last generation.
-        timely = [row for row in rows if row["stop_reason"] != SOLVED_LATE]
-        last = min(GENERATIONS, row["generations"] - (row["stop_reason"] == SOLVED_LATE))
-        is_early = pc.field("generation") <= (last if is_kept else -1)
+        is_early = pc.field("generation") <= (GENERATIONS if is_kept else -1)
         start = tables.history.filter(is_in_cell & (pc.field("trial") == row["trial"]) & is_early)
         history = {name: np.array(start[name], float) for name in start.drop(KEY).column_names}
+        # A trial that solved past its budget is stored with the fitness that it had before.
+        timely = [row for row in rows if row["stop_reason"] != SOLVED_LATE]
+        if row not in timely:
+            history["best_fitness"][:] = np.nan
         scores = {"fitness": {row["best"]: row["fitness"] for row in timely[:TREES]}}
         record = Record(
             scores | manifest.scores.get(problem, {}), history, row["seed"], row["version"]

@@ -27,11 +27,9 @@ GATHERED = 128
 
 def read_folder(folder: Path | None) -> tuple[Manifest, Tables]:
     """Also works while another process writes."""
-    return retrying(lambda: _read_folder(folder)) if folder else (_empty(), Tables.joined([]))
-
-
-def _empty() -> Manifest:
-    return Manifest(settings={}, problems={}, algorithms={}, failures=[])
+    if folder is None:
+        return Manifest({}, {}, {}, []), Tables.joined([])
+    return retrying(lambda: _read_folder(folder))
 
 
 def _read_folder(folder: Path) -> tuple[Manifest, Tables]:
@@ -46,7 +44,7 @@ def _read_folder(folder: Path) -> tuple[Manifest, Tables]:
             "restore it, or use another folder"
         )
     else:
-        manifest = _empty()
+        return read_folder(None)
     for column, labels in (("problem", manifest.problems), ("algorithm", manifest.algorithms)):
         if unknown := Tables.joined(parts).distinct(column) - labels.keys():
             raise ValueError(f"{folder / MANIFEST} is damaged: it lacks {min(unknown)!r}")

@@ -7,7 +7,7 @@ import uuid
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from importlib.machinery import PathFinder
 from typing import Any, TypeAlias
 
@@ -29,12 +29,11 @@ SMALLEST_BACKLOG = 32
 class Workers:
     """Runs trials in this process. Subclasses send them elsewhere."""
 
-    def __init__(self, problems: Mapping[str, Problem], options: Options) -> None:
-        self.problems: Mapping[str, Any] = problems
-        self.options: Mapping[str, Any] = options
-        self.cleanup = ExitStack()
-        self.crashes: tuple[type[Exception], ...] = ()
-        """The errors that mean that a trial may have taken its worker down."""
+    crashes: tuple[type[Exception], ...] = (WorkerDied,)
+    """The errors that mean that a trial may have taken its worker down."""
+
+    def __init__(self, problems: Mapping[str, Any], options: Mapping[str, Any]) -> None:
+        self.problems, self.options = problems, options
 
     def capacity(self) -> int:
         """How many series to have under way at a time."""
@@ -50,14 +49,17 @@ class Workers:
         return future.result()
 
 
-class Elsewhere(Workers):
-    def __init__(self, problems: Mapping[str, Problem], options: Options, *, shared_disk: bool):
-        super().__init__(problems, options)
-        modules = _out_of_reach(shared_disk)
-        self.problems = {label: _pack(label, p, modules) for label, p in problems.items()}
-        self.options = {label: _pack(label, o, modules) for label, o in options.items()}
-        self.send: Callable[..., Future[Any]]
-        self.count = 1
+class OnExecutor(Workers):
+    def __init__(
+        self, problems: Mapping[str, Problem], options: Options, executor: Any, count: int
+    ) -> None:
+        modules = _out_of_reach(shared_disk=isinstance(executor, Processes))
+        packed = (
+            {k: _pack(k, v, modules) for k, v in part.items()} for part in (problems, options)
+        )
+        super().__init__(*packed)
+        self.send: Callable[..., Future[Any]] = executor.submit
+        self.count = count
 
     def capacity(self) -> int:
         # With a second series waiting, a worker never idles while its answer is handled.
@@ -68,32 +70,14 @@ class Elsewhere(Workers):
         return self.send(run_packed, VERSIONS, task, *packed, argument)
 
 
-class Local(Elsewhere):
-    def __init__(self, problems: Mapping[str, Problem], options: Options, jobs: int | None) -> None:
-        super().__init__(problems, options, shared_disk=True)
-        self.count = jobs or usable_cores()
-        processes = Processes(self.count)
-        self.cleanup.callback(processes.close)
-        self.send, self.crashes = processes.submit, (WorkerDied,)
-
-
-class OnExecutor(Elsewhere):
-    def __init__(
-        self, problems: Mapping[str, Problem], options: Options, jobs: int | None, executor: Any
-    ) -> None:
-        super().__init__(problems, options, shared_disk=False)
-        self.count = jobs or getattr(executor, "_max_workers", None) or SMALLEST_BACKLOG
-        self.send = executor.submit
-
-
-class OnDask(Elsewhere):
+class OnDask(OnExecutor):
     def __init__(self, problems: Mapping[str, Problem], options: Options, client: Any) -> None:
         from distributed import KilledWorker
 
-        super().__init__(problems, options, shared_disk=False)
+        super().__init__(problems, options, client, 1)
         self._client, self._counted_at = client, -float("inf")
         self.send = lambda *call: client.submit(_once, uuid.uuid4().hex, *call, pure=False)
-        self.crashes = (KilledWorker, WorkerDied)
+        self.crashes += (KilledWorker,)
         self.capacity()
         # Data is sent once. As a task, unlike scattered data, it outlives the worker that holds it.
         with warnings.catch_warnings():
@@ -143,13 +127,21 @@ def checked_jobs(jobs: object, executor: Any) -> int | None:
 
 
 def choose_workers(
-    problems: Mapping[str, Problem], options: Options, jobs: int | None, executor: Any
+    problems: Mapping[str, Problem],
+    options: Options,
+    jobs: int | None,
+    executor: Any,
+    cleanup: ExitStack,
 ) -> Workers:
-    if executor is None:
-        return Workers(problems, options) if jobs == 1 else Local(problems, options, jobs)
     if "distributed" in sys.modules and isinstance(executor, sys.modules["distributed"].Client):
         return OnDask(problems, options, executor)
-    return OnExecutor(problems, options, jobs, executor)
+    if executor is None and jobs == 1:
+        return Workers(problems, options)
+    if executor is None:
+        jobs = jobs or usable_cores()
+        executor = cleanup.enter_context(closing(Processes(jobs)))
+    count = jobs or getattr(executor, "_max_workers", None) or SMALLEST_BACKLOG
+    return OnExecutor(problems, options, executor, count)
 
 
 def _pack(label: str, value: object, modules: Sequence[types.ModuleType]) -> bytes:

@@ -60,7 +60,7 @@ def difference(problem: Problem, options: Mapping[str, Any], record: Record) -> 
         for role, scores in record.scores.items():
             rescore = partial(_rescore, problem, role, list(scores))
             stored = {f"the {role} of a stored tree": np.array(list(scores.values()))}
-            if found := _compare(stored, rescore):
+            if scores and (found := _compare(stored, rescore)):
                 return found
     return _replay(problem, options, record)
 
