@@ -87,6 +87,20 @@ def test_a_counting_fitness_resumes_until_its_target_changes(
         resume(problem)
 
 
+def test_errors_may_look_up_what_the_fitness_function_computed(tmp_path):
+    def run(trials):
+        def fitness(trees):
+            return [known.setdefault(tree, tree.size) for tree in trees]
+
+        known = {}
+        problem = problems.custom(
+            fitness, terminals="x", errors=lambda ts: [[known[t]] for t in ts]
+        )
+        return Experiment(problem, SMALL, trials=trials, max_generations=2).run(tmp_path, jobs=1)
+
+    assert [len(run(trials).trials) for trials in (1, 2)] == [1, 2]
+
+
 def test_a_changed_behavior_function_is_refused(resume):
     def using(cap):
         def behavior(trees):

@@ -12,7 +12,6 @@ from gpmark._core import Tree, __version__
 from gpmark.algorithms import Algorithm, DensityFitness, Pareto, StandardGP
 from gpmark.io._data import Columns, Floats
 from gpmark.problems import Problem
-from gpmark.problems._custom import Custom, OfBatch
 from gpmark.run._evolve import evolve
 from gpmark.run._identity import Identity
 
@@ -50,7 +49,9 @@ def per_case_scores(problem: Problem, trees: Sequence[Tree]) -> Scores:
         # A function that fails is for the run to report, if the run needs it.
         with suppress(Exception):
             if getattr(problem, role, None) and (texts := list(map(str, trees[:PER_CASE_TREES]))):
-                scores[role] = dict(zip(texts, _score(problem, role, texts).tolist(), strict=True))
+                scores[role] = dict(
+                    zip(texts, _per_case(problem, role, texts).tolist(), strict=True)
+                )
     return scores
 
 
@@ -65,22 +66,23 @@ def difference(problem: Problem, options: Mapping[str, Any], record: Record) -> 
     return _replay(problem, options, record)
 
 
-def _score(problem: Problem, role: str, trees: list[str]) -> Floats:
-    if role != "fitness" and isinstance(problem, Custom):
-        summed = partial(_weighted_sum, getattr(problem, role))
-        problem = replace(problem, score=summed, maximize=True)
-    return problem.fitness(trees)
+def _per_case(problem: Any, role: str, trees: list[str]) -> Floats:
+    """A weighted sum of the row that the custom problem's function gives each tree."""
 
+    def summed(batch: Any) -> Any:
+        rows = np.nan_to_num(np.asarray(getattr(problem, role)(batch), float), posinf=0, neginf=0)
+        with np.errstate(all="ignore"):
+            return rows @ np.linspace(1, 2, rows.shape[1])
 
-def _weighted_sum(function: OfBatch, batch: Any) -> Floats:
-    rows = np.nan_to_num(np.asarray(function(batch), float), posinf=0, neginf=0)
-    with np.errstate(all="ignore"):
-        return np.asarray(rows @ np.linspace(1, 2, rows.shape[1]))
+    return np.asarray(replace(problem, score=summed, maximize=True).fitness(trees))
 
 
 def _rescore(problem: Problem, role: str, trees: list[str], attempt: int) -> list[Floats]:
-    """Each attempt has another batch, which shows a score that depends on the rest of its batch."""
-    return [_score(problem, role, trees + trees[:1] * attempt)[: len(trees)]]
+    # Each attempt has another batch, which shows a score that depends on the rest of its batch.
+    batch = trees + trees[:1] * attempt
+    # Fitness comes first, as in a run: the other functions may look up what it has computed.
+    fitness = problem.fitness(batch)
+    return [(fitness if role == "fitness" else _per_case(problem, role, batch))[: len(trees)]]
 
 
 def _replay(problem: Problem, options: Mapping[str, Any], record: Record) -> Difference | None:

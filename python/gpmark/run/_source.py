@@ -4,7 +4,6 @@ import ast
 import inspect
 import os
 import sys
-import warnings
 from functools import partial
 from types import CodeType
 from typing import Any
@@ -39,8 +38,7 @@ def name_and_source(hook: Any) -> tuple[str, str | None]:
 
 def _definition(code: CodeType) -> Any:
     try:
-        with warnings.catch_warnings(action="ignore"):
-            module = ast.parse("".join(inspect.findsource(code)[0]))
+        module = ast.parse("".join(inspect.findsource(code)[0]), code.co_filename)
     except (OSError, SyntaxError):
         return None
     found = [
