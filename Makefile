@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 SOURCES := Cargo.toml Cargo.lock pyproject.toml $(shell find rust/src -name '*.rs')
 PARALLEL := --numprocesses auto --maxprocesses 8 --dist worksteal
+# On Linux, Zig links the wheel against an old glibc, so that it installs on any cluster.
+PORTABLE := $(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux2014)
 export VIRTUAL_ENV := $(CURDIR)/.venv
 
 .PHONY: demo test lint format reference dist test-dist test-lowest bench
@@ -31,7 +33,8 @@ reference: .venv/built
 
 dist: | $(BIN)/maturin
 	rm -rf dist
-	$(BIN)/maturin build --out dist
+	$(if $(PORTABLE),$(BIN)/pip install --quiet 'ziglang~=0.17.1')
+	PATH="$(BIN):$$PATH" $(BIN)/maturin build $(PORTABLE) --out dist
 	$(BIN)/maturin sdist --out dist
 
 test-dist: .venv/dev dist

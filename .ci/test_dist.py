@@ -65,6 +65,11 @@ def test_the_wheel_is_abi3_and_holds_the_package_and_nothing_else(wheel):
     assert {"gpmark/py.typed", "gpmark/_core.pyi"} <= names
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux wheels name a glibc")
+def test_the_wheel_installs_on_old_linux(wheel):
+    assert "manylinux_2_17_" in wheel.name
+
+
 def test_the_sdist_holds_the_repository_and_nothing_else():
     [sdist] = ROOT.glob("dist/*.tar.gz")
     with tarfile.open(sdist) as archive:

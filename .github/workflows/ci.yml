@@ -74,7 +74,7 @@ jobs:
       - uses: PyO3/maturin-action@v1
         with:
           args: --out dist
-          manylinux: "2_28"
+          manylinux: "2014"
       - run: pip install mypy pytest dist/*.whl
       - run: pytest .ci/test_dist.py -k "not sdist"
       - run: python .ci/fingerprint.py --fits > ${{ matrix.os }}.txt
