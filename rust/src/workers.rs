@@ -8,7 +8,7 @@ use crate::{Error, Result};
 
 /// How often the host is asked whether to stop. Asking may have to wait for a lock, such as the GIL.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
-/// The least work, in nanoseconds, that repays starting a thread.
+/// The least work, in nanoseconds, for which starting a thread saves time.
 const WORK_PER_THREAD: usize = 400_000;
 
 /// Asks the host whether to stop, which it says with an error.
@@ -97,7 +97,7 @@ impl Workers {
             while let Some(item) = next() {
                 if let Err(error) = self.check().and_then(|()| work(&mut scratch, item)) {
                     let mut queue = lock();
-                    // The host's error, such as Ctrl-C, must not be lost to a mere deadline.
+                    // The host's error, such as Ctrl-C, takes precedence over a deadline.
                     if matches!(*queue, Ok(_) | Err(Error::Deadline)) {
                         *queue = Err(error);
                     }

@@ -1,5 +1,5 @@
-//! Hierarchical fair competition (Hu et al. 2005): layers by fitness, so that the weak compete
-//! only with their like.
+//! Hierarchical fair competition (Hu et al. 2005): layers by fitness, so that trees compete
+//! only with others of similar fitness.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! ALPS (Hornby 2006): layers by age, so that the young compete only with their like.
+//! ALPS (Hornby 2006): layers by age, so that trees compete only with others of similar age.
 
 use serde::{Deserialize, Serialize};
 

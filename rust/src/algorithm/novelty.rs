@@ -24,7 +24,7 @@ pub struct Novelty {
     pub archive: Arc<Vec<u64>>,
 }
 
-/// Maps outputs into [-1, 1], or else growing without bound would be the way to be novel.
+/// Maps outputs into [-1, 1], since otherwise ever larger outputs would always be novel.
 fn squash(bits: u64) -> u64 {
     let output = f64::from_bits(bits);
     (if output.is_finite() { output / (1.0 + output.abs()) } else { 0.0 }).to_bits()
@@ -82,7 +82,7 @@ impl Survival for Novelty {
             "the archive does not match the problem"
         );
         let is_finite = |&bits: &u64| all.is_boolean || f64::from_bits(bits).is_finite();
-        let is_sound: Vec<bool> = (all.rows().zip(population))
+        let is_defined: Vec<bool> = (all.rows().zip(population))
             .map(|(row, member)| member.fitness.is_finite() && row.iter().all(is_finite))
             .collect();
         if !all.is_boolean {
@@ -96,8 +96,8 @@ impl Survival for Novelty {
         archive.extend(newcomers.filter(|_| rng.chance(self.archive_probability)).flatten());
         archive.drain(..archive.len().saturating_sub(self.archive_size * all.width));
 
-        let merits = (scores.into_iter().zip(is_sound))
-            .map(|(novelty, is_sound)| if is_sound { novelty } else { f64::NEG_INFINITY });
+        let merits = (scores.into_iter().zip(is_defined))
+            .map(|(novelty, is_defined)| if is_defined { novelty } else { f64::NEG_INFINITY });
         let generations = Generational { elites: 0, elite_ties: EliteTies::Child };
         generations.replace(population, &Individual::rated(population, merits), state)
     }

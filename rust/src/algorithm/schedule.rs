@@ -5,7 +5,7 @@ use serde::Deserialize;
 use crate::diversity::Marker;
 
 /// Every `every` generations the marker takes a step. After `steps` of them it starts over, since
-/// deep down no two markers are alike and density tells nothing.
+/// at deep levels nearly all markers differ, which makes all densities equal.
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct Schedule {
     /// What a step adds to the marker's start and to its levels.

@@ -1,5 +1,5 @@
 //! Fitness sharing (Goldberg 1989) and structure fitness sharing (Hu et al. 2002): standard GP
-//! in which the crowded make poorer parents.
+//! in which trees in crowded niches are picked less often as parents.
 
 use std::hash::Hasher;
 

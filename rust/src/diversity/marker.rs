@@ -49,7 +49,7 @@ impl Marker {
         let (mut level, mut below) = (Vec::new(), Vec::new());
         let end = self.start.saturating_add(self.levels);
         // The nodes' arities fix the shape, so they may come level by level. Many trees go down
-        // together, and missing children are written and then overwritten, which spares all branches.
+        // together, and missing children are written and then overwritten, which avoids branches.
         for (roots, hashes) in roots.chunks(TOGETHER).zip(hashes.chunks_mut(TOGETHER)) {
             level.clear();
             level.extend((0u32..).zip(roots.iter().copied()));

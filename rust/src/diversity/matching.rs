@@ -19,7 +19,7 @@ use crate::{Result, Workers};
 const BATCH: usize = 4;
 /// The neighbouring numbers that share a shortlist.
 const WINDOW: usize = 64;
-/// The comparisons between two looks at whether to stop.
+/// The comparisons between checks of whether to stop.
 const CHECK_INTERVAL: usize = 1 << 20;
 
 /// The distinct items of some bags that have one pair of types.
@@ -165,7 +165,7 @@ impl Group {
         Ok(())
     }
 
-    /// Credits one class's numbers, given the `least` loss of any rival apart from its number.
+    /// Adds up the losses of one class's numbers, given the `least` loss of any rival apart from its number.
     #[inline(always)]
     fn match_class<V: Loss>(
         &self,

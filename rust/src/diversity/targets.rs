@@ -126,7 +126,7 @@ impl Shortlist {
         for rival in rivals {
             let (next_loss, next_number) =
                 (rival.loss.get(zero, lane), rival.number.get(zero, lane));
-            // A run of equal numbers is judged when the next one begins.
+            // The best of a run of equal numbers is known only when the next run begins.
             let passes = number.if_equal(next_number, zero, loss.if_below(ceiling, one, zero));
             self.offer(&mut counts, [loss, number, passes], lane);
             loss = number.if_equal(next_number, next_loss.least(loss), next_loss);

@@ -13,7 +13,7 @@ use crate::vector::{Lanes, Real};
 /// The weights that apply to one pair of types, as shares of the worst possible loss.
 #[derive(Clone, Copy)]
 pub(super) struct Terms {
-    /// How far an earlier loss shields an item from a later one: not at all in the additive mode.
+    /// How much an earlier loss scales down a later penalty: 0 in the additive mode.
     shield: f64,
     level: f64,
     branch: f64,

@@ -12,11 +12,11 @@ use crate::tree::Cell;
 use crate::vector::{NATIVE, prefetch};
 use crate::{Forest, Function, Id, Kind, Result, Workers};
 
-/// Beyond this size, fetching operands early pays for its instructions.
+/// Beyond this size, prefetching operands saves more time than it takes.
 const CACHED_BYTES: usize = 8 << 20;
 /// New cells are computed in batches of this size, so that a parent finds its child in the cache.
 const BATCH_BYTES: usize = 512 << 10;
-/// How many cells early their operands are fetched.
+/// How many cells ahead operands are prefetched.
 const LOOK_AHEAD: usize = 4;
 
 /// Outputs for the first cells of one forest on one table.
@@ -38,7 +38,7 @@ impl Memo {
 
     /// Brings the memo up to date and returns every cell's outputs, one after another.
     ///
-    /// Returns `None` where it would not pay. Beyond a block of rows, fetching a subtree's
+    /// Returns `None` where a memo would be slower. Beyond a block of rows, fetching a subtree's
     /// outputs from memory is slower than computing them again in the cache.
     pub(super) fn update<W: Word>(
         &mut self,
@@ -80,7 +80,7 @@ impl Memo {
 
 fn reserve(bytes: usize) -> Option<MmapMut> {
     let memory = MmapMut::map_anon(bytes).ok()?;
-    // Huge pages spare most page faults and address translations. Small ones still work.
+    // Huge pages avoid most page faults and address translations. Small ones still work.
     #[cfg(target_os = "linux")]
     let _ = memory.advise(memmap2::Advice::HugePage);
     Some(memory)

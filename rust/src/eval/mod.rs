@@ -138,7 +138,7 @@ impl Evaluator {
             });
         } else if !roots.is_empty() {
             let program = Program::new(table, forest, roots);
-            // Blocks finish in any order but are added in one, a wave of them at a time.
+            // Blocks finish in any order, so each batch of them is summed afterwards in a fixed one.
             let mut blocks = program.blocks();
             let (count, wave) = (blocks.len(), ((1 << 20) / roots.len()).clamp(1, blocks.len()));
             let mut parts = vec![0.0; wave * roots.len()];

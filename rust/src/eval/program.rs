@@ -18,7 +18,7 @@ enum Source {
     Computed(u32),
 }
 
-/// One word, where the derived hash has four.
+/// Hashes one word, which is quicker than the four of a derived hash.
 impl Hash for Source {
     fn hash<H: Hasher>(&self, state: &mut H) {
         state.write_u64(match *self {

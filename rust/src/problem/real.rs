@@ -9,7 +9,7 @@ use crate::eval::{Evaluator, Measure, Table};
 use crate::vector::{Aligned, Lanes, aligned, sums, vectorized};
 use crate::{Forest, Function, Id, Result, Rng};
 
-/// The quartic counts errors up to the first as 0, and errors beyond the second as the second.
+/// The quartic's hit threshold, up to which an error counts as 0, and its cap on an error.
 const HIT: f64 = 0.01;
 const WORST_ERROR: f64 = 1e15;
 

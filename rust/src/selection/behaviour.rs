@@ -58,7 +58,7 @@ impl Behaviours {
     /// For each row, a number that is equal for equal rows.
     pub fn fingerprints(&self) -> impl Iterator<Item = u64> {
         self.rows().map(|row| {
-            // Four hashes at once do not wait for each other's multiplications.
+            // Four independent hashes let the CPU overlap their multiplications.
             let ((quads, rest), mut lanes) = (row.as_chunks::<4>(), [Fingerprint::default(); 4]);
             for quad in quads {
                 lanes.iter_mut().zip(quad).for_each(|(lane, &word)| lane.write_u64(word));

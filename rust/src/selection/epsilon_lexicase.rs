@@ -7,7 +7,7 @@ use crate::Rng;
 /// epsilon of the pool's least.
 pub struct EpsilonLexicase<'a> {
     errors: &'a Behaviours,
-    /// Rows of `errors`, in an order that each pick stirs.
+    /// Rows of `errors`, partly shuffled by each pick.
     candidates: Vec<usize>,
     /// Epsilon is this many median absolute deviations of a case's errors.
     deviations: f64,
