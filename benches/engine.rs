@@ -88,7 +88,7 @@ fn breeding_and_survival(criterion: &mut Criterion) {
     let workers = Workers::new(Some(1));
     group.bench_function("pareto front", |bencher| bencher.iter(|| standings.front(&workers)));
     group.bench_function("pareto tournament", |bencher| {
-        bencher.iter(|| pareto_tournament(&standings, TREES / 2, &mut rng, &workers))
+        bencher.iter(|| pareto_tournament(&standings, TREES / 2, 2, &mut rng, &workers))
     });
 }
 

@@ -37,8 +37,9 @@ fn the_front_is_the_obvious_one_and_always_survives() {
         assert_eq!(front, obvious_front(&standings));
 
         let target = 1 + rng.below(len);
+        let size = rng.choose(&[2, 2, 3, 7, 1000]);
         let survives =
-            pareto_tournament(&standings, target, &mut rng, &Workers::new(None)).unwrap();
+            pareto_tournament(&standings, target, size, &mut rng, &Workers::new(None)).unwrap();
         assert!(front.iter().all(|&member| survives[member]));
         assert_eq!(survives.iter().filter(|&&lives| lives).count(), target.max(front.len()));
     }
@@ -54,7 +55,7 @@ fn one_removal_follows_the_pairs_that_have_a_loser() {
     };
     let (mut rng, mut removals) = (Rng::new(2), [0.0_f64; 5]);
     for _ in 0..8000 {
-        let survives = pareto_tournament(&standings, 4, &mut rng, &Workers::new(None)).unwrap();
+        let survives = pareto_tournament(&standings, 4, 2, &mut rng, &Workers::new(None)).unwrap();
         removals[survives.iter().position(|lives| !lives).unwrap()] += 1.0;
     }
     for (found, expected) in removals.into_iter().zip([0.0, 1000.0, 1000.0, 2000.0, 4000.0]) {
@@ -79,5 +80,24 @@ fn elites_are_the_head_of_a_stable_sort() {
             let found = elites(&population, count, ties).map(|elite| elite.founder);
             assert!(found.eq(sorted.iter().take(count).map(|elite| elite.founder)));
         }
+    }
+}
+
+#[test]
+fn a_tournament_removes_all_its_dominated_members() {
+    // Each is dominated by the one before, so a tournament of 4 keeps only its first.
+    let standings = Standings {
+        fitness: &[5.0, 4.0, 3.0, 2.0, 1.0],
+        objectives: &[vec![0.0; 5]],
+        tie_breaks: &[0; 5],
+    };
+    let (mut rng, mut survivals) = (Rng::new(3), [0.0_f64; 5]);
+    for _ in 0..5000 {
+        let survives = pareto_tournament(&standings, 2, 4, &mut rng, &Workers::new(None)).unwrap();
+        (0..5).for_each(|index| survivals[index] += f64::from(survives[index]));
+    }
+    // The survivors are that one and the one who was not drawn.
+    for (found, expected) in survivals.into_iter().zip([5000.0, 2000.0, 1000.0, 1000.0, 1000.0]) {
+        assert!((found - expected).abs() <= 4.0 * expected.sqrt(), "{survivals:?}");
     }
 }

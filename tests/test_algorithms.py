@@ -224,3 +224,23 @@ def test_configs_are_frozen_values():
 def test_bad_settings(name, settings, message):
     with pytest.raises((ValueError, TypeError), match=message):
         algorithms.get(name, **settings)
+
+
+@pytest.mark.parametrize("kind", [AgeFitness, DensityFitness])
+def test_tournament_size_sizes_the_pareto_tournament(kind):
+    runs = [generations("mux-6", kind(tournament_size=size), 3) for size in (2, 7, 50, 1000)]
+    assert len({run[-1].trees for run in runs}) == 4
+    assert {len(population) for run in runs for population in run} == {500}
+    assert all(a.fitness.max() <= b.fitness.max() for run in runs for a, b in pairwise(run))
+
+
+@pytest.mark.parametrize("name", ["alps", "age-fitness", "hfc", "density-lexicase"])
+def test_later_random_trees_and_new_roots_are_founders(name):
+    seen = generations("parity-5", algorithms.get(name, population_size=60), 100)
+    assert min(population.founders.min() for population in seen) == 0
+    assert max(population.founders.max() for population in seen) >= len(seen[0])
+
+
+def test_each_immigrant_has_the_next_founder_number():
+    seen = generations("parity-5", DensityFitness(population_size=60), 20)
+    assert [population.founders[-1] for population in seen] == list(range(59, 80))

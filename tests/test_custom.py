@@ -1,7 +1,9 @@
 import copy
+import gc
 import math
 import pickle
 import traceback
+import weakref
 
 import numpy as np
 import pytest
@@ -309,3 +311,78 @@ def test_an_exception_in_a_numpy_function_comes_back():
     with pytest.raises(AssertionError) as caught:
         run(problems.regression(X, X[:, 0], functions=[positive]))
     assert traceback.extract_tb(caught.tb)[-1].name == "positive"
+
+
+def test_boolean_errors_get_the_boolean_defaults():
+    columns, truths = problems.get("mux-11").cases()
+    rows = np.random.default_rng(0).choice(2048, 256, replace=False)
+    table = {name: column[rows].astype(float) for name, column in columns.items()}
+
+    def wrong(outputs):
+        return (outputs > 0) != truths[rows]
+
+    problem = problems.custom(
+        lambda outputs: -wrong(outputs).sum(axis=1),
+        functions="and or not if",
+        X=table,
+        errors=wrong,
+        target=0,
+    )
+    built_in = problems.truth_table(table, truths[rows], functions="and or not if")
+    ours, theirs = (gpmark.evolve(p, seed=2, max_evaluations=25_000) for p in (problem, built_in))
+    assert ours.solved and (ours.algorithm, ours.best) == (theirs.algorithm, theirs.best)
+
+
+def test_errors_may_know_only_the_trees_that_were_scored():
+    known = {}
+
+    def fitness(trees):
+        known.update(zip(trees, misses(trees), strict=True))
+        return moves(trees)
+
+    problem = problems.custom(fitness, errors=lambda trees: [known[t] for t in trees], **ANT)
+    assert run(problem, "density-lexicase").generations == 5
+
+
+class Owner:
+    """Supplies a part of a run, and keeps what the run gives back."""
+
+    def fitness(self, outputs):
+        return outputs[:, 0]
+
+    def rows(self, outputs):
+        return outputs
+
+    def half(self, a):
+        return a / 2
+
+    def parents(self, population, n, rng):
+        self.pool = population
+        return rng.integers(len(population), size=n)
+
+    def objective(self, population):
+        self.candidates = population
+        return population.sizes
+
+
+@pytest.mark.parametrize("role", ["fitness", "errors", "behavior", "function", "table", "hooks"])
+def test_an_object_that_keeps_its_result_is_collected_and_not_before(role):
+    owner, other = Owner(), Owner()
+    parts = {"fitness": other.fitness, "errors": other.rows, "X": X} | {
+        "fitness": {"fitness": owner.fitness},
+        "errors": {"errors": owner.rows},
+        "behavior": {"behavior": owner.rows},
+        "function": {"functions": ["+", owner.half]},
+    }.get(role, {})
+    problem = problems.custom(**parts)
+    if role == "table":
+        problem = problems.regression(X, X[:, 0] ** 3, functions=["+", owner.half])
+    hooks = {"parents": owner.parents, "objectives": owner.objective} if role == "hooks" else {}
+    owner.result = run(problem, gpmark.algorithms.Pareto(population_size=20, **hooks))
+    population, alive = owner.result.population, weakref.ref(owner)
+    del owner, parts, problem, hooks
+    gc.collect()
+    assert population.outputs.shape == population.errors.shape == (20, 30)
+    del population
+    gc.collect()
+    assert alive() is None

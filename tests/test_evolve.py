@@ -154,7 +154,7 @@ def test_the_callback_sees_each_generation_and_changes_nothing(problem):
     seen = []
     result = evolve(problem, seed=1, callback=lambda p: seen.append(p) or p.generation == 20)
     assert result.stop_reason == "callback"
-    assert_same_run(result, evolve(problem, seed=1, max_generations=20))
+    assert_same_run(result, evolve(problem, result.algorithm, seed=1, max_generations=20))
     history = result.history
     assert list(history.generation) == [p.generation for p in seen] == list(range(21))
     assert list(history.best_fitness) == list(np.maximum.accumulate([max(p.fitness) for p in seen]))
@@ -270,3 +270,14 @@ print(*{name.split(".")[0] for name in set(sys.modules) - before} - sys.stdlib_m
 def test_bad_options(options, message):
     with pytest.raises((ValueError, TypeError), match=message):
         evolve(**{"problem": "quartic"} | options)
+
+
+def test_of_equally_fit_trees_the_best_is_the_smallest_seen():
+    sizes = []
+
+    def note_solutions(population):
+        sizes.extend(population.sizes[population.fitness == 1])
+
+    options = {"max_evaluations": 300_000, "stop_when_solved": False, "callback": note_solutions}
+    result = evolve("mux-11", seed=3, **options)
+    assert result.fitness == 1 and result.best.size <= min(sizes) < sizes[0]

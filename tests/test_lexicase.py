@@ -203,3 +203,20 @@ def test_crossover_children_can_be_spared_mutation():
 def test_bad_settings(settings):
     with pytest.raises((TypeError, ValueError), match=next(iter(settings))):
         DensityLexicase(**settings)
+
+
+@pytest.mark.parametrize(
+    ("budget", "opening"),
+    [({"max_evaluations": 25_000}, 41), ({"max_generations": 30}, 15), ({"max_time": 9}, 120)],
+)
+def test_the_default_opening_takes_at_most_half_of_the_budget(budget, opening):
+    options = budget | {"callback": lambda _: True}
+    assert evolve("quartic", **options).algorithm.opening == opening
+    assert evolve("quartic", DensityLexicase(opening=99), **options).algorithm.opening == 99
+
+
+def test_a_resumed_run_keeps_its_opening(tmp_path):
+    first = evolve("quartic", seed=1, max_generations=6, checkpoint=tmp_path / "run")
+    resumed = evolve("quartic", max_generations=12, checkpoint=tmp_path / "run")
+    unbroken = evolve("quartic", first.algorithm, seed=1, max_generations=12)
+    assert resumed.algorithm.opening == 3 and resumed.population == unbroken.population

@@ -13,13 +13,15 @@ pub struct Individual {
     #[serde(skip)]
     pub root: Id,
     pub age: u32,
-    /// The index of the initial individual that its root descends from, or [`NO_FOUNDER`](Self::NO_FOUNDER).
+    /// The tree that its root descends from: an initial tree, an immigrant, or a mutant with a new
+    /// root. They are numbered in order of birth.
     pub founder: u32,
     /// NaN until it is scored.
     pub fitness: f64,
 }
 
 impl Individual {
+    /// What checkpoints of version 0.1.0 hold for all but the initial trees' descendants.
     pub const NO_FOUNDER: u32 = u32::MAX;
 
     pub fn unscored(root: Id, age: u32, founder: u32) -> Self {

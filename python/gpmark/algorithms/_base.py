@@ -2,12 +2,13 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any, ClassVar, Self, TypeAlias
 
 from gpmark._checks import flag, listed, number, one_of, whole
 from gpmark._core import MUTATIONS, PARENTS
+from gpmark.run._budget import Budget
 from gpmark.run._hooks import Hooks, ParentsHook, check_signature
 
 MAX_POPULATION = 1_000_000
@@ -15,6 +16,11 @@ MAX_SIZE = 100_000
 MAX_BROOD_NODES = 100_000_000
 # Full, of depth 6, with three arguments to each function. Larger trees share most of their nodes.
 LARGEST_RANDOM_TREE = 1093
+# The ways to pick parents on which a shared fitness or a novelty score has no bearing.
+IGNORE_FITNESS = ("uniform", "lexicase")
+
+Unused: TypeAlias = Iterator[tuple[str, str]]
+"""Settings, with spaces between their names, and the reason that a run would not use them."""
 
 
 def default_marker_levels(boolean: bool) -> int:
@@ -30,6 +36,8 @@ class Algorithm(ABC):
 
     _open: ClassVar[frozenset[str]] = frozenset()
     """The shared settings that may be None until `resolve` fills them in."""
+
+    _has_pareto_tournament: ClassVar[bool] = False
 
     population_size: int = 500
     max_depth: int = 17
@@ -49,6 +57,7 @@ class Algorithm(ABC):
     parents: str | ParentsHook = "tournament"
     """A name, such as "lexicase", or a function `(population, n, rng)` that returns n indices."""
     tournament_size: int = 2
+    """Of the tournaments that pick parents, and of the Pareto tournament that picks survivors."""
     lexicase_pool: int | None = None
     """On real cases, how many random candidates each lexicase pick is among. None means all."""
     lexicase_epsilon: float = 1.0
@@ -111,6 +120,54 @@ class Algorithm(ABC):
     def resolve(self, *, boolean: bool) -> Self:
         """This algorithm with the defaults that depend on the kind of problem filled in."""
         return self
+
+    def _for_budget(self, budget: Budget, boolean: bool) -> Self:
+        """This algorithm with the defaults that depend on the budget filled in."""
+        return self
+
+    def _unused(self, boolean: bool) -> Unused:
+        """What a run of this resolved algorithm would not use."""
+        if not self.mutation_probability:
+            yield "mutations mutate_crossed", "mutation_probability is 0"
+        if not self.crossover_probability:
+            yield "mutate_crossed", "crossover_probability is 0"
+            if self.join_probability:
+                yield "join_probability", "crossover_probability is 0"
+        if self.parents != "tournament" and not self._has_pareto_tournament:
+            yield "tournament_size", 'parents is not "tournament"'
+        if self.parents != "lexicase":
+            yield "lexicase_pool lexicase_epsilon", 'parents is not "lexicase"'
+        elif boolean:
+            yield "lexicase_pool lexicase_epsilon", "the problem's cases are Boolean, not real"
+
+    def _ineffective(self, boolean: bool) -> dict[str, str]:
+        """The unused settings that are not at their defaults, each with the reason."""
+        resolved = self.resolve(boolean=boolean)
+        return {
+            name: reason
+            for names, reason in resolved._unused(boolean)
+            for name in names.split()
+            if getattr(self, name) != getattr(type(self), name)
+            and self._reset(name).resolve(boolean=boolean) != resolved
+        }
+
+    def _require_effective(self, *kinds: bool) -> None:
+        """Refuses a setting that has no effect on any of these kinds of problem, Boolean or not.
+
+        A run calls this as it starts, so that what was stored with such a setting still opens.
+        """
+        first, *others = map(self._ineffective, kinds)
+        for name, reason in first.items():
+            if all(name in other for other in others):
+                setting = f"{type(self).__name__}({name}={getattr(self, name)!r})"
+                raise ValueError(f"in {setting}, {name} has no effect, as {reason}")
+
+    def _effective(self, boolean: bool) -> Self:
+        """The same run, without the settings that have no effect on this kind of problem."""
+        return self._reset(*self._ineffective(boolean))
+
+    def _reset(self, *names: str) -> Self:
+        return replace(self, **{name: getattr(type(self), name) for name in names})
 
     @abstractmethod
     def _scheme(self) -> dict[str, Any]:

@@ -1,10 +1,10 @@
 """Algorithms in which children replace all but the fittest."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from gpmark._checks import one_of
-from gpmark.algorithms._base import MAX_POPULATION, Algorithm
+from gpmark.algorithms._base import MAX_POPULATION, Algorithm, Unused
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,8 +19,10 @@ class Elitist(Algorithm):
         self._whole("elites", 0, self.population_size - 1, optional=True)
         one_of("elite_ties", self.elite_ties, ("elite", "child"))
 
-    def _elites_per(self, layers: int) -> int:
-        return min(2, self.population_size // layers - 1) if self.elites is None else self.elites
+    def _unused(self, boolean: bool) -> Unused:
+        yield from super()._unused(boolean)
+        if not self.elites:
+            yield "elite_ties", "elites is 0"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,7 +39,33 @@ class StandardGP(Elitist):
 
 
 @dataclass(frozen=True, kw_only=True)
-class ALPS(Elitist):
+class Layered(Elitist):
+    """The population is split evenly among layers, each with its own elites."""
+
+    _fewest_layers: ClassVar[int]
+    _default_layers: ClassVar[int]
+
+    layers: int | None = None
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._whole("layers", self._fewest_layers, self.population_size, optional=True)
+        self._whole("elites", 0, self._layer_size() - 1, optional=True)
+
+    def _layers(self) -> int:
+        most = max(self._fewest_layers, self.population_size // 2)
+        return self.layers or min(self._default_layers, most)
+
+    def _layer_size(self) -> int:
+        return self.population_size // self._layers()
+
+    def resolve(self, *, boolean: bool) -> Self:
+        elites = min(2, self._layer_size() - 1) if self.elites is None else self.elites
+        return replace(self, layers=self._layers(), elites=elites)
+
+
+@dataclass(frozen=True, kw_only=True)
+class ALPS(Layered):
     """Age-layered population structure (Hornby 2006).
 
     The population is split evenly among up to `layers` layers, 10 by default, each of which keeps
@@ -45,25 +73,22 @@ class ALPS(Elitist):
     """
 
     name = "alps"
+    _fewest_layers, _default_layers = 1, 10
 
-    layers: int | None = None
     age_gap: int = 20
     """The generations between refills of the bottom layer, and the unit of the age limits."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._whole("layers", 1, self.population_size, optional=True)
         self._whole("age_gap", 1, MAX_POPULATION)
-        self._whole("elites", 0, self.population_size // self._layers() - 1, optional=True)
-
-    def _layers(self) -> int:
-        return self.layers or min(10, self.population_size // 2)
 
     def _initial_size(self) -> int:
-        return self.population_size // self._layers()
+        return self._layer_size()
 
-    def resolve(self, *, boolean: bool) -> Self:
-        return replace(self, layers=self._layers(), elites=self._elites_per(self._layers()))
+    def _unused(self, boolean: bool) -> Unused:
+        yield from super()._unused(boolean)
+        if self.layers == 1:
+            yield "age_gap", "there is only one layer"
 
     def _scheme(self) -> dict[str, Any]:
         return {"layered": self._fields("layers", "age_gap", "elites", "elite_ties")}

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from gpmark._checks import LARGEST_COUNT
+from gpmark.algorithms._base import Unused
 from gpmark.algorithms._pareto import Marked, pareto_scheme
+from gpmark.run._budget import Budget
 from gpmark.run._hooks import ParentsHook
 
 BOOLEAN_DEFAULTS = {
@@ -47,11 +49,14 @@ class DensityLexicase(Marked):
     children: int | None = None
     """How many each generation breeds: half the population on Boolean cases, else all of it."""
     discard_twins: bool | None = None
-    """Whether trees that behave like a smaller one are the first to go."""
+    """Whether semantic duplicates of a smaller tree are the first to go."""
     patience: int | None = None
     """The fewest generations without progress after which the run starts over. 0 means never."""
     opening: int | None = None
-    """The generations after each start with uniform parents and no joins."""
+    """The generations after each start with uniform parents and no joins.
+
+    By default they take at most half of `max_evaluations` or `max_generations`.
+    """
 
     _open = frozenset(BOOLEAN_DEFAULTS)
 
@@ -71,6 +76,18 @@ class DensityLexicase(Marked):
             defaults["opening"] = 0
         unset = {name: value for name, value in defaults.items() if getattr(self, name) is None}
         return replace(super().resolve(boolean=boolean), **unset)
+
+    def _for_budget(self, budget: Budget, boolean: bool) -> Self:
+        resolved = self.resolve(boolean=boolean)
+        if self.opening is not None or not (resolved.opening and resolved.children):
+            return self
+        generations = budget.generations(self.population_size, resolved.children + 1)
+        return replace(self, opening=min(resolved.opening, generations // 2))
+
+    def _unused(self, boolean: bool) -> Unused:
+        yield from super()._unused(boolean)
+        if self.parents == "uniform" and not (self.join_probability and self.crossover_probability):
+            yield "opening", "parents are uniform and nothing is joined after it too"
 
     def _scheme(self) -> dict[str, Any]:
         restart = self._fields("patience") if self.patience else None

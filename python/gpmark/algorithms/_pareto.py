@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from gpmark._checks import listed, one_of
 from gpmark._core import OBJECTIVES
-from gpmark.algorithms._base import MAX_SIZE, Algorithm, default_marker_levels
+from gpmark.algorithms._base import MAX_SIZE, Algorithm, Unused, default_marker_levels
 from gpmark.run._hooks import Hooks, ObjectiveHook, ParentsHook, check_signature
 
 
@@ -19,6 +19,7 @@ class AgeFitness(Algorithm):
     """Age/Fitness Pareto optimisation (Schmidt and Lipson 2011)."""
 
     name = "age-fitness"
+    _has_pareto_tournament = True
 
     parents: str | ParentsHook = "uniform"
 
@@ -29,6 +30,8 @@ class AgeFitness(Algorithm):
 @dataclass(frozen=True, kw_only=True)
 class Marked(Algorithm):
     """An algorithm that may select on marker density."""
+
+    _has_pareto_tournament = True
 
     parents: str | ParentsHook = "uniform"
     marker_start: int = 0
@@ -43,6 +46,11 @@ class Marked(Algorithm):
 
     def resolve(self, *, boolean: bool) -> Self:
         return replace(self, marker_levels=self.marker_levels or default_marker_levels(boolean))
+
+    def _unused(self, boolean: bool) -> Unused:
+        yield from super()._unused(boolean)
+        if self.marker_start > self.max_depth:
+            yield "marker_levels", "marker_start exceeds max_depth, so every marker is empty"
 
     def _marker(self, boolean: bool) -> dict[str, Any]:
         return {"start": self.marker_start, "levels": self.marker_levels}
@@ -80,6 +88,14 @@ class Pareto(Marked):
                 one_of("an objective, unless it is a function,", objective, OBJECTIVES)
                 if objective in self.objectives[:index]:
                     raise ValueError(f"objectives has {objective!r} twice")
+
+    def _unused(self, boolean: bool) -> Unused:
+        yield from super()._unused(boolean)
+        # A function may read the population's density.
+        if "density" not in self.objectives and not any(
+            map(callable, (self.parents, *self.objectives))
+        ):
+            yield "marker_start marker_levels", '"density" is not among the objectives'
 
     def _hooks(self) -> Hooks:
         return Hooks(self.parents, tuple(self.objectives))

@@ -1,9 +1,9 @@
-"""Standard GP in which the crowded make poorer parents."""
+"""Standard GP in which trees in crowded niches are picked less often as parents."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from gpmark.algorithms._base import MAX_POPULATION
+from gpmark.algorithms._base import IGNORE_FITNESS, MAX_POPULATION, Unused
 from gpmark.algorithms._elitist import StandardGP
 
 
@@ -21,6 +21,11 @@ class FitnessSharing(StandardGP):
     def __post_init__(self) -> None:
         super().__post_init__()
         self._number("radius", 1e-9, 1)
+
+    def _unused(self, boolean: bool) -> Unused:
+        yield from super()._unused(boolean)
+        if self.parents in IGNORE_FITNESS:
+            yield "radius", f"{self.parents} parents ignore the shared fitness"
 
     def _scheme(self) -> dict[str, Any]:
         return _sharing(self, {"distance": self._fields("radius")})
@@ -43,6 +48,15 @@ class StructureSharing(StandardGP):
         super().__post_init__()
         self._whole("quota", 1, MAX_POPULATION)
         self._number("exponent", 0, 10)
+
+    def _unused(self, boolean: bool) -> Unused:
+        yield from super()._unused(boolean)
+        if self.parents in IGNORE_FITNESS:
+            yield "quota exponent", f"{self.parents} parents ignore the shared fitness"
+        elif not self.exponent:
+            yield "quota", "exponent is 0"
+        elif self.quota >= self.population_size:
+            yield "exponent", "no shape can exceed a quota of the whole population"
 
     def _scheme(self) -> dict[str, Any]:
         return _sharing(self, {"structure": self._fields("quota", "exponent")})

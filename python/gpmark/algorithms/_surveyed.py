@@ -3,8 +3,8 @@
 from dataclasses import dataclass, replace
 from typing import Any, Self
 
-from gpmark.algorithms._base import MAX_POPULATION, Algorithm
-from gpmark.algorithms._elitist import Elitist
+from gpmark.algorithms._base import IGNORE_FITNESS, MAX_POPULATION, Algorithm, Unused
+from gpmark.algorithms._elitist import Layered
 from gpmark.run._hooks import ParentsHook
 
 
@@ -75,12 +75,24 @@ class NoveltySearch(Algorithm):
         self._whole("archive_size", 0, MAX_POPULATION)
         self._number("archive_probability", 0, 1)
 
+    def _unused(self, boolean: bool) -> Unused:
+        yield from super()._unused(boolean)
+        if self.parents in IGNORE_FITNESS:
+            yield (
+                "neighbors archive_size archive_probability",
+                f"{self.parents} parents ignore novelty",
+            )
+        if self.archive_size and not self.archive_probability:
+            yield "archive_size", "archive_probability is 0"
+        if self.archive_probability and not self.archive_size:
+            yield "archive_probability", "archive_size is 0"
+
     def _scheme(self) -> dict[str, Any]:
         return {"novelty": self._fields("neighbors", "archive_size", "archive_probability")}
 
 
 @dataclass(frozen=True, kw_only=True)
-class HFC(Elitist):
+class HFC(Layered):
     """Hierarchical fair competition (Hu et al. 2005): layers by fitness.
 
     The population is split evenly among `layers` layers, 5 by default, each of which keeps its
@@ -90,23 +102,21 @@ class HFC(Elitist):
     """
 
     name = "hfc"
+    _fewest_layers, _default_layers = 2, 5
 
-    layers: int | None = None
     inflow: float = 0.25
     calibration_interval: int = 10
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._whole("layers", 2, self.population_size, optional=True)
-        self._whole("elites", 0, self.population_size // self._layers() - 1, optional=True)
         self._number("inflow", 0, 1)
         self._whole("calibration_interval", 1, MAX_POPULATION)
 
-    def _layers(self) -> int:
-        return self.layers or min(5, max(2, self.population_size // 2))
-
-    def resolve(self, *, boolean: bool) -> Self:
-        return replace(self, layers=self._layers(), elites=self._elites_per(self._layers()))
+    def _unused(self, boolean: bool) -> Unused:
+        # Even without elites, elite_ties decides who stays in a layer that is too full.
+        yield from Algorithm._unused(self, boolean)
+        if self.layers == 2:
+            yield "calibration_interval", "the one threshold between two layers never moves"
 
     def _scheme(self) -> dict[str, Any]:
         names = ("layers", "elites", "elite_ties", "inflow", "calibration_interval")

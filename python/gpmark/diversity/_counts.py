@@ -67,7 +67,7 @@ class Entropy(Measure):
 class Eve(Measure):
     """Eve analysis (McPhee and Hopper 1999).
 
-    `eve` is the number of initial individuals that still supply a root, and `eve_share` the
+    `eve` is the number of founders, initial or later, that still supply a root, and `eve_share` the
     largest share of the population that has its root from one of them.
     """
 

@@ -152,6 +152,7 @@ def _empty_matrix(rows: int, columns: int) -> Floats:
         memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     if size < 0.8 * memory:
         with suppress(MemoryError):
+            _core.require_room(size, "the matrix")
             return np.empty((rows, columns))
     raise MatrixTooLarge(
         f"a matrix of {rows:,} by {columns:,} needs {size / 1e9:,.1f} GB, which is too much "

@@ -153,6 +153,9 @@ class Experiment:
             {label: Identity.of(algorithm=a) for label, a in self.algorithms.items()},
         )
         labels = tables.distinct("problem"), tables.distinct("algorithm")
+        for label, algorithm in self.algorithms.items():
+            if label not in labels[1]:
+                algorithm._require_effective(*(one.boolean for one in self.problems.values()))
         change = manifest.difference(config, *labels)
         if not change and config.has_hooks and len(tables.trials):
             try:

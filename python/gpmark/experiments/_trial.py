@@ -109,6 +109,8 @@ def run_packed(versions: str, task: Task, problem: bytes, options: bytes, argume
 def _run_trial(problem: Problem, options: dict[str, Any], seed: int) -> Outcome:
     started = time.thread_time()
     try:
+        # A setting may be meant for another of the experiment's problems.
+        options = options | {"algorithm": options["algorithm"]._effective(problem.boolean)}
         result = evolve(problem, seed=seed, threads=1, progress=False, **options)
         test_fitness = result.test_fitness
     except (Exception, SystemExit) as error:

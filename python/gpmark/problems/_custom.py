@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -33,14 +34,20 @@ class Custom(Problem):
     maximize: bool
     target: float | None
 
-    boolean = False
-
     def __post_init__(self) -> None:
         self._build(0)
 
     @property
     def name(self) -> str:
         return self.label
+
+    @cached_property
+    def boolean(self) -> bool:
+        try:
+            return self.has_errors and self._build(0).has_boolean_errors()
+        except Exception:
+            # It may know only trees that have been scored. A real fault is raised in the run.
+            return False
 
     @property
     def has_errors(self) -> bool:
@@ -122,7 +129,8 @@ def custom(
         constants: The range that random constants are drawn from.
         X: A table on which gpmark computes the trees.
         errors: Like `fitness`, but returns a row of errors for each tree, lower being better or
-            true being wrong. Lexicase selection needs it.
+            true being wrong. Lexicase selection needs it. It is called once on a lone leaf, as
+            truth values get the algorithms' Boolean defaults.
         behavior: Like `errors`, for a row that describes what each tree does. It becomes the
             population's `outputs`, which novelty search needs.
         name: The label in results and experiments.

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Self
 
-from gpmark._checks import flag, number, whole
+from gpmark._checks import LARGEST_COUNT, flag, number, whole
 
 DEFAULT_EVALUATIONS = 10_000_000
 
@@ -31,6 +31,11 @@ class Budget:
         """A default applies only when no limit at all is given."""
         is_open = (self.max_evaluations, self.max_generations, self.max_time) == (None, None, None)
         return replace(self, max_evaluations=evaluations) if is_open else self
+
+    def generations(self, initial: int, each: int) -> int:
+        """How many there is room for, given the evaluations of the initial one and of `each`."""
+        most = max(0, (self.max_evaluations or LARGEST_COUNT) - initial) // each
+        return most if self.max_generations is None else min(most, self.max_generations)
 
     def share_spent(self, evaluations: int, generations: int, seconds: float) -> float:
         pairs = (

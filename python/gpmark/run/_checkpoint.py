@@ -19,9 +19,13 @@ from typing import Annotated, Self
 import msgspec
 from msgspec import Meta
 
+from gpmark import algorithms
 from gpmark._checks import valid_seed
 from gpmark._core import __version__
+from gpmark.algorithms import Algorithm
 from gpmark.io._files import PathLike, locked, user_path, write_atomically
+from gpmark.problems import Problem
+from gpmark.problems._custom import Custom
 from gpmark.run._driver import Driver
 from gpmark.run._identity import Identity, Settings, from_version_1
 from gpmark.run._replay import TREES, Record, Scores, difference, per_case_scores
@@ -42,6 +46,18 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     gpmark: str
     """The version that began the run."""
     state: bytes
+
+    def with_its_defaults(self, algorithm: Algorithm, problem: Problem) -> Algorithm:
+        """A run keeps the defaults that it began with, where they would now be others."""
+        opening = self.identity.get("algorithm.opening")
+        if getattr(algorithm, "opening", 0) is None and isinstance(opening, int):
+            algorithm = algorithms.get(algorithm, opening=opening)
+        if isinstance(problem, Custom):
+            # Version 0.1.0 gave every custom problem the defaults for real cases.
+            real = algorithm.resolve(boolean=False)
+            if Identity.of(algorithm=real).settings.items() <= self.identity.items():
+                return real
+        return algorithm
 
     def write(self, path: Path) -> None:
         header = msgspec.structs.asdict(self)

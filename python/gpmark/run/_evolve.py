@@ -52,7 +52,8 @@ def evolve(
         callback: Called with each generation. A true result stops the run.
         checkpoint: A file that keeps the run: every few seconds, at its end, and on Ctrl-C or an
             error. If it exists the run goes on from there, to the result of an unbroken one.
-            Budgets are totals and may grow; `seed=None` takes the file's.
+            Budgets are totals and may grow; `seed=None` takes the file's, and so does an `opening`
+            of None.
         progress: Whether to show a bar. None shows one on a terminal or in a notebook.
 
     Raises:
@@ -70,7 +71,12 @@ def evolve(
         from gpmark.run._checkpoint import Checkpointer
 
         file = Checkpointer(checkpoint)
-        seed = file.stored.seed if seed is None and file.stored else seed
+    if file is not None and file.stored:
+        seed = file.stored.seed if seed is None else seed
+        algorithm = file.stored.with_its_defaults(algorithm, problem)
+    else:
+        algorithm._require_effective(problem.boolean)
+        algorithm = algorithm._for_budget(budget, problem.boolean)
     seed = int.from_bytes(os.urandom(4)) if seed is None else valid_seed(seed)
     driver = Driver(problem, algorithm, seed, initial, monitors, thread_count(threads))
     saving: AbstractContextManager[Callable[[], None]]

@@ -53,7 +53,7 @@ class Population(Sequence[Tree]):
 
     @cached_property
     def founders(self) -> NDArray[np.int64]:
-        """The initial individual that each root descends from; -1 for a later random tree."""
+        """The number of the initial tree, immigrant or root mutant that each root descends from."""
         return _frozen(self._snapshot.founders())
 
     @cached_property

@@ -12,6 +12,8 @@ from gpmark._core import Tree, __version__
 from gpmark.algorithms import Algorithm, DensityFitness, Pareto, StandardGP
 from gpmark.io._data import Columns, Floats
 from gpmark.problems import Problem
+from gpmark.problems._custom import Custom
+from gpmark.run._budget import Budget
 from gpmark.run._evolve import evolve
 from gpmark.run._identity import Identity
 
@@ -88,7 +90,7 @@ def _rescore(problem: Problem, role: str, trees: list[str], attempt: int) -> lis
 def _replay(problem: Problem, options: Mapping[str, Any], record: Record) -> Difference | None:
     algorithm, stored = options["algorithm"], record.history
     monitors = [one for one in options["monitors"] if Identity.of(monitor=one).has_hooks]
-    is_alike = _breeds_alike(algorithm, record.version)
+    is_alike = _breeds_alike(problem, algorithm, record.version)
     # The first generation shows what the fitness function does. Other hooks need more.
     is_unrecorded = getattr(problem, "errors", None) and "errors" not in record.scores
     needs_more = monitors or Identity.of(algorithm=algorithm).has_hooks or is_unrecorded
@@ -97,7 +99,14 @@ def _replay(problem: Problem, options: Mapping[str, Any], record: Record) -> Dif
         return None
     names = ["mean_size", "mean_fitness", "best_fitness"]
     names += [name for one in monitors for name in one.columns if name in stored]
-    changes = {"monitors": monitors, "max_generations": rows - 1, "max_time": None}
+    budget = Budget(options.get("max_evaluations"), options.get("max_generations"))
+    algorithm = algorithm._effective(problem.boolean)._for_budget(budget, problem.boolean)
+    changes = {
+        "algorithm": algorithm,
+        "monitors": monitors,
+        "max_generations": rows - 1,
+        "max_time": None,
+    }
     arguments = {**options, **changes, "stop_when_solved": False, "progress": False}
 
     def run(attempt: int) -> list[Floats]:
@@ -109,12 +118,14 @@ def _replay(problem: Problem, options: Mapping[str, Any], record: Record) -> Dif
     return _compare({f"{name} at the start": stored[name][:rows] for name in names}, run)
 
 
-def _breeds_alike(algorithm: Algorithm, version: str) -> bool:
+def _breeds_alike(problem: Problem, algorithm: Algorithm, version: str) -> bool:
     """Whether that version of gpmark bred the same trees from a seed as this one does."""
     if version != "0.1.0":
         return version == __version__
     # Since then larger Pareto tournaments, immigrants' founders and some defaults have changed.
     is_kept = type(algorithm) in (StandardGP, DensityFitness, Pareto)
+    if isinstance(problem, Custom) and problem.boolean:
+        is_kept &= getattr(algorithm, "marker_levels", 0) is not None
     has_immigrants = "age" in getattr(algorithm, "objectives", ())
     return is_kept and algorithm.tournament_size == 2 and not has_immigrants
 

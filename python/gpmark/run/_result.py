@@ -22,7 +22,7 @@ class Result:
     """What `evolve` returns. `problem`, `algorithm` and `seed` repeat the run."""
 
     best: Tree
-    """The best tree ever seen."""
+    """The fittest tree ever seen; of equally fit ones, the smallest."""
     fitness: float
     """Its fitness; higher is better."""
     solved: bool

@@ -2,8 +2,6 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
-
 use super::{Progress, Settings};
 use crate::selection::Picker;
 use crate::variation::{Among, Grower, Method, Points, crossover_points, join};
@@ -39,7 +37,6 @@ impl Breeder<'_> {
     /// Random trees, half grown and then half full, that the run has not drawn before.
     pub fn ramped(&mut self, count: usize, age: u32) -> Result<Vec<Individual>> {
         let (forest, progress) = (&mut *self.forest, &mut *self.progress);
-        let drawn = Arc::make_mut(&mut progress.drawn);
         let mut members = Vec::with_capacity(count);
         while members.len() < count {
             if members.len() % TREES_PER_CHECK == TREES_PER_CHECK - 1 {
@@ -49,15 +46,16 @@ impl Breeder<'_> {
             let cells = forest.cells().len();
             let (root, fingerprint) =
                 self.grower.tree(forest, method, self.settings.limits, &mut progress.rng);
-            if progress.redraws_left == 0 || drawn.insert(fingerprint) {
-                members.push(Individual::unscored(root, age, Individual::NO_FOUNDER));
+            if progress.redraws_left == 0 || Arc::make_mut(&mut progress.drawn).insert(fingerprint)
+            {
+                members.push(Individual::unscored(root, age, progress.new_founder()));
             } else {
                 progress.redraws_left -= 1;
                 forest.truncate(cells);
             }
         }
         if progress.redraws_left == 0 {
-            *drawn = FxHashSet::default();
+            progress.drawn = Arc::default();
         }
         Ok(members)
     }
@@ -66,7 +64,7 @@ impl Breeder<'_> {
     pub fn immigrant(&mut self, method: Method) -> Individual {
         let (root, _) =
             self.grower.tree(self.forest, method, self.settings.limits, &mut self.progress.rng);
-        Individual::unscored(root, 0, Individual::NO_FOUNDER)
+        Individual::unscored(root, 0, self.progress.new_founder())
     }
 
     /// Appends `count` children and copies to `out`, with one mating for each of `crossings`.
@@ -139,11 +137,12 @@ impl Breeder<'_> {
         let roots: Vec<_> = chosen.iter().map(|child| child.root).collect();
         let points = Points::pick(forest, &roots, |_| Among::Nodes, rng);
         for (index, child) in chosen.into_iter().enumerate() {
+            let rng = &mut self.progress.rng;
             let (point, mutation) = (points[index], rng.choose(&settings.mutations));
-            let loan = points[(index + 1) % roots.len()].subtree;
+            let borrowed = points[(index + 1) % roots.len()].subtree;
             let replacement = mutation.replacement(
                 forest,
-                [point.subtree, loan],
+                [point.subtree, borrowed],
                 self.grower,
                 settings.limits,
                 rng,
@@ -151,7 +150,8 @@ impl Breeder<'_> {
             if let Some(root) = replacement
                 .and_then(|subtree| points.graft(index, forest, subtree, settings.limits))
             {
-                let founder = if point.depth == 0 { Individual::NO_FOUNDER } else { child.founder };
+                let founder =
+                    if point.depth == 0 { self.progress.new_founder() } else { child.founder };
                 *child = Individual::unscored(root, child.age, founder);
             }
         }

@@ -51,6 +51,7 @@ pub struct Settings {
     /// Each mutation is a uniform one of these.
     pub mutations: Vec<Mutation>,
     pub parents: Parents,
+    /// Of the tournaments that pick parents, and of the Pareto tournament.
     pub tournament_size: usize,
     /// On real cases, how many random candidates each lexicase pick is among, if not all.
     pub lexicase_pool: Option<usize>,

@@ -32,8 +32,8 @@ pub struct Pareto {
     #[serde(rename = "discard_twins")]
     pub discard_duplicates: bool,
     pub restart: Option<Restart>,
-    /// The generations after each start in which parents are uniform and nothing is joined. Keener
-    /// selection settles on large approximations before the small formulas have been tried.
+    /// The generations after each start in which parents are uniform and nothing is joined. Under
+    /// stronger selection, large approximations take over before small formulas have been tried.
     pub opening: u64,
 }
 
@@ -66,9 +66,9 @@ impl Pareto {
         if state.progress.generation.saturating_sub(start) >= self.opening {
             return state.breed(parents, count, out);
         }
-        let gentle =
+        let opening =
             Settings { parents: Parents::Uniform, join_probability: 0.0, ..state.settings.clone() };
-        let usual = std::mem::replace(&mut state.settings, gentle);
+        let usual = std::mem::replace(&mut state.settings, opening);
         let outcome = state.breed(parents, count, out);
         state.settings = usual;
         outcome
@@ -98,9 +98,9 @@ impl Survival for Pareto {
         pool.push(state.breeder().immigrant([Method::Grow, Method::Full][generation as usize % 2]));
         state.score(&mut pool[population.len()..])?;
 
-        // Where age counts, it shields the immigrant. Elsewhere the immigrant is spared the tournament.
+        // An age objective protects the immigrant. Without one, it joins after the tournament.
         let by_age = self.objectives.contains(&Objective::Age);
-        let spared = if by_age { None } else { pool.pop() };
+        let immigrant = if by_age { None } else { pool.pop() };
         let target = size - usize::from(!by_age);
         if self.discard_duplicates {
             discard_semantic_duplicates(state, &mut pool, target)?;
@@ -114,14 +114,15 @@ impl Survival for Pareto {
                 .collect::<Vec<_>>(),
         };
         let (rng, workers) = (&mut state.progress.rng, &state.scorer.evaluator.workers);
-        let survives = pareto_tournament(&standings, target, rng, workers)?;
+        let survives =
+            pareto_tournament(&standings, target, state.settings.tournament_size, rng, workers)?;
         let mut survivors = 0;
         for (index, survives) in survives.into_iter().enumerate() {
             pool[survivors] = pool[index].older();
             survivors += usize::from(survives);
         }
         pool.truncate(survivors);
-        pool.extend(spared);
+        pool.extend(immigrant);
         Ok(pool)
     }
 }

@@ -16,13 +16,22 @@ pub type Aspect = fn(&(dyn Problem + 'static), &Forest, &[Id], &mut Evaluator) -
 /// The trees that a slow problem is asked about at a time, which bounds the memory.
 const SLOW_BATCH: usize = 32;
 
-/// The best tree ever scored.
+/// The fittest tree ever scored. Of equally fit ones it is the smallest, and then the first.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Best {
     pub tree: Tree,
     pub fitness: f64,
     /// The count of evaluations at the first solution.
     pub solved_at: Option<u64>,
+}
+
+impl Best {
+    #[inline]
+    pub fn loses_to(&self, member: &Individual, forest: &Forest) -> bool {
+        member.fitness > self.fitness
+            || (member.fitness == self.fitness
+                && (forest[member.root].size as usize) < self.tree.size())
+    }
 }
 
 pub struct Scorer {
@@ -61,7 +70,7 @@ impl Scorer {
             let solved_at = self.best.as_ref().and_then(|best| best.solved_at);
             let first_solution = (score.solved && solved_at.is_none()).then_some(*evaluations);
             if first_solution.is_some()
-                || self.best.as_ref().is_none_or(|best| score.fitness > best.fitness)
+                || self.best.as_ref().is_none_or(|best| best.loses_to(&members[place], forest))
             {
                 let tree = forest.tree(score.root);
                 self.best = Some(Best {

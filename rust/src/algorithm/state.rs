@@ -25,9 +25,21 @@ pub struct Progress {
     /// The generations completed after the initial one.
     pub generation: u64,
     pub evaluations: u64,
+    /// The founders so far. Checkpoints of version 0.1.0 lack it.
+    #[serde(default)]
+    pub founders: u32,
     pub(super) redraws_left: u32,
     /// The fingerprints of the random trees so far.
     pub(super) drawn: Arc<FxHashSet<u64>>,
+}
+
+impl Progress {
+    /// The number of a new lineage.
+    pub fn new_founder(&mut self) -> u32 {
+        let founder = self.founders % Individual::NO_FOUNDER;
+        self.founders = founder + 1;
+        founder
+    }
 }
 
 pub struct RunState {
@@ -54,6 +66,7 @@ impl RunState {
                 rng: Rng::new(seed),
                 generation: 0,
                 evaluations: 0,
+                founders: 0,
                 redraws_left: REDRAWS,
                 drawn: Arc::default(),
             },

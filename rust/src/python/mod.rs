@@ -1,4 +1,8 @@
 //! The extension module `gpmark._core`. It converts, calls the core, and converts back.
+//!
+//! Python's cycle collector must be shown each reference exactly once. So a Python object that the
+//! core shares through an `Arc` is reported by the one class that made it, and every other class
+//! that holds the `Arc` also holds and reports that owner.
 
 mod arrays;
 mod diversity;
@@ -90,6 +94,12 @@ mod _core {
     #[pyfunction]
     fn usable_cores() -> usize {
         crate::Workers::cores()
+    }
+
+    /// Raises `MemoryError` unless this many bytes can be had. `what` names their use.
+    #[pyfunction]
+    fn require_room(bytes: usize, what: &str) -> PyResult<()> {
+        Ok(crate::memory::require_room(1, bytes, format_args!("{what}"))?)
     }
 
     #[pymodule_init]

@@ -4,8 +4,10 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::PyType;
+use pyo3::{PyTraverseError, PyVisit};
 
 use super::arrays::per_case_array;
+use super::problem::PyProblem;
 use super::tree::{PyTree, marker_at};
 use super::workers;
 use crate::algorithm::Aspect;
@@ -16,13 +18,17 @@ use crate::run::room;
 use crate::{Forest, Id, Population};
 
 #[pyclass(name = "Snapshot", module = "gpmark._core", frozen)]
-pub struct PyPopulation(pub Population);
+pub struct PyPopulation(pub Population, Py<PyProblem>);
 
 impl PyPopulation {
     /// A `gpmark.Population` for the user's code.
-    pub fn wrap(py: Python<'_>, population: Population) -> PyResult<Bound<'_, PyAny>> {
+    pub fn wrap<'py>(
+        problem: &Bound<'py, PyProblem>,
+        population: Population,
+    ) -> PyResult<Bound<'py, PyAny>> {
         static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-        CLASS.import(py, "gpmark.run._population", "Population")?.call1((Self(population),))
+        let snapshot = Self(population, problem.clone().unbind());
+        CLASS.import(problem.py(), "gpmark.run._population", "Population")?.call1((snapshot,))
     }
 
     fn per_case<'py>(&self, py: Python<'py>, aspect: Aspect) -> PyResult<Bound<'py, PyAny>> {
@@ -42,6 +48,10 @@ pub fn flattened(forest: &Forest, roots: &[Id]) -> crate::Result<Vec<PyTree>> {
 
 #[pymethods]
 impl PyPopulation {
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.1)
+    }
+
     #[getter]
     fn generation(&self) -> u64 {
         self.0.generation
@@ -70,12 +80,8 @@ impl PyPopulation {
         PyArray1::from_iter(py, self.0.members.iter().map(|member| member.age.into()))
     }
 
-    /// -1 stands for no founder.
     fn founders<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
-        PyArray1::from_iter(
-            py,
-            self.0.members.iter().map(|member| member.founder.cast_signed().into()),
-        )
+        PyArray1::from_iter(py, self.0.members.iter().map(|member| member.founder.into()))
     }
 
     /// By the run's own marker.

@@ -10,14 +10,15 @@ use functions::{OwnFunction, OwnFunctions};
 use numpy::{Ix1, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use pyo3::{PyTraverseError, PyVisit};
 
 use super::arrays::{number_table, packed, truth_bytes, truth_table};
 use super::tree::PyTree;
 use super::workers;
 use crate::eval::{Evaluator, unpack};
-use crate::problem::{Primitives, Problem, Regression, TruthTable};
+use crate::problem::{PerCase, Primitives, Problem, Regression, TruthTable};
 use crate::run::room;
-use crate::{Forest, Id, Kind};
+use crate::{Forest, Id, Kind, Tree};
 
 #[pyclass(name = "Primitives", module = "gpmark._core", frozen)]
 pub struct PyPrimitives(pub Primitives, pub OwnFunctions);
@@ -53,20 +54,25 @@ impl PyPrimitives {
             variables.iter().map(|(name, lag)| Kind::Variable { name: name.into(), lag: *lag });
         Ok(Self(Primitives::new(functions, variables.collect(), constants, coefficients)?, own))
     }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        self.1.python_objects().try_for_each(|object| visit.call(object))
+    }
 }
 
 enum Task {
     Boolean(Arc<TruthTable>),
     Real(Arc<Regression>),
+    Custom(Arc<Custom>),
     Other(Arc<dyn Problem>),
 }
 
 #[pyclass(name = "Problem", module = "gpmark._core", frozen)]
-pub struct PyProblem(Task, pub OwnFunctions);
+pub struct PyProblem(Task, Option<Py<PyPrimitives>>);
 
 impl From<Task> for PyProblem {
     fn from(task: Task) -> Self {
-        Self(task, OwnFunctions::default())
+        Self(task, None)
     }
 }
 
@@ -76,10 +82,17 @@ impl PyProblem {
         Task::Other(problem).into()
     }
 
+    /// The user's own functions that its trees may hold.
+    pub fn functions(&self) -> &OwnFunctions {
+        static NONE: OwnFunctions = OwnFunctions(Vec::new());
+        self.1.as_ref().map_or(&NONE, |primitives| &primitives.get().1)
+    }
+
     pub fn problem(&self) -> Arc<dyn Problem> {
         match &self.0 {
             Task::Boolean(problem) => problem.clone(),
             Task::Real(problem) => problem.clone(),
+            Task::Custom(problem) => problem.clone(),
             Task::Other(problem) => problem.clone(),
         }
     }
@@ -104,48 +117,67 @@ impl PyProblem {
 
     #[staticmethod]
     fn truth_table(
-        primitives: &PyPrimitives,
+        primitives: Py<PyPrimitives>,
         columns: &Bound<'_, PyDict>,
         target: &Bound<'_, PyAny>,
     ) -> PyResult<Self> {
         let target = truth_bytes::<Ix1>(target)?.try_readonly()?;
-        let (target, PyPrimitives(primitives, own)) = (target.as_slice()?, primitives);
+        let (target, PyPrimitives(parts, own)) = (target.as_slice()?, primitives.get());
         let inputs = own.teach(truth_table(columns, target.len())?);
-        let problem = TruthTable::new(primitives.clone(), inputs, packed(target))?;
-        Ok(Self(Task::Boolean(problem.into()), own.clone()))
+        let problem = TruthTable::new(parts.clone(), inputs, packed(target))?;
+        Ok(Self(Task::Boolean(problem.into()), Some(primitives)))
     }
 
     #[staticmethod]
     fn regression(
-        primitives: &PyPrimitives,
+        primitives: Py<PyPrimitives>,
         columns: &Bound<'_, PyDict>,
         target: PyReadonlyArray1<f64>,
         weights: PyReadonlyArray1<f64>,
         tolerance: f64,
     ) -> PyResult<Self> {
         let (target, weights) = (target.as_slice()?, weights.as_slice()?);
-        let PyPrimitives(primitives, own) = primitives;
+        let PyPrimitives(parts, own) = primitives.get();
         let inputs = own.teach(number_table(columns, target.len(), 0)?);
-        let problem = Regression::new(primitives.clone(), inputs, target, weights, tolerance)?;
-        Ok(Self(Task::Real(problem.into()), own.clone()))
+        let problem = Regression::new(parts.clone(), inputs, target, weights, tolerance)?;
+        Ok(Self(Task::Real(problem.into()), Some(primitives)))
     }
 
     /// `table` is the columns and their length.
     #[staticmethod]
     fn custom(
-        primitives: &PyPrimitives,
+        primitives: Py<PyPrimitives>,
         table: Option<(Bound<'_, PyDict>, usize)>,
         fitness: Py<PyAny>,
         errors: Option<Py<PyAny>>,
         behavior: Option<Py<PyAny>>,
         target: f64,
     ) -> PyResult<Self> {
-        let (own, primitives) = (&primitives.1, primitives.0.clone());
+        let PyPrimitives(parts, own) = primitives.get();
         let inputs = table.map(|(columns, rows)| number_table(&columns, rows, 0)).transpose()?;
         let inputs = inputs.map(|inputs| own.teach(inputs));
-        inputs.iter().try_for_each(|inputs| primitives.check(inputs))?;
-        let problem = Custom { primitives, inputs, fitness, errors, behavior, target };
-        Ok(Self(Task::Other(Arc::new(problem)), own.clone()))
+        inputs.iter().try_for_each(|inputs| parts.check(inputs))?;
+        let problem =
+            Custom { primitives: parts.clone(), inputs, fitness, errors, behavior, target };
+        Ok(Self(Task::Custom(problem.into()), Some(primitives)))
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        if let Task::Custom(custom) = &self.0 {
+            visit.call(&custom.fitness)?;
+            visit.call(&custom.errors)?;
+            visit.call(&custom.behavior)?;
+        }
+        visit.call(&self.1)
+    }
+
+    /// Whether errors are truth values. It computes those of one leaf to find out.
+    fn has_boolean_errors(&self) -> PyResult<bool> {
+        let (problem, mut forest) = (self.problem(), Forest::default());
+        let leaf = forest.plant(&Tree::new(vec![problem.primitives().terminals[0].into()])?);
+        let errors =
+            problem.errors(&forest, &[leaf], &mut Evaluator::forgetful(workers(Some(1))))?;
+        Ok(matches!(errors, PerCase::Truths { .. }))
     }
 
     /// The columns by name, and the target.
@@ -167,19 +199,19 @@ impl PyProblem {
                 })?;
                 array(&problem.target).into_any()
             }
-            Task::Other(_) => PyArray1::<f64>::zeros(py, 0, false).into_any(),
+            Task::Custom(_) | Task::Other(_) => PyArray1::<f64>::zeros(py, 0, false).into_any(),
         };
         Ok((columns, target))
     }
 
     /// From trees or their texts, which may use the problem's own functions.
     fn as_trees(&self, trees: &Bound<'_, PyAny>) -> PyResult<Vec<PyTree>> {
-        Ok(self.1.trees_from(trees)?.into_iter().map(PyTree).collect())
+        Ok(self.functions().trees_from(trees)?.into_iter().map(PyTree).collect())
     }
 
     fn fitness<'py>(&self, trees: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let (py, trees, problem, mut forest) =
-            (trees.py(), self.1.trees_from(trees)?, self.problem(), Forest::default());
+            (trees.py(), self.functions().trees_from(trees)?, self.problem(), Forest::default());
         room::to_plant(&trees)?;
         trees.iter().try_for_each(|tree| problem.admit(tree))?;
         let roots: Vec<Id> = trees.iter().map(|tree| forest.plant(tree)).collect();

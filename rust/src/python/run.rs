@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use pyo3::{PyTraverseError, PyVisit};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -24,6 +25,7 @@ const SLICE: Duration = Duration::from_millis(40);
 #[pyclass(name = "Run", module = "gpmark._core")]
 pub struct PyRun {
     run: Run,
+    hooks: Arc<PyHooks>,
     /// The scheme's settings, without what it remembers.
     scheme: Value,
 }
@@ -54,7 +56,7 @@ impl PyRun {
     /// `algorithm` is the JSON of the settings and the scheme.
     #[new]
     fn new(
-        problem: &PyProblem,
+        problem: &Bound<'_, PyProblem>,
         algorithm: &str,
         hooks: Py<PyAny>,
         seed: u64,
@@ -65,11 +67,18 @@ impl PyRun {
         let (settings, stated): (Settings, Value) =
             serde_json::from_str(algorithm).map_err(not_valid)?;
         let scheme = Scheme::deserialize(&stated).map_err(not_valid)?;
+        let hooks = Arc::new(PyHooks { hooks, problem: problem.clone().unbind() });
+        let problem = problem.get();
         let mut run = Run::new(problem.problem(), settings, scheme, seed)
-            .with_hooks(Arc::new(PyHooks(hooks)))
-            .with_initial(&problem.1.trees_from(initial)?)?;
-        run.set_workers(workers(problem.1.limit_threads(threads)));
-        Ok(Self { run, scheme: with_defaults(stated) })
+            .with_hooks(hooks.clone())
+            .with_initial(&problem.functions().trees_from(initial)?)?;
+        run.set_workers(workers(problem.functions().limit_threads(threads)));
+        Ok(Self { run, hooks, scheme: with_defaults(stated) })
+    }
+
+    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(&self.hooks.hooks)?;
+        visit.call(&self.hooks.problem)
     }
 
     /// Runs for a moment, and no further than generation `pause_at`. Returns the reason to stop, if any.
@@ -116,7 +125,7 @@ impl PyRun {
     }
 
     fn population<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        PyPopulation::wrap(py, self.run.population())
+        PyPopulation::wrap(self.hooks.problem.bind(py), self.run.population())
     }
 
     fn history<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {

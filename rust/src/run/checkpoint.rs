@@ -68,6 +68,25 @@ impl Run {
         }
         (self.state.progress, self.state.scorer.best) = (saved.progress, saved.best);
         (self.scheme, self.population, self.history) = (saved.scheme, saved.members, saved.history);
+        if self.state.progress.founders == 0 && !self.population.is_empty() {
+            self.upgrade();
+        }
         Ok(())
+    }
+
+    /// Version 0.1.0 numbered only the initial founders, and kept the first of equally fit trees.
+    fn upgrade(&mut self) {
+        let state = &mut self.state;
+        state.progress.founders = self.scheme.survival().initial(&state.settings).0 as u32;
+        for member in &mut self.population {
+            if member.founder == Individual::NO_FOUNDER {
+                member.founder = state.progress.new_founder();
+            }
+            if let Some(best) = &mut state.scorer.best
+                && best.loses_to(member, &state.forest)
+            {
+                (best.tree, best.fitness) = (state.forest.tree(member.root), member.fitness);
+            }
+        }
     }
 }

@@ -80,7 +80,7 @@ impl Run {
                 .state
                 .plant(tree)
                 .map_err(|error| invalid!("initial tree {index}: {error}"))?;
-            self.seeds.push(Individual::unscored(root, age, Individual::NO_FOUNDER));
+            self.seeds.push(Individual::unscored(root, age, index as u32));
         }
         Ok(self)
     }
@@ -159,10 +159,10 @@ impl Run {
     fn first_generation(&mut self, deadline: Option<Instant>) -> Result<Vec<Individual>> {
         let (size, age) = self.scheme.survival().initial(&self.state.settings);
         let mut members = self.seeds.clone();
+        self.state.progress.founders = members.len() as u32;
         // The first batch ignores the deadline, so that there is always a best tree.
         self.state.scorer.evaluator.workers.set_deadline(None);
         members.extend(self.state.breeder().ramped(size - members.len(), age)?);
-        (0..).zip(&mut members).for_each(|(index, member)| member.founder = index);
         // On a slow problem the batches start small, so that the deadline is not far overrun.
         let mut end = if self.state.scorer.problem.is_slow() { 1 } else { size };
         self.state.score(&mut members[..end])?;

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{Result, Rng, Workers};
 
-/// The comparisons between looks at the deadline.
+/// The comparisons between checks of the deadline.
 const COMPARISONS_PER_CHECK: usize = 1 << 16;
 
 /// What candidates are compared on. No value is NaN.
@@ -37,7 +37,7 @@ impl Standings<'_> {
     /// With one objective this takes O(n + d log d) for d distinct values of it.
     pub fn front(&self, workers: &Workers) -> Result<Vec<usize>> {
         let mut candidates: Vec<usize> = match self.objectives {
-            [objective] => self.champions(objective),
+            [objective] => self.best_by_value(objective),
             _ => (0..self.fitness.len()).collect(),
         };
         // In this order nothing is dominated by what follows it.
@@ -56,7 +56,7 @@ impl Standings<'_> {
                 .then(b.cmp(&a))
         });
         let mut front: Vec<usize> = Vec::new();
-        // With one objective, the latest member has its lowest value so far and speaks for all.
+        // With one objective, the latest member has the lowest value, so no other need be compared.
         let rivals = if self.objectives.len() <= 1 { 1 } else { usize::MAX };
         let mut comparisons = 0;
         for candidate in candidates {
@@ -78,26 +78,27 @@ impl Standings<'_> {
     }
 
     /// The best candidate for each value of the only objective.
-    fn champions(&self, objective: &[f64]) -> Vec<usize> {
-        let (mut places, mut champions) = (FxHashMap::default(), Vec::new());
+    fn best_by_value(&self, objective: &[f64]) -> Vec<usize> {
+        let (mut places, mut best_by_value) = (FxHashMap::default(), Vec::new());
         for (candidate, value) in objective.iter().enumerate() {
             let place = *places.entry(value.to_bits().swap_bytes()).or_insert_with(|| {
-                champions.push(candidate);
-                champions.len() - 1
+                best_by_value.push(candidate);
+                best_by_value.len() - 1
             });
-            let holder = champions[place];
-            champions[place] =
+            let holder = best_by_value[place];
+            best_by_value[place] =
                 select_unpredictable(self.at_least_as_good(candidate, holder).0, candidate, holder);
         }
-        champions
+        best_by_value
     }
 }
 
-/// Removes the loser of one random pair after another, until `target` candidates are left or only
-/// the front is. Returns whether each candidate survives.
+/// Removes the losers of one random tournament of `size` after another, until `target` candidates
+/// are left or only the front is. Returns whether each candidate survives.
 pub fn pareto_tournament(
     standings: &Standings,
     target: usize,
+    size: usize,
     rng: &mut Rng,
     workers: &Workers,
 ) -> Result<Vec<bool>> {
@@ -108,6 +109,7 @@ pub fn pareto_tournament(
     while alive.len() > target {
         workers.check()?;
         let len = match standings.objectives {
+            _ if size > 2 => tournament(standings, &on_front, &mut alive, target, size, rng),
             // The same call, but compiled without the loop over the objectives.
             [_] => duel(standings, &on_front, &mut alive, target, rng),
             _ => duel(standings, &on_front, &mut alive, target, rng),
@@ -119,7 +121,36 @@ pub fn pareto_tournament(
     Ok(survives)
 }
 
-/// Some of the tournament's duels. Returns how many are left, at the start of `alive`.
+/// One tournament, whose members lose if they would lose a [`duel`] to any other. Returns how many
+/// candidates are left, at the start of `alive`.
+fn tournament(
+    standings: &Standings,
+    on_front: &[bool],
+    alive: &mut [u32],
+    target: usize,
+    size: usize,
+    rng: &mut Rng,
+) -> usize {
+    // A partial shuffle moves the members to the end, with the first drawn last.
+    let (mut len, start) = (alive.len(), alive.len().saturating_sub(size));
+    (start..len).rev().for_each(|place| alive.swap(place, rng.below(place + 1)));
+    for place in (start..len).rev() {
+        let member = alive[place] as usize;
+        let wins = |rival: usize| {
+            rival != member && (on_front[rival] || standings.at_least_as_good(rival, member).0)
+        };
+        // Dominance is transitive, so those who have already lost need not be compared.
+        if len > target && !on_front[member] && alive[start..len].iter().any(|&r| wins(r as usize))
+        {
+            len -= 1;
+            alive[place] = alive[len];
+        }
+    }
+    len
+}
+
+/// A batch of tournaments of two, without branches. Returns how many candidates are left, at the
+/// start of `alive`.
 #[inline(always)]
 fn duel(
     standings: &Standings,

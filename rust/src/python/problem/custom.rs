@@ -72,7 +72,8 @@ impl Problem for Custom {
         &self.primitives
     }
 
-    /// A slow problem's first generation is split up, and the user was promised it whole.
+    /// A slow problem's first generation is scored in parts, but the manual says that the user's
+    /// function gets each generation in one batch.
     fn is_slow(&self) -> bool {
         false
     }

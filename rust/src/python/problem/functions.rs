@@ -98,6 +98,11 @@ fn external<W: Exchanged>(kernel: Arc<Kernel>) -> External<W> {
 }
 
 impl OwnFunctions {
+    pub fn python_objects(&self) -> impl Iterator<Item = &Py<PyAny>> {
+        let kernels = self.0.iter().filter_map(|function| function.kernel.as_deref());
+        kernels.flat_map(|(compute, convert)| [compute, convert])
+    }
+
     /// Lets `table` compute those that have a meaning.
     pub fn teach<W: Exchanged>(&self, table: Table<W>) -> Table<W> {
         table.with_externals(self.0.iter().filter_map(|function| {
