@@ -113,7 +113,8 @@ def test_a_killed_run_goes_on_in_another_process(path):
 import gpmark
 from gpmark.run._checkpoint import Checkpointer
 Checkpointer.PERIOD_SECONDS = 0.01
-gpmark.evolve("parity-9", gpmark.{SMALL!r}, seed=3, max_time=60, checkpoint={str(path)!r})
+gpmark.evolve("parity-9", gpmark.{SMALL!r}, seed=3, max_time=60, checkpoint={str(path)!r},
+              callback=lambda population: False)
 """
     with subprocess.Popen([sys.executable, "-c", code]) as process:
         while process.poll() is None and not (
