@@ -10,7 +10,7 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["gpmark"]):
-    import gpmark.formulas._foreign
+    import gpmark
     from gpmark import Tree
 
 READERS = (Tree.parse, partial(Tree.parse, opaque=True), Tree.from_deap, Tree.from_gplearn)

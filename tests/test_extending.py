@@ -8,7 +8,7 @@ import pytest
 import reference
 
 from gpmark import Algorithm, _core, algorithms
-from gpmark.formulas._forms import FORMS
+from gpmark.formulas._sympy import FORMS
 
 DOCS = Path(__file__).parent.parent / "docs"
 
@@ -27,7 +27,7 @@ def subclasses(kind):
 @pytest.mark.parametrize(
     ("place", "known"),
     [
-        ("FORMS in python/gpmark/formulas/_forms.py", FORMS),
+        ("FORMS in python/gpmark/formulas/_sympy.py", FORMS),
         ("FUNCTIONS in tests/reference.py", reference.FUNCTIONS),
         ("the table in docs/trees.md", code_words(DOCS / "trees.md")),
     ],

@@ -88,7 +88,7 @@ def test_a_population_that_gplearn_evolved():
         (Tree.from_gplearn, "log(info)", '("log" info)'),
         (Tree.from_deap, " x ", "x"),
         (Tree.from_deap, "add(np.float64(1e-07),-1)\n", "(+ 1e-7 -1)"),
-        (Tree.from_deap, "and_(True, not_(IN0))", "(and 1 (not IN0))"),
+        (Tree.from_deap, "and_(True, not_(lt(a, b)))", "(and 1 (not (< a b)))"),
         (Tree.from_deap, "prog4(a, b, 'c, d', e)", "(prog4 a b \"'c, d'\" e)"),
         (Tree.from_deap, "neg(" * 5000 + "x" + ")" * 5000, "(neg " * 5000 + "x" + ")" * 5000),
     ],
@@ -113,3 +113,42 @@ def test_mapping_functions():
         Tree.from_deap("x", functions={"f": "divide"})
     with pytest.raises(TypeError, match="program or its text"):
         Tree.from_deap(None)
+
+
+def test_a_gplearn_program_gives_its_own_nodes():
+    from gplearn.genetic import SymbolicRegressor
+
+    names = ["speed(km/h)", "2020"]
+    model = SymbolicRegressor(
+        population_size=30,
+        generations=1,
+        function_set=["add", "mul"],
+        feature_names=names,
+        const_range=(0.0004, 0.00045),
+        random_state=0,
+    ).fit(X, Y)
+    programs = model._programs[-1]
+    trees = [Tree.from_gplearn(program) for program in programs]
+    assert {name for tree in trees for name in tree.variables} == set(names)
+    found = gpmark.evaluate(trees, dict(zip(names, X.T, strict=True)))
+    np.testing.assert_allclose(found, [program.execute(X) for program in programs], rtol=1e-12)
+    programs[0].feature_names, programs[0].program = None, [1]
+    assert Tree.from_gplearn(programs[0]) == Tree.parse("X1")
+
+
+@pytest.mark.parametrize("text", ["not_(x)", "and_(x, y)", "or_(2, 1)", "xor(lt(x, y), neg(1))"])
+def test_python_logic_on_numbers_stays_opaque(text):
+    assert Tree.from_deap(text).nodes[0].kind == "opaque"
+
+
+def test_python_logic_on_truth_values_is_ours():
+    from deap import gp
+
+    text, expected = "and_(ARG0, not_(ARG1))", Tree.parse("(and ARG0 (not ARG1))")
+    assert Tree.from_deap(text, functions={"and_": "and", "not_": "not"}) == expected
+    for kind in (bool, int):
+        primitives = gp.PrimitiveSetTyped("main", [kind, kind], kind)
+        primitives.addPrimitive(operator.and_, [kind, kind], kind)
+        primitives.addPrimitive(operator.not_, [kind], kind)
+        tree = Tree.from_deap(gp.PrimitiveTree.from_string(text, primitives))
+        assert (tree == expected) == (kind is bool)

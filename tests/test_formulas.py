@@ -10,13 +10,14 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 import sympy
 from matplotlib.mathtext import MathTextParser
 
 from gpmark import Node, Tree, evaluate, formulas
 from gpmark._functions import BUILT_IN
-from gpmark.formulas._forms import FORMS
 
 CALLS = [f"({name} {' '.join('abc'[:arity])})" for name, arity in BUILT_IN.items()]
 FINITE = [-8.0, -1.0, -0.5, 0.0, 1 / 3, 1.0, 2.0]
@@ -79,10 +80,6 @@ def assert_computes(export, tree, X, rtol=1e-14):
     found = export(tree, X)
     assert (found.shape, found.dtype) == (expected.shape, expected.dtype)
     np.testing.assert_allclose(found, expected, rtol, err_msg=str(tree))
-
-
-def test_every_function_has_a_row():
-    assert FORMS.keys() == BUILT_IN.keys()
 
 
 @pytest.mark.parametrize("export", [by_infix, by_python, by_sympy])
@@ -158,6 +155,11 @@ def test_constants_keep_their_digits_and_their_arithmetic(text, export):
         ("(neg (pow 2 a))", "-2**a"),
         ("(pow a (pow b c))", "a**(b**c)"),
         ("(pow a 3)", "a**3.0"),
+        ("(pow a 8)", "a**8.0"),
+        ("(pow a 5)", "a**5"),
+        ("(square (square (square u)))", "u**8"),
+        ("(neg (square (square (+ a b))))", "-(a + b)**4"),
+        ("(square " * 7 + "u" + ")" * 7, "(u**64)**2"),
         ("(+ (square 2*a) (cube b))", "(2*a)**2 + b**3"),
         ('(- 2.5*"flow rate"[-2] 1e-9*a)', '2.5*"flow rate"[-2] - 1e-09*a'),
         ("(and a (not (< b c)))", "And(a > 0, Not(b < c))"),
@@ -245,6 +247,48 @@ def test_the_python_function_takes_what_evaluate_does():
         Tree.parse("x").to_python("f(): pass #")
 
 
+@pytest.mark.parametrize("table", [dict, pd.DataFrame, pl.DataFrame, pa.table, pa.record_batch])
+def test_the_python_function_reads_any_table_by_name(table):
+    X = table({"x1": [1.0, 2.0, None], "id": [7, 8, 9], "x0": [10.0, 20.0, 30.0]})
+    np.testing.assert_array_equal(by_python(Tree.parse("(+ x0 x1)"), X), [11, 22, np.nan])
+    np.testing.assert_array_equal(by_python(Tree.parse("(- id x0)"), X), [-3, -12, -21])
+    np.testing.assert_array_equal(by_python(Tree.parse("2"), X), [2, 2, 2])
+
+
+def test_the_python_function_reads_fields_and_labels_that_are_not_text():
+    X = pd.DataFrame({"x1": [1.0, 2.0], "x0": [10.0, 20.0]})
+    assert_computes(by_python, Tree.parse("(- x0 x1)"), X.to_records(index=False))
+    assert_computes(by_python, Tree.parse('(- "2020" "2021")'), X.set_axis([2021, 2020], axis=1))
+    assert_computes(by_python, Tree.parse("x0"), X.set_axis([0, "x0"], axis=1))
+    assert_computes(by_python, Tree.parse("x0"), X.set_axis([1, 0], axis=1))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "(% a (% b (% a b)))",
+        "(% a (% b (% c (% a b))))",
+        "(/ a (rlog b))",
+        "(/ a (< b 1))",
+        "(/ a (* c (square (if b 0 c))))",
+        "(* a (pow (> b 0) -1))",
+        "(exp (neg (log (rlog a))))",
+        "(pow 0 (neg a))",
+        "(< 1e-9*a -2.0774245953337487*a)",
+        "(+ (rlog (< a b)) (rlog (> a c)))",
+    ],
+)
+def test_lambdify_of_cases_within_cases_and_divisors(text):
+    assert_computes(by_sympy, Tree.parse(text), grid(FINITE))
+
+
+def test_nested_squares_are_one_power():
+    tree = Tree.parse("(square (square (square u)))")
+    assert tree.to_latex() == "{u}^{8}"
+    assert tree.to_excel() == "=POWER(A2, 8)"
+    assert str(tree.to_sympy()) == "u**8"
+
+
 def test_latex():
     tree = Tree.parse('(/ (square (- x0 1e-9*lambda)) (sqrt "rate_%"))')
     numerator = r"{\left(x_{0} - 1 \cdot 10^{-9} \cdot \lambda\right)}^{2}"
@@ -260,7 +304,7 @@ def test_excel_cells():
     assert tree.to_excel() == "=-POWER(A3, 2) - 2*B2"
     assert tree.to_excel([*map(str, range(26)), "a", "b"]) == "=-POWER(AB3, 2) - 2*AA2"
     assert tree.to_excel({"a": "Data!$C9", "b": "speed"}) == "=-POWER(speed, 2) - 2*Data!$C8"
-    assert Tree.parse("(< x2 x0)").to_excel() == "=IF(C2 < A2, 1, 0)"
+    assert Tree.parse("(< x2 x0)").to_excel() == "=IF(1*C2 < 1*A2, 1, 0)"
     for cells, message in [
         (["a"], "no place for the variable 'b'"),
         (["a", "b", "a"], "two columns"),
@@ -271,6 +315,23 @@ def test_excel_cells():
             tree.to_excel(cells)
 
 
+@pytest.mark.parametrize(
+    ("tree", "formula"),
+    [
+        ("a", "=1*A2"),
+        ("(max a 0.5)", "=MAX(1*A2, 0.5)"),
+        ("(min (neg -1*a) 2*b)", "=MIN(1*A2, 2*B2)"),
+        ("(if a b 2)", "=IF(1*A2 > 0, 1*B2, 2)"),
+        ("(not a)", "=IF(NOT(1*A2 > 0), 1, 0)"),
+        ("(% a b)", "=IF(1*B2 = 0, 1, A2/B2)"),
+        ("(rlog a)", "=IF(1*A2 = 0, 0, LN(ABS(A2)))"),
+    ],
+)
+def test_a_cell_that_holds_a_truth_value_is_made_a_number(tree, formula):
+    """Excel's MIN and MAX skip TRUE in a cell, and to its comparisons FALSE is greater than 0."""
+    assert formulas.to_excel(tree) == formula
+
+
 @pytest.mark.skipif(not shutil.which("soffice"), reason="needs LibreOffice")
 def test_a_spreadsheet_computes_the_same(tmp_path):
     rng, X = random.Random(3), pd.DataFrame(grid(FINITE))[::4].reset_index(drop=True)
@@ -279,6 +340,7 @@ def test_a_spreadsheet_computes_the_same(tmp_path):
     with open(tmp_path / "in.csv", "w", newline="") as file:
         for row, values in enumerate(X.to_numpy().tolist(), 1):
             cells = {name: f"{name.upper()}{row}" for name in X}
+            values = [{0: "=FALSE()", 1: "=TRUE()"}.get(x, x) if row % 2 else x for x in values]
             csv.writer(file).writerow(values + [tree.to_excel(cells) for tree in trees])
     profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
     command = ["soffice", profile, "--headless", "--convert-to", "csv", "--outdir", "out", "in.csv"]
@@ -340,6 +402,7 @@ def test_deep_trees_work_or_meet_a_stated_limit():
         (tree.to_excel, "characters"),
         (nested("rlog", 100).to_infix, "1,000,000 characters"),
         (nested("sin", 10_001).to_infix, "10,000 levels"),
+        (lambda: Tree.from_infix("Piecewise((2,Eq(" * 30 + "a" + ",b)),(3,1))" * 30), "nodes"),
         (lambda: Tree.from_infix("(" * 10**5 + "a" + ")" * 10**5), "50,000 deep"),
     ]:
         with pytest.raises(ValueError, match=limit):
@@ -373,4 +436,4 @@ def test_bad_nodes(nodes, message):
 
 def test_a_spreadsheet_power_with_a_known_exponent_has_no_needless_test():
     assert Tree.from_infix("x**4").to_excel() == "=POWER(A2, 4)"
-    assert Tree.from_infix("x**-1.5").to_excel() == "=IF(A2 < 0, NA(), POWER(A2, -1.5))"
+    assert Tree.from_infix("x**-1.5").to_excel() == "=IF(1*A2 < 0, NA(), POWER(A2, -1.5))"

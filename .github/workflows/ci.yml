@@ -30,7 +30,7 @@ jobs:
       # A fixed version, as each new clippy has new lints.
       - run: rustup default 1.95
       - run: sudo apt-get update
-      - run: sudo apt-get install -y --no-install-recommends qemu-user graphviz libreoffice-calc
+      - run: sudo apt-get install -y --no-install-recommends qemu-user graphviz libreoffice-calc texlive-latex-base
       - run: .ci/run
 
   lowest-versions:

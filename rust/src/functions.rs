@@ -149,6 +149,11 @@ impl Function {
         self.truth([false; 3]).is_some()
     }
 
+    /// Whether its value is 1 or 0 for all numbers: a comparison or a gate.
+    pub const fn is_predicate(self) -> bool {
+        matches!(self, Self::Less | Self::Greater) || self.is_logic() && !matches!(self, Self::If)
+    }
+
     /// Every name, for error messages.
     pub fn names() -> String {
         Self::ALL.iter().map(|function| function.name()).collect::<Vec<_>>().join(" ")

@@ -22,6 +22,7 @@ pub mod eval;
 mod functions;
 mod hash;
 mod memory;
+pub mod notation;
 pub mod optimize;
 mod population;
 pub mod problem;

@@ -2,18 +2,14 @@
 
 import math
 from collections.abc import Callable
-from operator import methodcaller
 from typing import Any
 
 import pandas as pd
 
-from gpmark.io._escapes import LATEX, as_cell
+from gpmark._core import latex_text
+from gpmark.io._escapes import as_cell
 
 MISSING = "–"
-# At the start of a row, [ and * would belong to the line break before.
-LATEX_CELL = LATEX | str.maketrans(
-    {"[": "{[}", "*": "{*}", MISSING: "--", "∞": r"$\infty$", "±": r"$\pm$", "×": r"$\times$"}
-)
 
 
 def number(value: float, layout: str = ".4g") -> str:
@@ -100,5 +96,4 @@ def to_csv(table: pd.DataFrame) -> str:
 
 def to_latex(text: pd.DataFrame) -> str:
     """Needs the booktabs package."""
-    escape = methodcaller("translate", LATEX_CELL)
-    return text.map(escape).rename(columns=escape).to_latex(index=False)
+    return text.map(latex_text).rename(columns=latex_text).to_latex(index=False)

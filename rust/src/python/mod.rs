@@ -19,6 +19,7 @@ use std::sync::Arc;
 
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyTimeoutError, PyValueError};
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 
 use crate::{Error, Workers};
 
@@ -53,6 +54,12 @@ fn in_python<T>(call: impl FnOnce(Python<'_>) -> PyResult<T>) -> crate::Result<T
     Ok(Python::try_attach(call).ok_or_else(|| Error::Host("Python has shut down".into()))??)
 }
 
+/// One of the package's public names. The bindings import no other module of gpmark.
+fn public<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyAny>> {
+    static PACKAGE: PyOnceLock<Py<PyModule>> = PyOnceLock::new();
+    PACKAGE.get_or_try_init(py, || py.import("gpmark").map(Bound::unbind))?.bind(py).getattr(name)
+}
+
 /// Workers that answer Ctrl-C.
 fn workers(threads: Option<usize>) -> Workers {
     Workers::new(threads).with_signal(Arc::new(|| in_python(|py| py.check_signals())))
@@ -78,7 +85,7 @@ mod _core {
     #[pymodule_export]
     use super::run::PyRun;
     #[pymodule_export]
-    use super::tree::{PyTree, as_trees, functions, marker_density};
+    use super::tree::{PyTree, as_trees, functions, latex_text, marker_density};
     use crate::algorithm::Objective;
     use crate::problem::TruthTable;
     use crate::selection::Parents;

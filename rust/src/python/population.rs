@@ -2,14 +2,12 @@
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::PyType;
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::arrays::per_case_array;
 use super::problem::PyProblem;
 use super::tree::{PyTree, marker_at};
-use super::workers;
+use super::{public, workers};
 use crate::algorithm::Aspect;
 use crate::diversity::peak_densities;
 use crate::eval::Evaluator;
@@ -26,9 +24,8 @@ impl PyPopulation {
         problem: &Bound<'py, PyProblem>,
         population: Population,
     ) -> PyResult<Bound<'py, PyAny>> {
-        static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
         let snapshot = Self(population, problem.clone().unbind());
-        CLASS.import(problem.py(), "gpmark.run._population", "Population")?.call1((snapshot,))
+        public(problem.py(), "Population")?.call1((snapshot,))
     }
 
     fn per_case<'py>(&self, py: Python<'py>, aspect: Aspect) -> PyResult<Bound<'py, PyAny>> {

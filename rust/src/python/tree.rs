@@ -1,18 +1,22 @@
 //! `gpmark.Tree`.
 
+mod exports;
+mod foreign;
 mod nodes;
 mod sequences;
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
-use pyo3::types::{PyDict, PyString, PyTuple, PyType};
-use rustc_hash::FxHashSet;
+use pyo3::types::{PyString, PyTuple};
 
+pub use self::exports::latex_text;
+use self::exports::{cells_from, marker_from};
 use self::nodes::{fields, node_from};
 pub use self::sequences::{as_trees, checked_trees_from, trees_from};
+use super::public;
 use crate::diversity::{Marker, densities};
 use crate::error::require;
+use crate::notation::{self, Cells};
 use crate::tree::{MAX_NODES, Unknown};
 use crate::{Function, Kind, Tree};
 
@@ -22,11 +26,6 @@ use crate::{Function, Kind, Tree};
 #[pyclass(name = "Tree", module = "gpmark", frozen, eq, hash)]
 #[derive(PartialEq, Eq, Hash)]
 pub struct PyTree(pub Tree);
-
-/// One of the Python functions that write and read formulas.
-fn formulas<'py>(py: Python<'py>, function: &str) -> PyResult<Bound<'py, PyAny>> {
-    py.import("gpmark.formulas")?.getattr(function)
-}
 
 #[pymethods]
 impl PyTree {
@@ -47,8 +46,8 @@ impl PyTree {
 
     /// Reads a formula such as `2.5*x + sin(y)`.
     #[staticmethod]
-    fn from_infix<'py>(text: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyAny>> {
-        formulas(text.py(), "from_infix")?.call1((text,))
+    fn from_infix(text: &str) -> PyResult<Self> {
+        Ok(Self(Tree::from_infix(text)?))
     }
 
     /// Reads a DEAP individual, or its text.
@@ -56,25 +55,22 @@ impl PyTree {
     /// A function stays opaque unless its meaning is exactly ours. The option `functions` maps a
     /// primitive's name to a built-in function, or to None to keep it opaque.
     #[staticmethod]
-    #[pyo3(signature = (text, **options))]
-    fn from_deap<'py>(
-        text: &Bound<'py, PyAny>,
-        options: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        text.py().import("gpmark.formulas._foreign")?.call_method("from_deap", (text,), options)
+    #[pyo3(signature = (text, *, functions = None))]
+    fn from_deap(text: &Bound<'_, PyAny>, functions: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
+        foreign::from_deap(text, functions).map(Self)
     }
 
-    /// Reads a gplearn program, or its text, in which constants have three decimals.
+    /// Reads a gplearn program, or its text, in which constants have only three decimals.
     ///
     /// Its `div`, `log`, `sqrt` and `inv` stay opaque, unless the option `functions` maps them to
     /// built-in functions.
     #[staticmethod]
-    #[pyo3(signature = (text, **options))]
-    fn from_gplearn<'py>(
-        text: &Bound<'py, PyAny>,
-        options: Option<&Bound<'py, PyDict>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        text.py().import("gpmark.formulas._foreign")?.call_method("from_gplearn", (text,), options)
+    #[pyo3(signature = (text, *, functions = None))]
+    fn from_gplearn(
+        text: &Bound<'_, PyAny>,
+        functions: Option<&Bound<'_, PyAny>>,
+    ) -> PyResult<Self> {
+        foreign::from_gplearn(text, functions).map(Self)
     }
 
     #[staticmethod]
@@ -109,8 +105,7 @@ impl PyTree {
     /// The nodes in prefix order, each a `gpmark.Node`.
     #[getter]
     fn nodes<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        static CLASS: PyOnceLock<Py<PyType>> = PyOnceLock::new();
-        let class = CLASS.import(py, "gpmark._trees", "Node")?;
+        let class = public(py, "Node")?;
         PyTuple::new(
             py,
             self.0
@@ -124,13 +119,7 @@ impl PyTree {
     /// The names of the variables, in order of first use.
     #[getter]
     fn variables<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
-        let mut seen = FxHashSet::default();
-        let names = self
-            .0
-            .variables()
-            .filter(|&(name, _)| seen.insert(name))
-            .map(|(name, _)| name.as_str());
-        PyTuple::new(py, names.collect::<Vec<_>>())
+        PyTuple::new(py, self.0.names().iter().map(|name| name.as_str()))
     }
 
     /// The most rows that a variable reaches back.
@@ -145,44 +134,41 @@ impl PyTree {
         Ok(marker_at(start, levels)?.text(&self.0))
     }
 
-    /// The formula as text, with every digit. `Tree.from_infix` reads it.
-    fn to_infix<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        formulas(this.py(), "to_infix")?.call1((this,))
+    /// The formula as text that `Tree.from_infix` reads. `digits` rounds, for display only.
+    #[pyo3(signature = (*, digits = None))]
+    fn to_infix(&self, digits: Option<usize>) -> PyResult<String> {
+        Ok(notation::infix(&self.0, digits)?)
     }
 
     /// The formula as a SymPy expression.
     fn to_sympy<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        formulas(this.py(), "to_sympy")?.call1((this,))
+        public(this.py(), "formulas")?.call_method1("to_sympy", (this,))
     }
 
-    /// The formula for LaTeX's maths mode.
-    fn to_latex<'py>(this: &Bound<'py, Self>) -> PyResult<Bound<'py, PyAny>> {
-        formulas(this.py(), "to_latex")?.call1((this,))
+    /// The formula for LaTeX's maths mode. See `formulas.to_latex`.
+    #[pyo3(signature = (*, digits = None, unicode = false))]
+    fn to_latex(&self, digits: Option<usize>, unicode: bool) -> PyResult<String> {
+        Ok(notation::latex(&self.0, digits, unicode)?)
     }
 
     /// The source of a function called `name`, which computes the tree with NumPy alone.
     #[pyo3(signature = (name = "formula"))]
-    fn to_python<'py>(this: &Bound<'py, Self>, name: &str) -> PyResult<Bound<'py, PyAny>> {
-        formulas(this.py(), "to_python")?.call1((this, name))
+    fn to_python(&self, name: &str) -> PyResult<String> {
+        Ok(notation::python(&self.0, name)?)
     }
 
     /// A spreadsheet formula. `cells` maps each variable to its cell, or lists the sheet's column
-    /// names in order.
-    #[pyo3(signature = (cells = None))]
-    fn to_excel<'py>(
-        this: &Bound<'py, Self>,
-        cells: Option<&Bound<'py, PyAny>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        formulas(this.py(), "to_excel")?.call1((this, cells))
+    /// names in order, whose data begin in `first_row`.
+    #[pyo3(signature = (cells = None, *, first_row = 2))]
+    fn to_excel(&self, cells: Option<&Bound<'_, PyAny>>, first_row: u32) -> PyResult<String> {
+        let cells = cells.map_or(Ok(Cells::Default), |cells| cells_from(cells, &self.0))?;
+        Ok(notation::excel(&self.0, cells, first_row)?)
     }
 
     /// A Graphviz drawing. `marker`, a pair (start, levels), shades that genetic marker.
     #[pyo3(signature = (marker = None))]
-    fn to_dot<'py>(
-        this: &Bound<'py, Self>,
-        marker: Option<&Bound<'py, PyAny>>,
-    ) -> PyResult<Bound<'py, PyAny>> {
-        formulas(this.py(), "to_dot")?.call1((this, marker))
+    fn to_dot(&self, marker: Option<&Bound<'_, PyAny>>) -> PyResult<String> {
+        Ok(notation::dot(&self.0, marker.map(marker_from).transpose()?))
     }
 
     fn __str__(&self) -> String {

@@ -8,6 +8,8 @@ mod print;
 
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 pub use forest::{Cell, Forest, Id};
 pub use node::{Kind, Name, Node};
 pub use parse::Unknown;
@@ -106,6 +108,12 @@ impl Tree {
             Kind::Variable { name, lag } => Some((name, lag.into())),
             _ => None,
         })
+    }
+
+    /// The names of the variables, in order of first use.
+    pub fn names(&self) -> Vec<Name> {
+        let mut seen = FxHashSet::default();
+        self.variables().map(|(name, _)| name).filter(|&name| seen.insert(name)).collect()
     }
 
     pub fn max_lag(&self) -> usize {

@@ -1,0 +1,44 @@
+//! Writes formulas as people do.
+
+use super::read::{alias, named_number, whole_power};
+use super::table::{Template, row};
+use super::writer::{Notation, Piece, fill, write};
+use crate::{Function, Kind, Name, Result, Tree};
+
+/// Text that [`Tree::from_infix`] and SymPy read. `digits` rounds the numbers, for display only.
+pub fn infix(tree: &Tree, digits: Option<usize>) -> Result<String> {
+    Ok(write(&mut Infix, tree, digits)?.text)
+}
+
+struct Infix;
+
+impl Notation for Infix {
+    const NAME: &str = "infix";
+    const INDICATOR: [&str; 2] = ["Piecewise((1, ", "), (0, True))"];
+
+    fn template(function: Function) -> Template {
+        row(function).infix
+    }
+
+    fn variable(&mut self, name: Name, lag: u16) -> Result<String> {
+        let label = Kind::Variable { name, lag }.to_string();
+        Ok(if named_number(&label).is_some() { format!("\"{name}\"") } else { label })
+    }
+
+    fn opaque(&self, name: Name, arity: u16) -> Result<String> {
+        let label = Kind::Opaque { name, arity }.to_string();
+        Ok(if alias(&label).is_some() { format!("\"{name}\"") } else { label })
+    }
+
+    fn call(&mut self, function: Function, mut arguments: Vec<Piece>) -> Piece {
+        if function == Function::Pow && whole_power(&arguments[1].text).is_some() {
+            // x**3 is read as `cube`, which rounds differently.
+            arguments[1].text += ".0";
+        }
+        fill(self, function, arguments)
+    }
+
+    fn joined_squares(&mut self, base: Piece, exponent: Piece) -> Piece {
+        fill(self, Function::Pow, vec![base, exponent])
+    }
+}

@@ -1,0 +1,81 @@
+//! Trees as formulas for people and for other programs, and formulas as trees.
+//!
+//! `table` says how each function is written in each language, and `writer` fills its templates.
+//! A language is a column of that table and a file that implements `writer::Notation`.
+
+mod dot;
+mod excel;
+mod infix;
+mod latex;
+mod latex_text;
+mod python;
+mod read;
+mod steps;
+mod table;
+mod writer;
+
+pub use dot::dot;
+pub use excel::{Cells, excel};
+pub use infix::infix;
+pub use latex::latex;
+pub use latex_text::latex_text;
+pub use python::python;
+pub use read::Library;
+
+use crate::{Result, Tree};
+
+/// The deepest tree that is written as a formula. Each level copies the text below it.
+const MAX_DEPTH: usize = 10_000;
+/// The longest formula. Some templates repeat an argument, so text can double at each level.
+const MAX_CHARACTERS: usize = 1_000_000;
+
+impl Tree {
+    /// The formula as people write it, with every digit. [`Tree::from_infix`] reads it.
+    ///
+    /// ```
+    /// let tree: gpmark::Tree = "(+ 2.5*x (square (square y)))".parse()?;
+    /// assert_eq!(tree.to_infix()?, "2.5*x + y**4");
+    /// assert_eq!(gpmark::Tree::from_infix("2.5*x + y**4")?, tree);
+    /// # Ok::<(), gpmark::Error>(())
+    /// ```
+    pub fn to_infix(&self) -> Result<String> {
+        infix(self, None)
+    }
+
+    /// Reads a formula such as `2.5*x + sin("flow rate"[-1])**2`, with Python's precedence.
+    pub fn from_infix(text: &str) -> Result<Self> {
+        read::infix(text)
+    }
+}
+
+/// A count with its thousands separated by commas, for messages.
+fn grouped(count: usize) -> String {
+    match count / 1000 {
+        0 => count.to_string(),
+        thousands => format!("{},{:03}", grouped(thousands), count % 1000),
+    }
+}
+
+/// A Python string literal, which is also how messages quote a user's text.
+fn literal(text: &str) -> String {
+    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
+    let escaped = text.chars().map(|letter| match letter {
+        '\\' | '\n' | '\r' | '\t' => letter.escape_default().to_string(),
+        _ if letter == quote => format!("\\{quote}"),
+        '\'' | '"' => letter.to_string(),
+        // Only what cannot be printed has a longer debug form.
+        _ if letter.escape_debug().len() > 1 => format!("\\U{:08x}", u32::from(letter)),
+        _ => letter.to_string(),
+    });
+    format!("{quote}{}{quote}", escaped.collect::<String>())
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+/// Whether the text is letters, digits, underscores and `others`, and begins with no digit.
+fn is_word(text: &str, others: &str) -> bool {
+    text.starts_with(|first: char| first.is_alphabetic() || first == '_')
+        && text.chars().all(|next| next.is_alphanumeric() || next == '_' || others.contains(next))
+}

@@ -1,0 +1,119 @@
+//! Writes a tree as the source of a NumPy function.
+
+use rustc_hash::FxHashMap;
+
+use super::steps::Steps;
+use super::table::{Template, row};
+use super::writer::{Notation, Piece, fill, write};
+use super::{is_digits, is_word, literal};
+use crate::error::require;
+use crate::{Function, Name, Result, Tree};
+
+const KEYWORDS: &str = "False None True and as assert async await break class continue def del \
+    elif else except finally for from global if import in is lambda nonlocal not or pass raise \
+    return try while with yield";
+/// The global names that the source uses.
+const GLOBALS: [&str; 5] = ["np", "float", "hasattr", "getattr", "enumerate"];
+
+/// Turns `X` into a dict of columns, named as `gpmark.evaluate` names them.
+const COLUMNS: &str = r#"    if not hasattr(X, "keys") and not hasattr(X, "columns"):
+        X = np.asarray(X)
+        X = {key: X[key] for key in X.dtype.names or ()} or {i: x for i, x in enumerate(X.T)}
+    labels = [*(X.keys() if hasattr(X, "keys") else getattr(X, "column_names", X.columns))]
+    prefix = "x" if {*labels} == {i for i, _ in enumerate(labels)} else ""
+    X = {f"{prefix}{label}": X[label] for label in labels}
+"#;
+
+/// The source of a function called `name`, which computes the tree on a table with NumPy alone.
+pub fn python(tree: &Tree, name: &str) -> Result<String> {
+    require!(
+        is_free_identifier(name),
+        "name must be a Python identifier that the source does not use, not {}",
+        literal(name)
+    );
+    let columns = tree.names();
+    let locals = columns.iter().enumerate().map(|(index, &column)| (column, local(column, index)));
+    let mut python = Python { locals: locals.collect(), steps: Steps::default() };
+    let mut value = write(&mut python, tree, None)?.text;
+
+    let is_numbered = |column: &Name| column.as_str().strip_prefix('x').is_some_and(is_digits);
+    let takes = match columns.iter().all(is_numbered) {
+        true => "a mapping of columns, or a 2-D array whose columns are x0, x1, ..",
+        false => "a mapping of columns",
+    };
+    let mut source = format!("import numpy as np\n\n\ndef {name}(X):\n");
+    source += &format!("    \"\"\"X is a data frame or {takes}.\"\"\"\n{COLUMNS}");
+    for column in &columns {
+        let (local, key) = (&python.locals[column], literal(column.as_str()));
+        source += &format!("    {local} = np.array(X[{key}], dtype=float)\n");
+    }
+    if columns.is_empty() {
+        source += "    rows = max((len(X[key]) for key in X), default=0)\n";
+        value = format!("np.full(rows, {value})");
+    }
+    source += "    with np.errstate(all=\"ignore\"):\n";
+    for (step, expression) in python.steps.0 {
+        source += &format!("        {step} = {}\n", as_numpy(&expression).unwrap_or(expression));
+    }
+    source += &format!("        value = {value}\n");
+    if tree.max_lag() > 0 {
+        source += &format!("        value[:{}] = np.nan\n", tree.max_lag());
+    }
+    Ok(source + "    return value\n")
+}
+
+/// Python would merge some distinct names that are not ASCII.
+fn is_free_identifier(name: &str) -> bool {
+    let is_reserved = KEYWORDS.split(' ').chain(GLOBALS).any(|word| word == name);
+    name.is_ascii() && is_word(name, "") && !is_reserved && !name.starts_with("__")
+}
+
+fn local(column: Name, index: usize) -> String {
+    let name = column.as_str();
+    let is_taken =
+        matches!(name, "X" | "value") || name.strip_prefix(['t', 'v']).is_some_and(is_digits);
+    if is_free_identifier(name) && !is_taken { name.into() } else { format!("v{index}") }
+}
+
+/// Arithmetic on literals alone as a NumPy float, since Python's own raise on division by zero.
+fn as_numpy(text: &str) -> Option<String> {
+    let is_literal = text.bytes().enumerate().all(|(at, byte)| {
+        let is_exponent = byte == b'e' && at > 0 && text.as_bytes()[at - 1].is_ascii_digit();
+        is_exponent || b"0123456789.+-*/() ".contains(&byte)
+    });
+    is_literal.then(|| format!("np.float64({text})"))
+}
+
+struct Python {
+    locals: FxHashMap<Name, String>,
+    steps: Steps,
+}
+
+impl Notation for Python {
+    const NAME: &str = "python";
+    /// NumPy's power rounds differently.
+    const JOINS_SQUARES: bool = false;
+
+    fn template(function: Function) -> Template {
+        row(function).python
+    }
+
+    fn variable(&mut self, name: Name, lag: u16) -> Result<String> {
+        let local = &self.locals[&name];
+        Ok(if lag > 0 { format!("np.roll({local}, {lag})") } else { local.clone() })
+    }
+
+    fn number(value: f64) -> Piece {
+        Piece::float(value)
+    }
+
+    fn call(&mut self, function: Function, mut arguments: Vec<Piece>) -> Piece {
+        if function == Function::Div
+            && let Some(divisor) = as_numpy(&arguments[1].text)
+        {
+            arguments[1] = Piece::atom(divisor);
+        }
+        self.steps.shorten(Self::template(function), &mut arguments);
+        fill(self, function, arguments)
+    }
+}

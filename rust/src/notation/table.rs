@@ -1,0 +1,170 @@
+//! How each function is written in each language. A new function is one row.
+//!
+//! In a template, `$a`, `$b` and `$c` are the arguments. A role may follow:
+//!
+//! | Role | Writes |
+//! |---|---|
+//! | `$a:product`, `$a:power`, `$a:atom` | The argument, in brackets unless it binds that tightly |
+//! | `$a:truth` | The condition that the argument is true |
+//! | `$a:number` | The argument, made a number if it is a cell that could hold TRUE or FALSE |
+
+use super::writer::Binding::{self, Condition, Power, Product, Sum};
+use crate::Function;
+
+#[derive(Clone, Copy)]
+pub struct Template(pub Binding, pub &'static str);
+
+/// A template without a binding is an atom, such as a call.
+impl From<&'static str> for Template {
+    fn from(text: &'static str) -> Self {
+        Self(Binding::Atom, text)
+    }
+}
+
+pub struct Row {
+    /// This is also SymPy's syntax.
+    pub infix: Template,
+    pub python: Template,
+    pub excel: Template,
+    pub latex: Template,
+}
+
+macro_rules! row {
+    ($all:expr) => {
+        row!($all, $all, $all, $all)
+    };
+    ($infix:expr, $python:expr, $excel:expr, $latex:expr $(,)?) => {
+        Row {
+            infix: $infix.into(),
+            python: $python.into(),
+            excel: $excel.into(),
+            latex: $latex.into(),
+        }
+    };
+}
+
+pub fn row(function: Function) -> Row {
+    use Function::*;
+    match function {
+        Add => row!(Template(Sum, "$a + $b:product")),
+        Sub => row!(Template(Sum, "$a - $b:product")),
+        Neg => row!(Template(Product, "-$a:product")),
+        Mul => Row {
+            latex: Template(Product, r"$a:product \cdot $b:power"),
+            ..row!(Template(Product, "$a:product*$b:power"))
+        },
+        Div => Row {
+            latex: Template(Power, r"\frac{$a}{$b}"),
+            ..row!(Template(Product, "$a:product/$b:power"))
+        },
+        ProtectedDiv => row!(
+            "Piecewise((1, Eq($b, 0)), ($a:product/$b:power, True))",
+            "np.where($b == 0, 1.0, np.divide($a, $b))",
+            "IF($b:number = 0, 1, $a:product/$b:power)",
+            r"\operatorname{pdiv}\left($a, $b\right)",
+        ),
+        Aq => row!(
+            Template(Product, "$a:product/sqrt(1 + $b:atom**2)"),
+            Template(Product, "$a:product/np.sqrt(1 + np.square($b))"),
+            Template(Product, "$a:product/SQRT(1 + $b:atom^2)"),
+            Template(Power, r"\frac{$a}{\sqrt{1 + {$b:atom}^{2}}}"),
+        ),
+        // A spreadsheet reads -a^2 as (-a)^2, so its powers are calls.
+        Square => row!(
+            Template(Power, "$a:atom**2"),
+            "np.square($a)",
+            "POWER($a, 2)",
+            Template(Power, "{$a:atom}^{2}"),
+        ),
+        Cube => row!(
+            Template(Power, "$a:atom**3"),
+            Template(Product, "$a:power*$a:power*$a:power"),
+            "POWER($a, 3)",
+            Template(Power, "{$a:atom}^{3}"),
+        ),
+        Pow => row!(
+            Template(Power, "$a:atom**$b:atom"),
+            "np.power($a, $b)",
+            // POWER alone refuses 0^0, and takes odd roots of negative numbers.
+            "IF($b:number = 0, 1, IF(AND($a:number < 0, MOD($b, 1) > 0), NA(), POWER($a, $b)))",
+            Template(Power, "{$a:atom}^{$b}"),
+        ),
+        Abs => row!("abs($a)", "np.abs($a)", "ABS($a)", r"\left|$a\right|"),
+        Sqrt => row!("sqrt($a)", "np.sqrt($a)", "SQRT($a)", r"\sqrt{$a}"),
+        Exp => row!("exp($a)", "np.exp($a)", "EXP($a)", r"\exp\left($a\right)"),
+        Log => row!("log($a)", "np.log($a)", "LN($a)", r"\ln\left($a\right)"),
+        ProtectedLog => row!(
+            "Piecewise((0, Eq($a, 0)), (log(abs($a)), True))",
+            "np.where($a == 0, 0.0, np.log(np.abs($a)))",
+            "IF($a:number = 0, 0, LN(ABS($a)))",
+            r"\operatorname{rlog}\left($a\right)",
+        ),
+        Sin => row!("sin($a)", "np.sin($a)", "SIN($a)", r"\sin\left($a\right)"),
+        Cos => row!("cos($a)", "np.cos($a)", "COS($a)", r"\cos\left($a\right)"),
+        Tan => row!("tan($a)", "np.tan($a)", "TAN($a)", r"\tan\left($a\right)"),
+        Tanh => row!("tanh($a)", "np.tanh($a)", "TANH($a)", r"\tanh\left($a\right)"),
+        Min => row!(
+            "Min($a, $b)",
+            "np.minimum($a, $b)",
+            "MIN($a:number, $b:number)",
+            r"\min\left($a, $b\right)",
+        ),
+        Max => row!(
+            "Max($a, $b)",
+            "np.maximum($a, $b)",
+            "MAX($a:number, $b:number)",
+            r"\max\left($a, $b\right)",
+        ),
+        Less => Row {
+            python: "np.where(np.isnan($a) | np.isnan($b), np.nan, $a < $b)".into(),
+            ..row!(Template(Condition, "$a:number < $b:number"))
+        },
+        Greater => Row {
+            python: "np.where(np.isnan($a) | np.isnan($b), np.nan, $a > $b)".into(),
+            ..row!(Template(Condition, "$a:number > $b:number"))
+        },
+        // np.heaviside gives 1, 0 or NaN, where NumPy's logic would lose the NaN.
+        Not => row!(
+            Template(Condition, "Not($a:truth)"),
+            Template(Sum, "1 - np.heaviside($a, 0)"),
+            Template(Condition, "NOT($a:truth)"),
+            Template(Condition, r"\neg \left($a:truth\right)"),
+        ),
+        And => row!(
+            Template(Condition, "And($a:truth, $b:truth)"),
+            Template(Sum, "np.heaviside($a, 0)*np.heaviside($b, 0)"),
+            Template(Condition, "AND($a:truth, $b:truth)"),
+            Template(Condition, r"\left($a:truth\right) \wedge \left($b:truth\right)"),
+        ),
+        Nand => row!(
+            Template(Condition, "Nand($a:truth, $b:truth)"),
+            Template(Sum, "1 - np.heaviside($a, 0)*np.heaviside($b, 0)"),
+            Template(Condition, "NOT(AND($a:truth, $b:truth))"),
+            Template(Condition, r"\overline{\left($a:truth\right) \wedge \left($b:truth\right)}"),
+        ),
+        Or => row!(
+            Template(Condition, "Or($a:truth, $b:truth)"),
+            Template(Sum, "np.maximum(np.heaviside($a, 0), np.heaviside($b, 0))"),
+            Template(Condition, "OR($a:truth, $b:truth)"),
+            Template(Condition, r"\left($a:truth\right) \vee \left($b:truth\right)"),
+        ),
+        Nor => row!(
+            Template(Condition, "Nor($a:truth, $b:truth)"),
+            Template(Sum, "1 - np.maximum(np.heaviside($a, 0), np.heaviside($b, 0))"),
+            Template(Condition, "NOT(OR($a:truth, $b:truth))"),
+            Template(Condition, r"\overline{\left($a:truth\right) \vee \left($b:truth\right)}"),
+        ),
+        Xor => row!(
+            Template(Condition, "Xor($a:truth, $b:truth)"),
+            Template(Sum, "np.abs(np.heaviside($a, 0) - np.heaviside($b, 0))"),
+            Template(Condition, "($a:truth) <> ($b:truth)"),
+            Template(Condition, r"\left($a:truth\right) \oplus \left($b:truth\right)"),
+        ),
+        If => row!(
+            "Piecewise(($b, $a:truth), ($c, True))",
+            "np.select([$a > 0, $a <= 0], [$b, $c], np.nan)",
+            "IF($a:truth, $b:number, $c:number)",
+            r"\operatorname{if}\left($a:truth, $b, $c\right)",
+        ),
+    }
+}

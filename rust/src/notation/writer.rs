@@ -1,0 +1,209 @@
+//! What the languages share: the walk over a tree, templates, brackets, signs and numbers.
+
+use super::table::Template;
+use super::{MAX_CHARACTERS, MAX_DEPTH, grouped};
+use crate::error::{invalid, require};
+use crate::{Function, Kind, Name, Node, Result, Tree};
+
+/// The most nested squares that are written as one power, which is then the 64th.
+pub const MAX_SQUARES: u32 = 6;
+
+/// How tightly a piece of text holds together. A leading minus binds as a product does.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Binding {
+    Condition,
+    Sum,
+    Product,
+    Power,
+    Atom,
+}
+
+/// The text of a subtree.
+pub struct Piece {
+    pub text: String,
+    pub binding: Binding,
+}
+
+impl Piece {
+    pub fn atom(text: String) -> Self {
+        Self { text, binding: Binding::Atom }
+    }
+
+    /// The shortest digits that read back as `value`, as Python writes them: `2.0`, `1e-09`.
+    pub fn float(value: f64) -> Self {
+        let mut text = format!("{value:?}");
+        if let Some((mantissa, exponent)) = text.split_once('e') {
+            let exponent: i32 = exponent.parse().expect("an exponent is a whole number");
+            text = format!("{mantissa}e{exponent:+03}");
+        }
+        let binding = if value.is_sign_negative() { Binding::Product } else { Binding::Atom };
+        Self { text, binding }
+    }
+
+    /// As [`Piece::float`], with `2` for `2.0`. `-0.0` stays, as the integer would lose its sign.
+    pub fn number(value: f64) -> Self {
+        let mut piece = Self::float(value);
+        if piece.text.ends_with(".0") && piece.text != "-0.0" {
+            piece.text.truncate(piece.text.len() - ".0".len());
+        }
+        piece
+    }
+}
+
+/// A language that trees are written in. It must give its templates and its variables.
+pub trait Notation: Sized {
+    const NAME: &str;
+    const MAX_CHARACTERS: usize = MAX_CHARACTERS;
+    const BRACKETS: [&str; 2] = ["(", ")"];
+    /// What stands around a condition to make it 1 or 0.
+    const INDICATOR: [&str; 2] = ["(", ")"];
+    /// Whether `(u**2)**2` is written `u**4`.
+    const JOINS_SQUARES: bool = true;
+
+    fn template(function: Function) -> Template;
+
+    /// The variable without its coefficient.
+    fn variable(&mut self, name: Name, lag: u16) -> Result<String>;
+
+    fn number(value: f64) -> Piece {
+        Piece::number(value)
+    }
+
+    /// The name of a function that has no template.
+    fn opaque(&self, name: Name, arity: u16) -> Result<String> {
+        let kind = Kind::Opaque { name, arity };
+        Err(invalid!("{kind} is known by name alone, so it cannot be computed"))
+    }
+
+    /// The text for the role `number`.
+    fn coerced(&self, text: String) -> String {
+        text
+    }
+
+    /// A function of its arguments. A language with special cases leaves the rest to [`fill`].
+    fn call(&mut self, function: Function, arguments: Vec<Piece>) -> Piece {
+        fill(self, function, arguments)
+    }
+
+    /// The one power that stands for nested squares.
+    fn joined_squares(&mut self, base: Piece, exponent: Piece) -> Piece {
+        self.call(Function::Pow, vec![base, exponent])
+    }
+}
+
+/// The tree as an expression, which may be a condition. `digits` rounds its numbers.
+pub fn write<N: Notation>(notation: &mut N, tree: &Tree, digits: Option<usize>) -> Result<Piece> {
+    let digits = digits.unwrap_or(17);
+    require!((1..=17).contains(&digits), "digits must be from 1 to 17, not {digits}");
+    let depth = tree.depth();
+    require!(
+        depth <= MAX_DEPTH,
+        "a formula may be {} levels deep, not {}",
+        grouped(MAX_DEPTH),
+        grouped(depth)
+    );
+    // Pieces that wait to be joined count too, or many could each come near the limit.
+    let (mut pieces, mut characters) = (Vec::<Piece>::new(), 0);
+    let mut nodes = tree.nodes().iter().rev().peekable();
+    while let Some(&node) = nodes.next() {
+        let mut arguments = pieces.split_off(pieces.len() - node.kind.arity());
+        arguments.reverse();
+        characters -= arguments.iter().map(|piece| piece.text.chars().count()).sum::<usize>();
+        let mut squares = 1;
+        if N::JOINS_SQUARES && node.kind == Kind::Function(Function::Square) {
+            while squares < MAX_SQUARES && nodes.next_if_eq(&&node).is_some() {
+                squares += 1;
+            }
+        }
+        let piece = match squares {
+            1 => write_node(notation, node, arguments, digits)?,
+            _ => notation.joined_squares(arguments.remove(0), N::number((1 << squares).into())),
+        };
+        characters += piece.text.chars().count();
+        require!(
+            characters <= N::MAX_CHARACTERS,
+            "the {} formula would exceed its limit of {} characters",
+            N::NAME,
+            grouped(N::MAX_CHARACTERS)
+        );
+        pieces.push(piece);
+    }
+    Ok(pieces.remove(0))
+}
+
+fn write_node<N: Notation>(
+    notation: &mut N,
+    node: Node,
+    arguments: Vec<Piece>,
+    digits: usize,
+) -> Result<Piece> {
+    Ok(match node.kind {
+        Kind::Function(function) => notation.call(function, arguments),
+        Kind::Opaque { name, arity } => {
+            let texts: Vec<_> = arguments.iter().map(|each| operand(notation, each, "")).collect();
+            let [open, close] = N::BRACKETS;
+            Piece::atom(notation.opaque(name, arity)? + open + &texts.join(", ") + close)
+        }
+        Kind::Constant => N::number(rounded(node.number, digits)),
+        Kind::Variable { name, lag } => {
+            let variable = Piece::atom(notation.variable(name, lag)?);
+            match rounded(node.number, digits) {
+                1.0 => variable,
+                -1.0 => notation.call(Function::Neg, vec![variable]),
+                coefficient => notation.call(Function::Mul, vec![N::number(coefficient), variable]),
+            }
+        }
+    })
+}
+
+/// The largest numbers stay as they are where they would round to infinity.
+fn rounded(value: f64, digits: usize) -> f64 {
+    let text = format!("{value:.*e}", digits - 1);
+    text.parse().ok().filter(|near: &f64| near.is_finite()).unwrap_or(value)
+}
+
+/// The function's template with the arguments in their places.
+pub fn fill<N: Notation>(notation: &N, mut function: Function, mut arguments: Vec<Piece>) -> Piece {
+    use Function::{Add, Neg, Sub};
+    let last = arguments.last_mut().expect("a function has an argument");
+    let is_negative = last.binding == Binding::Product && last.text.starts_with('-');
+    if is_negative && matches!(function, Add | Sub | Neg) {
+        // Taking a sign out of a product changes no bit of the result.
+        last.text.remove(0);
+        function = match function {
+            Add => Sub,
+            Sub => Add,
+            _ => return arguments.remove(0),
+        };
+    }
+    let Template(binding, template) = N::template(function);
+    let mut parts = template.split('$');
+    let mut text = parts.next().unwrap_or_default().to_owned();
+    for part in parts {
+        let argument = &arguments[usize::from(part.as_bytes()[0] - b'a')];
+        let (role, rest) = match part[1..].strip_prefix(':') {
+            Some(rest) => {
+                rest.split_at(rest.find(|next: char| !next.is_alphabetic()).unwrap_or(rest.len()))
+            }
+            None => ("", &part[1..]),
+        };
+        text += &operand(notation, argument, role);
+        text += rest;
+    }
+    Piece { text, binding }
+}
+
+/// The piece's text for a place in a template. `table` describes the roles.
+pub fn operand<N: Notation>(notation: &N, piece: &Piece, role: &str) -> String {
+    let within = |[open, close]: [&str; 2]| format!("{open}{}{close}", piece.text);
+    match (role, piece.binding) {
+        ("truth", Binding::Condition) => piece.text.clone(),
+        (_, Binding::Condition) => within(N::INDICATOR),
+        ("truth", _) => notation.coerced(piece.text.clone()) + " > 0",
+        ("number", _) => notation.coerced(piece.text.clone()),
+        ("product", binding) if binding < Binding::Product => within(N::BRACKETS),
+        ("power", binding) if binding < Binding::Power => within(N::BRACKETS),
+        ("atom", binding) if binding < Binding::Atom => within(N::BRACKETS),
+        _ => piece.text.clone(),
+    }
+}

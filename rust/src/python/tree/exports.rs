@@ -1,0 +1,47 @@
+//! The options of the exports.
+
+use std::collections::HashMap;
+
+use pyo3::exceptions::PyTypeError;
+use pyo3::prelude::*;
+use pyo3::types::{PyList, PyMapping, PyString, PyTuple};
+
+use super::marker_at;
+use crate::Tree;
+use crate::diversity::Marker;
+use crate::notation::{self, Cells};
+
+pub fn cells_from(cells: &Bound<'_, PyAny>, tree: &Tree) -> PyResult<Cells> {
+    if cells.is_instance_of::<PyString>() {
+        return Err(PyTypeError::new_err(
+            "cells must be a mapping or a list of column names, not one string",
+        ));
+    }
+    let Ok(mapping) = cells.cast::<PyMapping>() else {
+        let header = cells.try_iter()?.map(|name| Ok(name?.to_string()));
+        return Ok(Cells::Header(header.collect::<PyResult<_>>()?));
+    };
+    let mut named = HashMap::new();
+    for name in tree.names() {
+        if mapping.contains(name.as_str())? {
+            named.insert(name, mapping.get_item(name.as_str())?.to_string());
+        }
+    }
+    Ok(Cells::Named(named))
+}
+
+pub fn marker_from(marker: &Bound<'_, PyAny>) -> PyResult<Marker> {
+    let is_sequence = marker.is_instance_of::<PyTuple>() || marker.is_instance_of::<PyList>();
+    if !is_sequence || marker.len()? != 2 {
+        let message = format!("marker must be a pair (start, levels), not {marker:?}");
+        return Err(PyTypeError::new_err(message));
+    }
+    let [start, levels] = marker.extract()?;
+    Ok(marker_at(start, levels)?)
+}
+
+/// Any text as ASCII for LaTeX's text mode.
+#[pyfunction]
+pub fn latex_text(text: &str) -> String {
+    notation::latex_text(text)
+}
