@@ -55,7 +55,8 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
         if isinstance(problem, Custom):
             # Version 0.1.0 gave every custom problem the defaults for real cases.
             real = algorithm.resolve(boolean=False)
-            if Identity.of(algorithm=real).settings.items() <= self.identity.items():
+            stored = {at: old for at, old in self.identity.items() if at.startswith("algorithm")}
+            if not Identity.of(algorithm=real).difference(stored):
                 return real
         return algorithm
 

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from gpmark._core import Tree, __version__
-from gpmark.algorithms import Algorithm, DensityFitness, Pareto, StandardGP
+from gpmark.algorithms import Algorithm, DensityLexicase, Pareto
 from gpmark.io._data import Columns, Floats
 from gpmark.problems import Problem
 from gpmark.problems._custom import Custom
 from gpmark.run._budget import Budget
 from gpmark.run._evolve import evolve
 from gpmark.run._identity import Identity
+from gpmark.run._population import Population
 
 Scores: TypeAlias = dict[str, dict[str, float]]
 """For "fitness", "errors" or "behavior", a number for each of some trees' texts."""
@@ -91,6 +92,8 @@ def _replay(problem: Problem, options: Mapping[str, Any], record: Record) -> Dif
     algorithm, stored = options["algorithm"], record.history
     monitors = [one for one in options["monitors"] if Identity.of(monitor=one).has_hooks]
     is_alike = _breeds_alike(problem, algorithm, record.version)
+    if not is_alike and _has_new_markers(problem, algorithm):
+        monitors = []  # They may read the density, which differs from the first generation on.
     # The first generation shows what the fitness function does. Other hooks need more.
     is_unrecorded = getattr(problem, "errors", None) and "errors" not in record.scores
     needs_more = monitors or Identity.of(algorithm=algorithm).has_hooks or is_unrecorded
@@ -101,33 +104,58 @@ def _replay(problem: Problem, options: Mapping[str, Any], record: Record) -> Dif
     names += [name for one in monitors for name in one.columns if name in stored]
     budget = Budget(options.get("max_evaluations"), options.get("max_generations"))
     algorithm = algorithm._effective(problem.boolean)._for_budget(budget, problem.boolean)
-    changes = {
-        "algorithm": algorithm,
+    seen: list[Population] = []
+    arguments: dict[str, Any] = {
+        **options,
+        "algorithm": _watched(algorithm, seen),
+        "callback": seen.append,
         "monitors": monitors,
         "max_generations": rows - 1,
         "max_time": None,
+        "stop_when_solved": False,
     }
-    arguments = {**options, **changes, "stop_when_solved": False, "progress": False}
 
     def run(attempt: int) -> list[Floats]:
-        history = evolve(problem, seed=record.seed, **arguments).history_columns
+        history = evolve(problem, seed=record.seed, progress=False, **arguments).history_columns
+        valid = rows
+        if record.version == "0.1.0" and any("founders" in vars(one) for one in seen):
+            valid = 1  # A hook has read the founders, and that version numbered only the first.
         if not is_alike and history["mean_size"][0] != stored["mean_size"][0]:
-            history = stored  # That version began with other trees, so nothing compares.
-        return [np.resize(history[name], rows) for name in names]
+            valid = 0  # That version began with other trees.
+        seen.clear()
+        return [np.r_[np.resize(history[name], valid), stored[name][valid:rows]] for name in names]
 
     return _compare({f"{name} at the start": stored[name][:rows] for name in names}, run)
+
+
+def _watched(algorithm: Algorithm, seen: list[Population]) -> Algorithm:
+    """With hooks that add each population that they get to `seen`."""
+
+    def call(hook: Callable[..., Any], population: Population, *others: Any) -> Any:
+        seen.append(population)
+        return hook(population, *others)
+
+    def watched(setting: Any) -> Any:
+        return partial(call, setting) if callable(setting) else setting
+
+    if isinstance(algorithm, Pareto):
+        algorithm = replace(algorithm, objectives=list(map(watched, algorithm.objectives)))
+    return replace(algorithm, parents=watched(algorithm.parents))
 
 
 def _breeds_alike(problem: Problem, algorithm: Algorithm, version: str) -> bool:
     """Whether that version of gpmark bred the same trees from a seed as this one does."""
     if version != "0.1.0":
         return version == __version__
-    # Since then larger Pareto tournaments, immigrants' founders and some defaults have changed.
-    is_kept = type(algorithm) in (StandardGP, DensityFitness, Pareto)
-    if isinstance(problem, Custom) and problem.boolean:
-        is_kept &= getattr(algorithm, "marker_levels", 0) is not None
-    has_immigrants = "age" in getattr(algorithm, "objectives", ())
-    return is_kept and algorithm.tournament_size == 2 and not has_immigrants
+    # Since then larger Pareto tournaments and some defaults have changed.
+    is_changed = isinstance(algorithm, DensityLexicase) or algorithm.tournament_size > 2
+    return not (is_changed or _has_new_markers(problem, algorithm))
+
+
+def _has_new_markers(problem: Problem, algorithm: Algorithm) -> bool:
+    """Version 0.1.0 gave a custom problem with Boolean errors the markers for real cases."""
+    is_default = getattr(algorithm, "marker_levels", None) is None
+    return is_default and isinstance(problem, Custom) and problem.boolean
 
 
 def _compare(stored: Columns, measure: Callable[[int], list[Floats]]) -> Difference | None:
