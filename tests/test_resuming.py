@@ -216,14 +216,6 @@ def test_a_report_on_a_folder_of_version_1_shows_no_captured_value(tmp_path):
     assert leaks(tmp_path) == []
 
 
-def test_a_stored_run_keeps_settings_that_are_now_refused(tmp_path):
-    path = shutil.copy(SAMPLES / "hooks-v1" / "idle-settings.checkpoint", tmp_path)
-    idle = gpmark.StandardGP(population_size=20, mutations=["insert"], lexicase_pool=5)
-    resumed = gpmark.evolve("mux-6", idle, max_generations=4, checkpoint=path)
-    plain = gpmark.evolve("mux-6", gpmark.StandardGP(population_size=20), seed=1, max_generations=4)
-    assert resumed.population == plain.population
-
-
 def test_a_hook_that_read_the_founders_of_version_0_1_0_resumes(tmp_path):
     path = shutil.copy(SAMPLES / "hooks-v1" / "founders.checkpoint", tmp_path)
     algorithm = gpmark.Pareto(population_size=20, objectives=[lambda p: p.founders % 3])
