@@ -2,8 +2,8 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Self, TypeAlias
 
 from gpmark._checks import flag, listed, number, one_of, whole
@@ -18,7 +18,10 @@ MAX_BROOD_NODES = 100_000_000
 LARGEST_RANDOM_TREE = 1093
 # The ways to pick parents on which a shared fitness or a novelty score has no bearing.
 IGNORE_FITNESS = ("uniform", "lexicase")
+PROBABILITY = (0.0, 1.0)
 
+Ranges: TypeAlias = Mapping[str, tuple[float, float]]
+"""The limits of a class's own settings. Integer limits ask for a whole number."""
 Unused: TypeAlias = Iterator[tuple[str, str]]
 """Settings, with spaces between their names, and the reason that a run would not use them."""
 
@@ -34,9 +37,17 @@ class Algorithm(ABC):
     name: ClassVar[str]
     """The short name, which will do wherever an algorithm is expected."""
 
-    _open: ClassVar[frozenset[str]] = frozenset()
-    """The shared settings that may be None until `resolve` fills them in."""
-
+    _ranges: ClassVar[Ranges] = {
+        "population_size": (2, MAX_POPULATION),
+        "max_depth": (0, MAX_SIZE),
+        "max_size": (1, MAX_SIZE),
+        "crossover_probability": PROBABILITY,
+        "join_probability": PROBABILITY,
+        "mutation_probability": PROBABILITY,
+        "tournament_size": (2, 1000),
+        "lexicase_pool": (2, MAX_POPULATION),
+        "lexicase_epsilon": (0.0, 1000.0),
+    }
     _has_pareto_tournament: ClassVar[bool] = False
 
     population_size: int = 500
@@ -70,15 +81,10 @@ class Algorithm(ABC):
         return super().__new__(cls)
 
     def __post_init__(self) -> None:
-        self._whole("population_size", 2, MAX_POPULATION)
-        self._whole("max_depth", 0, MAX_SIZE)
-        self._whole("max_size", 1, MAX_SIZE)
+        for kind in reversed(type(self).__mro__):
+            for name, (low, high) in vars(kind).get("_ranges", {}).items():
+                self._within(name, low, high)
         self._brood("population_size")
-        self._whole("tournament_size", 2, 1000)
-        self._whole("lexicase_pool", 2, MAX_POPULATION, optional=True)
-        self._number("lexicase_epsilon", 0, 1000)
-        for name in ("crossover_probability", "join_probability", "mutation_probability"):
-            self._number(name, 0, 1)
         self._flag("mutate_crossed")
         if not self._is_open("mutations"):
             given = listed("mutations", self.mutations)
@@ -89,18 +95,17 @@ class Algorithm(ABC):
             one_of("parents, unless it is a function,", self.parents, PARENTS)
 
     def _is_open(self, name: str) -> bool:
-        return name in self._open and getattr(self, name) is None
+        """Whether a setting is None and may be, as that is its default here or in `Algorithm`."""
+        defaults = getattr(type(self), name), getattr(Algorithm, name, MISSING)
+        return getattr(self, name) is None and None in defaults
 
     def _set(self, name: str, value: object) -> None:
         object.__setattr__(self, name, value)
 
-    def _whole(self, name: str, low: int, high: int, *, optional: bool = False) -> None:
-        if not (optional and getattr(self, name) is None):
-            self._set(name, whole(name, getattr(self, name), low, high))
-
-    def _number(self, name: str, low: float, high: float) -> None:
+    def _within(self, name: str, low: Any, high: Any) -> None:
         if not self._is_open(name):
-            self._set(name, number(name, getattr(self, name), low, high))
+            check = whole if isinstance(low, int) else number
+            self._set(name, check(name, getattr(self, name), low, high))
 
     def _flag(self, name: str) -> None:
         if not self._is_open(name):
@@ -108,7 +113,7 @@ class Algorithm(ABC):
 
     def _brood(self, name: str) -> None:
         """Checks a number of trees that are held at once, which must fit in memory."""
-        self._whole(name, 1, MAX_POPULATION)
+        self._within(name, 1, MAX_POPULATION)
         if getattr(self, name) * min(self.max_size, LARGEST_RANDOM_TREE) > MAX_BROOD_NODES:
             raise ValueError(
                 f"{name} times max_size must be at most {MAX_BROOD_NODES:,}, to fit in memory"

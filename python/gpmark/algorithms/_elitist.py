@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 from gpmark._checks import one_of
-from gpmark.algorithms._base import MAX_POPULATION, Algorithm, Unused
+from gpmark.algorithms._base import MAX_POPULATION, Algorithm, Ranges, Unused
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,7 +16,7 @@ class Elitist(Algorithm):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._whole("elites", 0, self.population_size - 1, optional=True)
+        self._within("elites", 0, self.population_size - 1)
         one_of("elite_ties", self.elite_ties, ("elite", "child"))
 
     def _unused(self, boolean: bool) -> Unused:
@@ -49,8 +49,8 @@ class Layered(Elitist):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._whole("layers", self._fewest_layers, self.population_size, optional=True)
-        self._whole("elites", 0, self._layer_size() - 1, optional=True)
+        self._within("layers", self._fewest_layers, self.population_size)
+        self._within("elites", 0, self._layer_size() - 1)
 
     def _layers(self) -> int:
         most = max(self._fewest_layers, self.population_size // 2)
@@ -74,13 +74,10 @@ class ALPS(Layered):
 
     name = "alps"
     _fewest_layers, _default_layers = 1, 10
+    _ranges: ClassVar[Ranges] = {"age_gap": (1, MAX_POPULATION)}
 
     age_gap: int = 20
     """The generations between refills of the bottom layer, and the unit of the age limits."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._whole("age_gap", 1, MAX_POPULATION)
 
     def _initial_size(self) -> int:
         return self._layer_size()

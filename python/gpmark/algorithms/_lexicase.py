@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from gpmark._checks import LARGEST_COUNT
-from gpmark.algorithms._base import Unused
+from gpmark.algorithms._base import Ranges, Unused
 from gpmark.algorithms._pareto import Marked, pareto_scheme
 from gpmark.run._budget import Budget
 from gpmark.run._hooks import ParentsHook
@@ -36,6 +36,7 @@ class DensityLexicase(Marked):
     """
 
     name = "density-lexicase"
+    _ranges: ClassVar[Ranges] = {"patience": (0, LARGEST_COUNT), "opening": (0, LARGEST_COUNT)}
 
     population_size: int = 300
     crossover_probability: float | None = None  # type: ignore[assignment]
@@ -58,15 +59,11 @@ class DensityLexicase(Marked):
     By default they take at most half of `max_evaluations` or `max_generations`.
     """
 
-    _open = frozenset(BOOLEAN_DEFAULTS)
-
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.children is not None:
             self._brood("children")
         self._flag("discard_twins")
-        self._whole("patience", 0, LARGEST_COUNT, optional=True)
-        self._whole("opening", 0, LARGEST_COUNT, optional=True)
 
     def resolve(self, *, boolean: bool) -> Self:
         children = self.population_size // 2 if boolean else self.population_size

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from gpmark._checks import listed, one_of
 from gpmark._core import OBJECTIVES
-from gpmark.algorithms._base import MAX_SIZE, Algorithm, Unused, default_marker_levels
+from gpmark.algorithms._base import MAX_SIZE, Algorithm, Ranges, Unused, default_marker_levels
 from gpmark.run._hooks import Hooks, ObjectiveHook, ParentsHook, check_signature
 
 
@@ -32,17 +32,13 @@ class Marked(Algorithm):
     """An algorithm that may select on marker density."""
 
     _has_pareto_tournament = True
+    _ranges: ClassVar[Ranges] = {"marker_start": (0, MAX_SIZE), "marker_levels": (1, MAX_SIZE)}
 
     parents: str | ParentsHook = "uniform"
     marker_start: int = 0
     """The depth of the marker's first level."""
     marker_levels: int | None = None
     """By default 2 for Boolean problems, else 3."""
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._whole("marker_start", 0, MAX_SIZE)
-        self._whole("marker_levels", 1, MAX_SIZE, optional=True)
 
     def resolve(self, *, boolean: bool) -> Self:
         return replace(self, marker_levels=self.marker_levels or default_marker_levels(boolean))

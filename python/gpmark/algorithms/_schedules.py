@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from gpmark.algorithms._base import MAX_POPULATION
+from gpmark.algorithms._base import MAX_POPULATION, Ranges
 from gpmark.algorithms._pareto import DensityFitness
 
 
@@ -12,14 +12,10 @@ class Scheduled(DensityFitness):
     """The marker takes a step `every` so many generations, and starts over after `steps`."""
 
     _step: ClassVar[dict[str, int]]
+    _ranges: ClassVar[Ranges] = {"every": (1, MAX_POPULATION), "steps": (1, 1000)}
 
     every: int = 20
     steps: int = 2
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._whole("every", 1, MAX_POPULATION)
-        self._whole("steps", 1, 1000)
 
     def _settings(self, boolean: bool) -> dict[str, Any]:
         schedule = {"step": self._step} | self._fields("every", "steps")

@@ -1,9 +1,9 @@
 """Standard GP in which trees in crowded niches are picked less often as parents."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
-from gpmark.algorithms._base import IGNORE_FITNESS, MAX_POPULATION, Unused
+from gpmark.algorithms._base import IGNORE_FITNESS, MAX_POPULATION, Ranges, Unused
 from gpmark.algorithms._elitist import StandardGP
 
 
@@ -15,12 +15,9 @@ class FitnessSharing(StandardGP):
     """
 
     name = "fitness-sharing"
+    _ranges: ClassVar[Ranges] = {"radius": (1e-9, 1.0)}
 
     radius: float = 0.1
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._number("radius", 1e-9, 1)
 
     def _unused(self, boolean: bool) -> Unused:
         yield from super()._unused(boolean)
@@ -40,14 +37,10 @@ class StructureSharing(StandardGP):
     """
 
     name = "structure-sharing"
+    _ranges: ClassVar[Ranges] = {"quota": (1, MAX_POPULATION), "exponent": (0.0, 10.0)}
 
     quota: int = 5
     exponent: float = 1.5
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._whole("quota", 1, MAX_POPULATION)
-        self._number("exponent", 0, 10)
 
     def _unused(self, boolean: bool) -> Unused:
         yield from super()._unused(boolean)

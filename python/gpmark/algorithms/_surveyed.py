@@ -1,9 +1,16 @@
 """More ways to keep a population diverse, from the survey in Burks and Punch (2015)."""
 
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
-from gpmark.algorithms._base import IGNORE_FITNESS, MAX_POPULATION, Algorithm, Unused
+from gpmark.algorithms._base import (
+    IGNORE_FITNESS,
+    MAX_POPULATION,
+    PROBABILITY,
+    Algorithm,
+    Ranges,
+    Unused,
+)
 from gpmark.algorithms._elitist import Layered
 from gpmark.run._hooks import ParentsHook
 
@@ -45,7 +52,7 @@ class FitnessUniform(Algorithm):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        self._whole("children", 1, self.population_size, optional=True)
+        self._within("children", 1, self.population_size)
 
     def resolve(self, *, boolean: bool) -> Self:
         return replace(self, children=self.children or max(1, self.population_size // 5))
@@ -64,16 +71,15 @@ class NoveltySearch(Algorithm):
     """
 
     name = "novelty"
+    _ranges: ClassVar[Ranges] = {
+        "neighbors": (1, MAX_POPULATION),
+        "archive_size": (0, MAX_POPULATION),
+        "archive_probability": PROBABILITY,
+    }
 
     neighbors: int = 15
     archive_size: int = 500
     archive_probability: float = 0.01
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._whole("neighbors", 1, MAX_POPULATION)
-        self._whole("archive_size", 0, MAX_POPULATION)
-        self._number("archive_probability", 0, 1)
 
     def _unused(self, boolean: bool) -> Unused:
         yield from super()._unused(boolean)
@@ -103,14 +109,10 @@ class HFC(Layered):
 
     name = "hfc"
     _fewest_layers, _default_layers = 2, 5
+    _ranges: ClassVar[Ranges] = {"inflow": PROBABILITY, "calibration_interval": (1, MAX_POPULATION)}
 
     inflow: float = 0.25
     calibration_interval: int = 10
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        self._number("inflow", 0, 1)
-        self._whole("calibration_interval", 1, MAX_POPULATION)
 
     def _unused(self, boolean: bool) -> Unused:
         # Even without elites, elite_ties decides who stays in a layer that is too full.

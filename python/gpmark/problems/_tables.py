@@ -39,9 +39,6 @@ class Tabular(Problem):
     target: NDArray[Any]
     functions: FunctionSet
 
-    def __post_init__(self) -> None:
-        self._primitives()
-
     def _primitives(
         self, constants: Range | None = None, coefficients: Range | None = None
     ) -> _core.Primitives:

@@ -23,9 +23,8 @@ class Budget:
                 object.__setattr__(self, name, whole(name, getattr(self, name), low))
         if self.max_time is not None:
             object.__setattr__(self, "max_time", number("max_time", self.max_time))
-        object.__setattr__(
-            self, "stop_when_solved", flag("stop_when_solved", self.stop_when_solved)
-        )
+        stops = flag("stop_when_solved", self.stop_when_solved)
+        object.__setattr__(self, "stop_when_solved", stops)
 
     def or_default(self, evaluations: int = DEFAULT_EVALUATIONS) -> Self:
         """A default applies only when no limit at all is given."""
