@@ -6,19 +6,18 @@ constant. Both libraries' formulas are rounded and simplified by the same code.
 """
 
 import argparse
-import csv
 import signal
 import time
 from pathlib import Path
 
 import numpy as np
 import sympy
+from cases import law_rows, read_laws
 from regression_peer import operon
 from timing import row
 
 import gpmark
 
-ROWS = 1_000
 SIMPLIFY_SECONDS = 5
 
 
@@ -80,21 +79,10 @@ def main() -> None:
     parser.add_argument("--first", type=int, default=0)
     options = parser.parse_args()
     np.seterr(all="ignore")
-    entries = list(csv.DictReader(options.file.read_text().splitlines()))[
-        options.first :: options.every
-    ]
+    entries = read_laws(options.file)[options.first :: options.every]
     recovered = dict.fromkeys([options.only] if options.only else libraries, 0)
     for entry in entries:
-        names, lows, highs = zip(
-            *(part.split(":") for part in entry["ranges"].split()), strict=True
-        )
-        symbols = list(sympy.symbols(f"x:{len(names)}", positive=True))
-        truth = sympy.sympify(
-            entry["formula"], {**dict(zip(names, symbols, strict=True)), "arcsin": sympy.asin}
-        )
-        X = np.random.default_rng(options.seed).uniform(
-            np.float64(lows), np.float64(highs), (ROWS, len(names))
-        )
+        truth, symbols, X = law_rows(entry, options.seed)
         y, cells = sympy.lambdify(symbols, truth)(*X.T), []
         for library in recovered:
             start = time.process_time()

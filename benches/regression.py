@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from cases import score
 from regression_peer import operon, standardised
 from sklearn.linear_model import LinearRegression
-from sklearn.metrics import r2_score
 from sklearn.model_selection import train_test_split
 from timing import header, row
 
@@ -24,10 +24,6 @@ def splits(file: Path, seeds: int) -> Iterator[tuple[int, list[np.ndarray]]]:
     table = pd.read_csv(file).to_numpy(np.float64)
     for seed in range(seeds):
         yield seed, train_test_split(table[:, :-1], table[:, -1], random_state=seed)
-
-
-def score(y: np.ndarray, predicted: np.ndarray) -> float:
-    return r2_score(y, predicted) if np.isfinite(predicted).all() else -np.inf
 
 
 def gpmark_fit(seed: int, split: list[np.ndarray], **options: object) -> tuple[float, int]:

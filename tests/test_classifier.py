@@ -14,7 +14,6 @@ from sklearn.preprocessing import StandardScaler
 
 import gpmark
 from gpmark import SymbolicClassifier, evaluate
-from gpmark.estimators._rescaling import rescaled
 
 X, NEW_X = table(200)[0], table(500, seed=1)[0]
 
@@ -71,23 +70,20 @@ def test_a_middle_class_is_predicted_from_few_rows(seed):
     assert log_loss(band(NEW_X), model.predict_proba(NEW_X)) < 0.25
 
 
-@pytest.mark.parametrize(
-    ("formula", "growth"),
-    [
-        ("2", 0),
-        ("3 - x0*x1", 0),
-        ("x0/x1 - 3", 0),
-        ("sin(x0)*x1", 2),
-        ("1 - sin(x0)", 2),
-        ("exp(x0)", 4),
-    ],
-)
-def test_a_scale_and_an_offset_fold_into_a_formula(formula, growth):
-    tree = gpmark.Tree.from_infix(formula)
-    changed = rescaled(tree, 1.7, -0.4)
-    before, after = evaluate([tree, changed], X)
-    assert after == pytest.approx(1.7 * before - 0.4)
-    assert changed.size == tree.size + growth
+def test_many_classes_need_time_in_proportion():
+    labels = np.arange(3000) % 1500
+    with pytest.raises(
+        ValueError, match=r"1500 classes on 3000 rows need a max_time of at least 15"
+    ):
+        classifier(max_evaluations=None, max_time=1).fit(labels[:, None], labels)
+
+
+def test_a_hundred_classes_get_calibrated_formulas():
+    labels = np.arange(1000) % 100
+    model = classifier(max_evaluations=100, max_size=5).fit(labels[:, None], labels)
+    loss = log_loss(labels, model.predict_proba(labels[:, None]))
+    assert loss == pytest.approx(model._front.members[model._front.chosen].loss)
+    assert loss < np.log(100) - 0.3
 
 
 def test_probabilities_match_those_that_made_the_labels():

@@ -33,13 +33,13 @@ def test_a_law_is_found_and_written_about_as_briefly_as_it_was_given(law):
 
 
 @pytest.mark.parametrize("functions", ["+ - * /", "+ * / sqrt", "+ * / log sin", "+ * sqrt exp"])
-def test_a_sketch_leaves_no_function_that_was_not_given(functions):
+def test_a_template_leaves_no_function_that_was_not_given(functions):
     model = fitted("sqrt(a)*exp(b/c)/(1 + d**1.7)", functions=functions, max_size=25)
     used = {node.name for _ in members(model) for node in model.tree_.nodes if node.arity}
     assert used <= {"+", "-", "*", *functions.split()}
 
 
-def test_sketches_are_the_same_on_any_cpu_and_thread_count(fresh_python):
+def test_templates_are_the_same_on_any_cpu_and_thread_count(fresh_python):
     code = """
 import gpmark
 table = gpmark.datasets.load("braking")

@@ -14,7 +14,6 @@ from sklearn.preprocessing import StandardScaler
 
 import gpmark
 from gpmark import SymbolicRegressor, Tree, evaluate
-from gpmark.estimators._search import Searcher
 
 X, y = table()
 NEW_X, NEW_Y = table(noise=0, seed=1)
@@ -297,6 +296,8 @@ def test_bad_data_is_named_before_the_search(arguments, message):
         ({"max_evaluations": 0}, "max_evaluations must be at least 1"),
         ({"loss": "mse"}, "one of squared, absolute"),
         ({"algorithm": "best"}, "density-fitness"),
+        ({"algorithm": gpmark.StandardGP(max_size=9)}, "max_size and max_depth have no effect"),
+        ({"algorithm": gpmark.StandardGP(mutations=["insert"])}, "mutations has no effect"),
         ({"n_jobs": 0}, "n_jobs must not be 0"),
         ({"random_state": -1}, "random_state must be at least 0"),
         ({"max_sise": 9}, "max_sise"),
@@ -424,17 +425,61 @@ def test_a_signal_handlers_exception_stops_the_fit():
         signal.signal(signal.SIGUSR1, former)
 
 
+@posix_only
 def test_ctrl_c_in_refit_is_raised_and_leaves_a_model(monkeypatch):
-    model, finish = regressor().fit(X, y), Searcher.finish
+    X, y = table(400_000)
+    model, core_fit = regressor().fit(X[:100], y[:100]), gpmark._core.fit
 
-    def interrupted(searcher, *arguments):
-        searcher.is_interrupted = True
-        return finish(searcher, *arguments)
+    def interrupt(*_):
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
+        raise KeyboardInterrupt
 
-    monkeypatch.setattr(Searcher, "finish", interrupted)
-    with pytest.raises(gpmark.Interrupted):
-        model.refit(X, 2 * y)
+    def interrupted_fit(*arguments):
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+        return core_fit(*arguments)
+
+    monkeypatch.setattr(gpmark._core, "fit", interrupted_fit)
+    former = signal.signal(signal.SIGVTALRM, interrupt)
+    try:
+        with pytest.raises(gpmark.Interrupted):
+            model.refit(X, 2 * y)
+    finally:
+        signal.signal(signal.SIGVTALRM, former)
     assert model.score(X, 2 * y) > 0.99
+
+
+@pytest.mark.parametrize(
+    ("law", "functions", "formula"),
+    [
+        ("min(a, b)*c", "* min", "c*Min(a, b)"),
+        ("3*max(a, 2*b)/c", "* / max", "3*Max(a, 2*b)/c"),
+        ("max(2*a, 90) + c", "+ max", "c + Max(2*a, 90)"),
+    ],
+)
+def test_a_scale_is_not_split_between_a_minimum_and_its_arguments(law, functions, formula):
+    columns = dict(zip("abc", np.random.default_rng(0).uniform(1, 100, (3, 80)), strict=True))
+    target = evaluate([Tree.from_infix(law)], columns)[0]
+    model = regressor(functions=functions, initial=law, max_evaluations=1).fit(columns, target)
+    assert model.formula_ == formula
+
+
+def test_mutations_decide_whether_formulas_are_rewritten():
+    def shapes(*mutations):
+        algorithm = gpmark.StandardGP(
+            population_size=20, crossover_probability=0, mutations=mutations
+        )
+        seen = set()
+        regressor(
+            algorithm=algorithm,
+            max_evaluations=300,
+            monitors=lambda population: seen.update(map(str, population.trees)),
+        ).fit(X, y)
+        return len(seen)
+
+    # Only restarts have templates, so that operator leaves this short search as it began.
+    assert shapes("power-law") <= 20 < shapes("rewrite")
+    with pytest.raises(ValueError, match="need an estimator"):
+        gpmark.evolve("quartic", gpmark.StandardGP(mutations=["rewrite"]))
 
 
 def test_a_model_with_protected_functions_exports_what_it_predicts():

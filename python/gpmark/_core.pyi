@@ -11,6 +11,8 @@ from gpmark.run._hooks import Hooks
 from gpmark.run._population import Population
 
 __all__ = [
+    "FIT_CONFIG",
+    "FORMULA_MUTATIONS",
     "MAX_ARITY",
     "MAX_NODES",
     "MAX_PARITY",
@@ -18,11 +20,9 @@ __all__ = [
     "MUTATIONS",
     "OBJECTIVES",
     "PARENTS",
-    "FitData",
     "Primitives",
     "Problem",
     "Run",
-    "Search",
     "Snapshot",
     "Tree",
     "__version__",
@@ -31,6 +31,7 @@ __all__ = [
     "compare",
     "entropy",
     "evaluate",
+    "fit",
     "forecast",
     "functions",
     "genetic_items",
@@ -49,6 +50,8 @@ MAX_NODES: int
 MAX_PARITY: int
 MULTIPLEXERS: list[int]
 MUTATIONS: list[str]
+FORMULA_MUTATIONS: list[str]
+FIT_CONFIG: str
 OBJECTIVES: list[str]
 PARENTS: list[str]
 
@@ -133,40 +136,6 @@ class Problem:
     def fitness(self, trees: Iterable[Tree | str]) -> Floats: ...
 
 @final
-class FitData:
-    def __new__(
-        cls,
-        primitives: Primitives,
-        columns: Columns,
-        target: Floats,
-        weights: Floats,
-        loss: str,
-        output: str | None,
-    ) -> Self: ...
-
-@final
-class Search:
-    def __new__(
-        cls,
-        data: FitData,
-        max_size: int,
-        rows: int,
-        seeks_law: bool,
-        seed: int,
-        hard_rows: Sequence[int],
-    ) -> Self: ...
-    def problem(self) -> Problem: ...
-    def check(self, formulas: Iterable[Tree]) -> None: ...
-    def starting_trees(self, given: Iterable[Tree]) -> list[Tree]: ...
-    def has_exact(self) -> bool: ...
-    def worst_rows(self) -> list[int]: ...
-    def leads(self) -> list[Tree]: ...
-    def losses(self, trees: Iterable[Tree]) -> list[float]: ...
-    def finish(
-        self, trees: Iterable[Tree], most_rows: int, threads: int | None
-    ) -> list[tuple[Tree, float, float] | None]: ...
-
-@final
 class Snapshot:
     @property
     def generation(self) -> int: ...
@@ -237,6 +206,14 @@ def tree_shapes(trees: Iterable[Tree | str]) -> list[tuple[int, int, int]]: ...
 def require_room(bytes: int, what: str) -> None: ...
 def usable_cores() -> int: ...
 def vector_path() -> str: ...
+def fit(
+    request: str,
+    rows: tuple[Columns, Floats, Floats],
+    initial: Iterable[Tree],
+    models: Sequence[Iterable[Tree]],
+    hooks: object,
+    watcher: object,
+) -> dict[str, Any]: ...
 def forecast(
     tree: Tree, columns: Columns, output: str, rows: int, known: int, steps: int | None
 ) -> Floats: ...

@@ -31,6 +31,7 @@ mod python;
 mod random;
 pub mod regression;
 pub mod run;
+mod sampling;
 pub mod selection;
 pub mod tree;
 pub mod variation;

@@ -54,6 +54,12 @@ impl Rng {
         low + (high - low) * self.unit()
     }
 
+    /// Uniform within ± `reach`.
+    #[inline]
+    pub fn within(&mut self, reach: f64) -> f64 {
+        self.between((-reach, reach))
+    }
+
     #[inline]
     pub fn chance(&mut self, probability: f64) -> bool {
         self.unit() < probability

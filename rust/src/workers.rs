@@ -25,6 +25,13 @@ pub struct Workers {
     last_asked: Mutex<Instant>,
 }
 
+impl Clone for Workers {
+    fn clone(&self) -> Self {
+        let last_asked = Mutex::new(*self.last_asked.lock().expect("no holder panics"));
+        Self { signal: self.signal.clone(), last_asked, ..*self }
+    }
+}
+
 impl Workers {
     /// `None` means every core.
     pub fn new(threads: Option<usize>) -> Self {
@@ -39,8 +46,7 @@ impl Workers {
 
     /// One thread, with the same reasons to stop.
     pub fn alone(&self) -> Self {
-        let last_asked = Mutex::new(*self.last_asked.lock().expect("no holder panics"));
-        Self { threads: Some(1), deadline: self.deadline, signal: self.signal.clone(), last_asked }
+        Self { threads: Some(1), ..self.clone() }
     }
 
     pub fn set_deadline(&mut self, deadline: Option<Instant>) {
@@ -78,6 +84,22 @@ impl Workers {
             0 | 1 => 1,
             useful => useful.min(self.threads.unwrap_or_else(Self::cores)).max(1),
         }
+    }
+
+    /// As [`for_each`](Self::for_each), with the results in the items' order.
+    pub fn map<I: Iterator<Item: Send>, S, R: Send>(
+        &self,
+        items: I,
+        nanoseconds: usize,
+        scratch: impl Fn() -> S + Sync,
+        work: impl Fn(&mut S, I::Item) -> Result<R> + Sync,
+    ) -> Result<Vec<R>> {
+        let mut slots: Vec<_> = items.map(|item| (Some(item), None)).collect();
+        self.for_each(slots.iter_mut(), nanoseconds, scratch, |scratch, (item, result)| {
+            *result = item.take().map(|item| work(scratch, item)).transpose()?;
+            Ok(())
+        })?;
+        Ok(slots.into_iter().filter_map(|(_, result)| result).collect())
     }
 
     /// Calls `work` on every item, in no fixed order, with one `scratch()` per thread.

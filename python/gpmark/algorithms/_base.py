@@ -7,7 +7,7 @@ from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Self, TypeAlias
 
 from gpmark._checks import flag, listed, number, one_of, whole
-from gpmark._core import MUTATIONS, PARENTS
+from gpmark._core import FORMULA_MUTATIONS, MUTATIONS, PARENTS
 from gpmark.run._budget import Budget
 from gpmark.run._hooks import Hooks, ParentsHook, check_signature
 
@@ -64,7 +64,10 @@ class Algorithm(ABC):
     mutate_crossed: bool = True
     """Whether crossover children may be mutated, or only copies."""
     mutations: Sequence[str] = ("point", "subtree")
-    """Each mutation is a uniform one of these: point, subtree, insert, delete or borrow."""
+    """Each mutation is a uniform one of these: point, subtree, insert, delete or borrow.
+
+    In an estimator it may also name rewrite and power-law, which are offered every child.
+    """
     parents: str | ParentsHook = "tournament"
     """A name, such as "lexicase", or a function `(population, n, rng)` that returns n indices."""
     tournament_size: int = 2
@@ -132,7 +135,9 @@ class Algorithm(ABC):
 
     def _unused(self, boolean: bool) -> Unused:
         """What a run of this resolved algorithm would not use."""
-        if not self.mutation_probability:
+        if set(self.mutations) <= set(FORMULA_MUTATIONS):
+            yield "mutation_probability mutate_crossed", "mutations names none at a node"
+        elif not self.mutation_probability:
             yield "mutations mutate_crossed", "mutation_probability is 0"
         if not self.crossover_probability:
             yield "mutate_crossed", "crossover_probability is 0"

@@ -73,7 +73,7 @@ def _add_search(group: "argparse._ArgumentGroup") -> None:
     )
     group.add_argument("--max-size", type=_options.count, metavar="NODES", help="of a formula")
     group.add_argument("--functions", nargs="+", metavar="NAMES", help='such as "+ - * / exp"')
-    group.add_argument("--loss", choices=["squared", "absolute"], help="default: squared")
+    group.add_argument("--loss", help="squared (the default) or absolute")
     group.add_argument("--algorithm", metavar="NAME", help=", ".join(algorithms.BY_NAME))
     group.add_argument("--initial", action="append", metavar="FORMULA", help="one to start from")
     group.add_argument("--seed", type=int, help="default: a random one, which is printed")

@@ -1,37 +1,24 @@
 """What the estimators share: their options, the search, the front and the model file."""
 
-import math
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, field, fields, replace
-from numbers import Integral
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_is_fitted, check_random_state
+from sklearn.utils.validation import check_is_fitted
 
-from gpmark import algorithms
-from gpmark._checks import whole
-from gpmark._core import Tree, usable_cores
-from gpmark._functions import function_names
+from gpmark._core import Tree
 from gpmark.algorithms import Algorithm
-from gpmark.diversity._monitors import Monitors, as_monitors
-from gpmark.estimators._front import Found, front_of
+from gpmark.diversity._monitors import Monitors
 from gpmark.estimators._inputs import checked_table, finite_columns
 from gpmark.estimators._nested import NestedAlgorithm
-from gpmark.estimators._search import ZERO, Searcher, Task, default_algorithm
+from gpmark.estimators._search import Search, Task
 from gpmark.estimators._stored_options import decoded, encoded
-from gpmark.estimators._table_search import refitted
 from gpmark.io._data import Floats, Table
 from gpmark.io._files import PathLike
-from gpmark.io._models import Member, ModelFile, Predictor
-from gpmark.run._budget import Budget
-from gpmark.run._progress import ProgressBar
+from gpmark.io._models import Front, Member, ModelFile, Predictor
 from gpmark.run._result import Interrupted
-
-MAX_SIZE = 200
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -67,68 +54,30 @@ class SymbolicModel(NestedAlgorithm):
         _names: tuple[str, ...] = field(init=False)
         target_name_: str = field(init=False)
 
-    def _searcher(self) -> Searcher:
-        is_seed = isinstance(self.random_state, Integral)
-        seed = (
-            self.random_state
-            if is_seed
-            else check_random_state(self.random_state).randint(2**31 - 1)
-        )
-        return Searcher(
-            started=time.monotonic(),
-            functions=function_names(self.functions),
-            max_size=whole("max_size", self.max_size, 1, MAX_SIZE),
-            algorithm=default_algorithm()
-            if self.algorithm is None
-            else algorithms.get(self.algorithm),
-            initial=_as_trees(self.initial),
-            monitors=as_monitors(self.monitors),
-            budget=Budget(self.max_evaluations, max_time=self.max_time).or_default(
-                self.DEFAULT_EVALUATIONS
-            ),
-            seed=whole("random_state", seed, 0, 2**64 - 1),
-            threads=_threads(self.n_jobs),
-            bar=ProgressBar("fit", self.progress),
-        )
+    _config: ClassVar[dict[str, Any]] = {}
+    """Changes to the core's tuned numbers, for ablations."""
 
-    @contextmanager
-    def _fitting(self) -> Iterator[Searcher]:
-        """Forgets the last fit, which may not suit the new columns, and records this one."""
-        searcher = self._searcher()
+    def _fit(self, task: Callable[[], Task]) -> Self:
+        """Checks the options before the data, and forgets the last fit, which may not suit it."""
+        search = Search(self)
         self.__dict__.pop("_front", None)
-        with searcher.bar:
-            yield searcher
-        self.seed_, self.evaluations_ = searcher.seed, searcher.evaluations
-        self._histories = searcher.histories if searcher.monitors else []
-        if searcher.is_interrupted:
-            raise Interrupted(self)
+        outcome = search.run(task(), self._variables(), [])
+        self.seed_, self.evaluations_ = search.seed, outcome["evaluations"]
+        self._histories = search.histories
+        return self._adopt(outcome)
 
-    def _adopt(self, found: Sequence[Sequence[Found]], tasks: Sequence[Task]) -> None:
-        if not all(found):
-            raise ValueError("no formula has a finite loss: the target's values are too large")
-        self._front = front_of(found, self._joiner(tasks), whole("max_size", self.max_size, 1))
+    def _refit(self, task: Task) -> Self:
+        search = Search(self)
+        search.seed = self.seed_
+        models = [self.trees_, *(member.trees for member in self._front.members)]
+        return self._adopt(search.run(task, self._variables(), models))
 
-    def _refit(self, tasks: Sequence[Task]) -> Self:
-        searcher, found = replace(self._searcher(), initial=(), seed=self.seed_), []
-        for index, task in enumerate(tasks):
-            trees = [
-                self.trees_[index],
-                ZERO,
-                *(member.trees[index] for member in self._front.members),
-            ]
-            chosen, *others = refitted(searcher, task, trees)
-            # The choice stays, unless the new rows leave it undefined.
-            found.append(
-                [one for one in (chosen and chosen._replace(score=-math.inf), *others) if one]
-            )
-        self._adopt(found, tasks)
-        if searcher.is_interrupted:
+    def _adopt(self, outcome: dict[str, Any]) -> Self:
+        members = (Member(tuple(trees), loss) for trees, loss in outcome["members"])
+        self._front = Front(tuple(members), outcome["chosen"])
+        if outcome["is_interrupted"]:
             raise Interrupted(self)
         return self
-
-    def _joiner(self, tasks: Sequence[Task]) -> Callable[[Sequence[Found], int], Member]:
-        """What makes a model, within a size, of one formula from each task's search."""
-        return lambda picks, size: Member((picks[0].tree,), picks[0].loss)
 
     @property
     def _predictor(self) -> Predictor:
@@ -235,34 +184,3 @@ class SymbolicModel(NestedAlgorithm):
     def _variables(self) -> Sequence[tuple[str, int]]:
         """The names and lags that the trees may use."""
         return [(name, 0) for name in self._names]
-
-
-def _as_trees(formulas: Any) -> list[Tree]:
-    if formulas is None:
-        return []
-    is_one = isinstance(formulas, str | Tree) or not isinstance(formulas, Iterable)
-    return [_as_tree(formula) for formula in ([formulas] if is_one else formulas)]
-
-
-def _as_tree(formula: Tree | str) -> Tree:
-    if isinstance(formula, Tree):
-        return formula
-    if not isinstance(formula, str):
-        raise TypeError(f"initial must hold trees or their text, not {formula!r}")
-    try:
-        return Tree.parse(formula)
-    except ValueError as error:
-        try:
-            return Tree.from_infix(formula)
-        except ValueError as infix_error:
-            raise ValueError(
-                f"the starting formula {formula!r} is neither a tree ({error}) "
-                f"nor infix ({infix_error})"
-            ) from None
-
-
-def _threads(n_jobs: int | None) -> int:
-    jobs = 1 if n_jobs is None else whole("n_jobs", n_jobs, -1024, 1024)
-    if jobs == 0:
-        raise ValueError("n_jobs must not be 0; None is one thread and -1 is every core")
-    return jobs if jobs > 0 else max(1, usable_cores() + 1 + jobs)

@@ -1,7 +1,7 @@
 """Formulas for labels."""
 
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -13,15 +13,11 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from gpmark._core import Tree
-from gpmark._trees import evaluate
 from gpmark.estimators._base import SymbolicModel
-from gpmark.estimators._front import Found
 from gpmark.estimators._inputs import checked_table, checked_target, finite, target_name
 from gpmark.estimators._search import Task
-from gpmark.estimators._softmax import Softmax
-from gpmark.estimators._table_search import find_formulas
 from gpmark.io._data import Floats, Table, weighted_rows
-from gpmark.io._models import Member, log_probabilities
+from gpmark.io._models import log_probabilities
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -42,16 +38,12 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
 
         On Ctrl-C the model keeps the best so far, and `gpmark.Interrupted` is raised.
         """
-        with self._fitting() as searcher:
-            tasks = self._tasks(X, y, sample_weight, fitting=True)
-            self.target_name_ = target_name(y)
-            self._adopt(find_formulas(searcher, tasks), tasks)
-        return self
+        return self._fit(lambda: self._task(X, y, sample_weight, fitting=True))
 
     def refit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits the constants of every formula on the front to these rows."""
         check_is_fitted(self)
-        return self._refit(self._tasks(X, y, sample_weight, fitting=False))
+        return self._refit(self._task(X, y, sample_weight, fitting=False))
 
     def decision_function(self, X: Table) -> Floats:
         """The formulas' values: one column for each class, or a 1-D array for two classes."""
@@ -81,13 +73,13 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
             )
         return scores
 
-    def _tasks(self, X: Table, y: Any, sample_weight: Any, *, fitting: bool) -> list[Task]:
+    def _task(self, X: Table, y: Any, sample_weight: Any, *, fitting: bool) -> Task:
         table, labels = (
             checked_table(self, X, fitting=fitting),
             _checked_labels(checked_target(self, y)),
         )
         if fitting:
-            self.classes_ = _distinct(labels)
+            self.classes_, self.target_name_ = _distinct(labels), target_name(y)
         codes = pd.Index(self.classes_).get_indexer(pd.Index(labels))
         if (codes < 0).any():
             raise ValueError(f"the label {labels[codes.argmin()]!r} was not seen in fit")
@@ -101,11 +93,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
             raise ValueError(
                 f"the target has only one class, {only}; a classifier needs two or more"
             )
-        # Targets short of 0 and 1 keep the odds finite for a class that has no rows.
-        doubt = 1e-7
-        wanted = [1] if len(self.classes_) == 2 else range(len(self.classes_))
-        targets = (np.where(codes == code, 1 - doubt, doubt) for code in wanted)
-        return [Task(columns, target, weights, "logistic", self._variables()) for target in targets]
+        kind = {"classification": {"classes": len(self.classes_)}}
+        return Task(kind, columns, codes.astype(np.float64), weights)
 
     def _class_weights(self, codes: NDArray[np.intp], weights: Floats) -> Floats:
         if self.class_weight == "balanced":
@@ -129,23 +118,6 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
         if not (np.isfinite(given) & (given >= 0)).all():
             raise ValueError(f"class_weight must be finite and at least 0: {self.class_weight}")
         return given
-
-    def _joiner(self, tasks: Sequence[Task]) -> Callable[[Sequence[Found], int], Member]:
-        columns, weights = tasks[0].columns, tasks[0].weights
-        codes = np.zeros(len(weights), np.intp)
-        for code, task in enumerate(tasks, len(self.classes_) - len(tasks)):
-            codes[task.target > 0.5] = code
-        softmax = Softmax(columns, codes, weights) if len(tasks) > 1 else None
-
-        def join(picks: Sequence[Found], size: int) -> Member:
-            trees = tuple(pick.tree for pick in picks)
-            trees = softmax.balanced(trees, size) if softmax else trees
-            logs = log_probabilities(evaluate(trees, columns, threads=1))
-            return Member(
-                trees, float(-np.average(logs[codes, np.arange(len(codes))], weights=weights))
-            )
-
-        return join
 
     def _formula(self, trees: Iterable[Tree]) -> str:
         formulas = [tree.to_infix() for tree in trees]

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from gpmark._checks import one_of
 from gpmark.estimators._base import SymbolicModel
 
 
@@ -13,4 +12,4 @@ class NumericModel(SymbolicModel):
     """The error whose mean is minimised."""
 
     def _checked_loss(self) -> str:
-        return one_of("loss", self.loss, ("squared", "absolute"))
+        return str(self.loss)

@@ -10,7 +10,6 @@ from sklearn.utils.validation import check_is_fitted
 from gpmark.estimators._inputs import checked_table, checked_target, target_name
 from gpmark.estimators._numeric import NumericModel
 from gpmark.estimators._search import Task
-from gpmark.estimators._table_search import find_formulas
 from gpmark.io._data import Floats, Table, weighted_rows
 
 
@@ -29,16 +28,12 @@ class SymbolicRegressor(RegressorMixin, NumericModel):  # type: ignore[misc]
         `X` is a data frame, a mapping of columns or a 2-D array, and needs no scaling. On Ctrl-C
         the model keeps the best so far, and `gpmark.Interrupted` is raised.
         """
-        with self._fitting() as searcher:
-            tasks = [self._task(X, y, sample_weight, fitting=True)]
-            self.target_name_ = target_name(y)
-            self._adopt(find_formulas(searcher, tasks), tasks)
-        return self
+        return self._fit(lambda: self._task(X, y, sample_weight, fitting=True))
 
     def refit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits the constants of every formula on the front to these rows."""
         check_is_fitted(self)
-        return self._refit([self._task(X, y, sample_weight, fitting=False)])
+        return self._refit(self._task(X, y, sample_weight, fitting=False))
 
     def predict(self, X: Table) -> Floats:
         """The chosen formula's value on each row; NaN or infinite where it is undefined."""
@@ -48,4 +43,6 @@ class SymbolicRegressor(RegressorMixin, NumericModel):  # type: ignore[misc]
     def _task(self, X: Table, y: Any, sample_weight: Any, *, fitting: bool) -> Task:
         columns = checked_table(self, X, fitting=fitting)
         rows = weighted_rows(columns, checked_target(self, y), sample_weight)
-        return Task(*rows, self._checked_loss(), self._variables())
+        if fitting:
+            self.target_name_ = target_name(y)
+        return Task({"regression": {"loss": self._checked_loss()}}, *rows)

@@ -9,7 +9,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from gpmark.estimators._identification import identify
 from gpmark.estimators._inputs import finite, target_name
 from gpmark.estimators._numeric import NumericModel
 from gpmark.estimators._records import (
@@ -19,7 +18,7 @@ from gpmark.estimators._records import (
     output_of,
     split_records,
 )
-from gpmark.estimators._search import CONSTANTS, Task
+from gpmark.estimators._search import Task
 from gpmark.io._data import Columns, Floats, Table
 
 
@@ -47,15 +46,12 @@ class SystemIdentifier(NumericModel):
 
         On Ctrl-C the model keeps the best so far, and `gpmark.Interrupted` is raised.
         """
-        with self._fitting() as searcher:
-            task = self._task(u, y, fitting=True)
-            self._adopt([identify(searcher, task)], [task])
-        return self
+        return self._fit(lambda: self._task(u, y, fitting=True))
 
     def refit(self, u: Table, y: ArrayLike) -> Self:
         """Fits the constants of every formula on the front to these records."""
         check_is_fitted(self)
-        return self._refit([self._task(u, y, fitting=False)])
+        return self._refit(self._task(u, y, fitting=False))
 
     @property
     def max_lag_(self) -> int:
@@ -126,10 +122,11 @@ class SystemIdentifier(NumericModel):
         # A record's first rows have weight 0, so that no lag reaches into the record before.
         is_scored = [np.arange(len(values)) >= reach for values in outputs]
         weights = np.concatenate(is_scored, dtype=np.float64)
-        columns = joined | {self.target_name_: target}
-        return Task(
-            columns, target, weights, self._checked_loss(), self._lags, CONSTANTS, self.target_name_
-        )
+        kind = {"identification": {"loss": self._checked_loss(), "output": self.target_name_}}
+        return Task(kind, joined | {self.target_name_: target}, target, weights)
+
+    def _variables(self) -> Sequence[tuple[str, int]]:
+        return self._lags
 
 
 def _length(u: Table, inputs: Columns) -> int:

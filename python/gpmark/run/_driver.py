@@ -35,7 +35,7 @@ class Driver:
         self.algorithm = algorithm.resolve(boolean=problem.boolean)
         built = problem._build(seed)
         self.unresolved, self.initial = algorithm, built.as_trees(initial)
-        self.recorder = Recorder(monitors, self.algorithm, threads)
+        self.recorder = Recorder(monitors, self.algorithm.max_depth, threads)
         self.measured_rows = 0
         config, hooks = self.algorithm._to_core(problem.boolean), self.algorithm._hooks()
         self.run = _core.Run(built, config, hooks, seed, self.initial, threads)

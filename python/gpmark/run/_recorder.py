@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from gpmark.algorithms import Algorithm
 from gpmark.io._data import Columns
 from gpmark.run._measure import Measure, Reader
 from gpmark.run._population import Population
@@ -18,9 +17,9 @@ if TYPE_CHECKING:
 class Recorder:
     """Takes the monitors' readings during one run."""
 
-    def __init__(self, monitors: "Monitors", algorithm: Algorithm, threads: int | None) -> None:
+    def __init__(self, monitors: "Monitors", max_depth: int, threads: int | None) -> None:
         self.monitors = _checked(monitors)
-        self._max_depth, self._threads = algorithm.max_depth, threads
+        self._max_depth, self._threads = max_depth, threads
         self._periods = {monitor.every for monitor in self.monitors}
         self._readers: list[tuple[int, tuple[str, ...], Reader]] = []
         self.readings: dict[str, dict[int, float]] = {}

@@ -2,21 +2,20 @@
 
 use crate::Function;
 use crate::algebra::normal_form::{Base, Factor, Sum, Term};
-use crate::regression::dataset::Dataset;
+use crate::algebra::rules::Algebra;
 
 /// Each variable with its power.
 type Monomial = Vec<(usize, i32)>;
 
-impl Dataset {
+impl Algebra {
     /// The shortest way found to write `formula`, with the same values wherever the variables
     /// that are positive in the data stay so. `m·(1 + b/m)` becomes `m + b`, for example.
-    pub fn shortest(&self, formula: Sum) -> Sum {
-        // A simulated output need not stay positive.
-        if self.output.is_some() || !self.algebra.allows(Function::Div) {
+    pub fn shortest(&self, formula: Sum, size: impl Fn(&Sum) -> usize) -> Sum {
+        if !self.allows(Function::Div) {
             return formula;
         }
         let plain = self.rebased(formula.clone(), &mut |sum| self.common_factor(sum));
-        let mut best = std::cmp::min_by_key(formula, plain, |formula| self.size(formula));
+        let mut best = std::cmp::min_by_key(formula, plain, &size);
         let mut choices = Vec::new();
         self.rebased(best.clone(), &mut |sum| {
             choices.push(sum.terms.len());
@@ -30,15 +29,15 @@ impl Dataset {
                     Some(term) => self.monomial(term),
                     None => self.common_factor(sum),
                 });
-                best = std::cmp::min_by_key(best, other, |formula| self.size(formula));
+                best = std::cmp::min_by_key(best, other, &size);
             }
         }
-        std::cmp::min_by_key(self.with_one_root(best.clone()), best, |formula| self.size(formula))
+        std::cmp::min_by_key(self.with_one_root(best.clone()), best, &size)
     }
 
     /// With the square roots of each product merged.
     fn with_one_root(&self, formula: Sum) -> Sum {
-        let (algebra, mut result) = (&self.algebra, Sum::from(formula.offset));
+        let mut result = Sum::from(formula.offset);
         for mut term in formula.terms {
             for sum in term.factors.iter_mut().flat_map(|factor| factor.base.sums_mut()) {
                 *sum = self.with_one_root(std::mem::take(sum));
@@ -50,10 +49,10 @@ impl Dataset {
             let power = roots.iter().map(|root| root.power).max().unwrap_or(1);
             let radicand = roots.iter_mut().fold(1.0.into(), |product, root| {
                 let own = std::mem::take(&mut root.base.sums_mut()[0]);
-                algebra.multiply(product, algebra.raise(own, root.power * power))
+                self.multiply(product, self.raise(own, root.power * power))
             });
-            let root = algebra.raise(algebra.call(Function::Sqrt, vec![radicand]), power);
-            result = result.plus(algebra.multiply(algebra.tidy(algebra.settle(term)), root));
+            let root = self.raise(self.call(Function::Sqrt, vec![radicand]), power);
+            result = result.plus(self.multiply(self.tidy(self.settle(term)), root));
         }
         result
     }
@@ -61,7 +60,7 @@ impl Dataset {
     /// The term's factors that are positive variables.
     pub fn monomial(&self, term: &Term) -> Monomial {
         let positive = |factor: &Factor| match factor.base {
-            Base::Variable(index) if self.is_positive(index) => Some((index, factor.power)),
+            Base::Variable(index) if self.is_positive[index] => Some((index, factor.power)),
             _ => None,
         };
         term.factors.iter().filter_map(positive).collect()
@@ -85,7 +84,7 @@ impl Dataset {
 
     /// With `taken(sum)` taken out of each sum in brackets or under a root.
     fn rebased(&self, formula: Sum, taken: &mut dyn FnMut(&Sum) -> Monomial) -> Sum {
-        let (algebra, mut result) = (&self.algebra, Sum::from(formula.offset));
+        let mut result = Sum::from(formula.offset);
         for term in formula.terms {
             let mut product = Sum::from(term.weight);
             for Factor { mut base, power, .. } in term.factors {
@@ -98,15 +97,15 @@ impl Dataset {
                     let sum = &mut base.sums_mut()[0];
                     for (variable, power) in taken(sum) {
                         let power = if is_root { power.div_euclid(2) } else { power };
-                        let factor = algebra.raise(Base::Variable(variable).into(), power);
-                        outside = algebra.multiply(outside, factor);
+                        let factor = self.raise(Base::Variable(variable).into(), power);
+                        outside = self.multiply(outside, factor);
                     }
-                    let inverse = algebra.raise(outside.clone(), if is_root { -2 } else { -1 });
-                    let divided = |part| algebra.multiply(part, inverse.clone());
+                    let inverse = self.raise(outside.clone(), if is_root { -2 } else { -1 });
+                    let divided = |part| self.multiply(part, inverse.clone());
                     *sum = std::mem::take(sum).parts().map(divided).fold(Sum::default(), Sum::plus);
                 }
-                let factor = algebra.multiply(outside, algebra.tidy(base.into()));
-                product = algebra.multiply(product, algebra.raise(factor, power));
+                let factor = self.multiply(outside, self.tidy(base.into()));
+                product = self.multiply(product, self.raise(factor, power));
             }
             result = result.plus(product);
         }

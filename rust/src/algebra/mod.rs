@@ -4,4 +4,6 @@ mod calls;
 mod factoring;
 pub mod normal_form;
 pub mod rules;
+mod scales;
+mod to_tape;
 pub mod to_tree;

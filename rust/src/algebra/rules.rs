@@ -12,6 +12,8 @@ pub(crate) const MAX_POWER: i32 = 32;
 /// The variables and functions that formulas may be written with, besides `+ - *`.
 pub struct Algebra {
     pub variables: Vec<Kind>,
+    /// For each variable, whether the rules may take it to be positive.
+    pub is_positive: Vec<bool>,
     indices: FxHashMap<Kind, usize>,
     functions: Vec<Kind>,
 }
@@ -22,6 +24,7 @@ impl Algebra {
             primitives.terminals.iter().copied().filter(|&kind| kind != Kind::Constant).collect();
         Self {
             indices: variables.iter().copied().zip(0..).collect(),
+            is_positive: vec![false; variables.len()],
             variables,
             functions: primitives.functions.clone(),
         }

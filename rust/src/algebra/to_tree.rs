@@ -58,7 +58,10 @@ impl Algebra {
     }
 
     fn write_power(&self, base: &Base, power: i32, out: &mut Vec<Node>) {
-        let has_own_function = power < 3 || (power == 3 && self.allows(Function::Cube));
+        // Nested squares are written as one whole power, and a fourth takes no more nodes that way.
+        let has_own_function = power < 3
+            || (power == 3 && self.allows(Function::Cube))
+            || (power == 4 && self.allows(Function::Square));
         if !has_own_function && self.allows(Function::Pow) {
             out.push(Function::Pow.into());
             let is_root = matches!(base, Base::Call(Function::Sqrt, _));

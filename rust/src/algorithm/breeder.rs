@@ -2,10 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Progress, Settings};
+use super::{Archive, Progress, Settings};
+use crate::problem::Problem;
 use crate::selection::Picker;
-use crate::variation::{Among, Grower, Method, Points, crossover_points, join};
-use crate::{Forest, Id, Individual, Result, Rng, Workers};
+use crate::variation::{Grower, Method, crossover_points, join, operators};
+use crate::{Forest, Id, Individual, Result, Rng, Tree, Workers};
 
 /// How many children are made at a time: the paths to their points stay in the cache, and a huge
 /// generation can be stopped in between.
@@ -15,11 +16,13 @@ const TREES_PER_CHECK: usize = 1024;
 
 /// The parts of a run that variation uses. Every new tree that it makes is unscored.
 pub struct Breeder<'a> {
-    pub(super) settings: &'a Settings,
-    pub(super) grower: &'a Grower,
-    pub(super) workers: &'a Workers,
-    pub(super) forest: &'a mut Forest,
-    pub(super) progress: &'a mut Progress,
+    pub problem: &'a dyn Problem,
+    pub archive: &'a Archive,
+    pub settings: &'a Settings,
+    pub grower: &'a Grower,
+    pub workers: &'a Workers,
+    pub forest: &'a mut Forest,
+    pub progress: &'a mut Progress,
 }
 
 /// Whether each mating towards `count` children is a crossover or a copy, and the parents needed.
@@ -95,10 +98,10 @@ impl Breeder<'_> {
             self.cross(places, roots, out);
         }
         out.truncate(end);
-        if self.settings.mutation_probability > 0.0 {
+        for operator in operators(self.problem, self.settings)? {
             for children in out[first..].chunks_mut(BATCH) {
                 self.workers.check()?;
-                self.mutate(children);
+                operator.vary(children, self)?;
             }
         }
         Ok(())
@@ -125,35 +128,34 @@ impl Breeder<'_> {
         }
     }
 
-    fn mutate(&mut self, children: &mut [Individual]) {
-        let (forest, rng, settings) = (&mut *self.forest, &mut self.progress.rng, self.settings);
-        let chosen: Vec<_> = children
-            .iter_mut()
-            .filter(|child| {
-                (settings.mutate_crossed || !child.fitness.is_nan())
-                    && rng.chance(settings.mutation_probability)
-            })
-            .collect();
-        let roots: Vec<_> = chosen.iter().map(|child| child.root).collect();
-        let points = Points::pick(forest, &roots, |_| Among::Nodes, rng);
-        for (index, child) in chosen.into_iter().enumerate() {
-            let rng = &mut self.progress.rng;
-            let (point, mutation) = (points[index], rng.choose(&settings.mutations));
-            let borrowed = points[(index + 1) % roots.len()].subtree;
-            let replacement = mutation.replacement(
-                forest,
-                [point.subtree, borrowed],
-                self.grower,
-                settings.limits,
-                rng,
-            );
-            if let Some(root) = replacement
-                .and_then(|subtree| points.graft(index, forest, subtree, settings.limits))
-            {
-                let founder =
-                    if point.depth == 0 { self.progress.new_founder() } else { child.founder };
-                *child = Individual::unscored(root, child.age, founder);
+    /// Puts the tree that `make(scratch, tree, count, rng)` returns in each child's place, if it is
+    /// within the limits. `tree()` is the child's own, and `count` the evaluations before it.
+    ///
+    /// Children are spread over the threads, each with its own random stream.
+    pub fn replace_each<S>(
+        &mut self,
+        children: &mut [Individual],
+        scratch: impl Fn() -> S + Sync,
+        make: impl Fn(&mut S, &dyn Fn() -> Tree, u64, &mut Rng) -> Option<Tree> + Sync,
+    ) -> Result<()> {
+        let (seed, forest, limits) =
+            (self.progress.rng.bits(), &*self.forest, self.settings.limits);
+        let numbered = children.iter().zip(self.progress.evaluations..);
+        let trees = self.workers.map(
+            numbered,
+            8_000 * children.len(),
+            scratch,
+            |scratch, (child, count)| {
+                let made =
+                    make(scratch, &|| forest.tree(child.root), count, &mut Rng::new(seed ^ count));
+                Ok(made.filter(|tree| limits.allow(tree)))
+            },
+        )?;
+        for (child, tree) in children.iter_mut().zip(trees) {
+            if let Some(tree) = tree {
+                *child = Individual::unscored(self.forest.plant(&tree), child.age, child.founder);
             }
         }
+        Ok(())
     }
 }

@@ -1,5 +1,6 @@
 //! An algorithm is a way to breed ([`Settings`]) and a way to survive ([`Scheme`]).
 
+mod archive;
 mod breeder;
 mod duplicates;
 mod focus;
@@ -16,6 +17,7 @@ mod sharing;
 mod state;
 mod steady;
 
+pub use archive::{Archive, Elite};
 pub use breeder::Breeder;
 pub use focus::Focus;
 pub use generational::Generational;
@@ -48,7 +50,7 @@ pub struct Settings {
     pub mutation_probability: f64,
     /// Whether crossover children may be mutated, or only copies.
     pub mutate_crossed: bool,
-    /// Each mutation is a uniform one of these.
+    /// The names of the [operators](crate::variation::operators) that follow crossover.
     pub mutations: Vec<Mutation>,
     pub parents: Parents,
     /// Of the tournaments that pick parents, and of the Pareto tournament.

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::Archive;
 use super::known_errors::KnownErrors;
 use crate::eval::Evaluator;
-use crate::problem::{PerCase, Problem};
+use crate::problem::{PerCase, Problem, Score};
 use crate::selection::Behaviours;
 use crate::{Forest, Id, Individual, Result, Tree, Workers};
 
@@ -38,13 +39,15 @@ pub struct Scorer {
     pub problem: Arc<dyn Problem>,
     pub evaluator: Evaluator,
     pub best: Option<Best>,
+    /// Empty unless the problem optimises its trees.
+    pub archive: Archive,
     pub(super) known_errors: Option<KnownErrors>,
 }
 
 impl Scorer {
     pub fn new(problem: Arc<dyn Problem>) -> Self {
         let evaluator = Evaluator::new(Workers::new(Some(1)));
-        Self { problem, evaluator, best: None, known_errors: None }
+        Self { problem, evaluator, best: None, archive: Archive::default(), known_errors: None }
     }
 
     /// Scores those of `members` that are unscored. Each adds one to `evaluations`, in order.
@@ -62,17 +65,17 @@ impl Scorer {
         if count == 0 {
             return Ok(());
         }
-        let roots: Vec<Id> = places[..count].iter().map(|&place| members[place].root).collect();
-        let scores = self.problem.score(forest, &roots, &mut self.evaluator)?;
-        for (&place, score) in places.iter().zip(scores) {
-            (members[place].root, members[place].fitness) = (score.root, score.fitness);
+        let mut roots: Vec<Id> = places[..count].iter().map(|&place| members[place].root).collect();
+        let scores = self.scores(forest, &mut roots, *evaluations)?;
+        for ((&place, root), score) in places.iter().zip(roots).zip(scores) {
+            (members[place].root, members[place].fitness) = (root, score.fitness);
             *evaluations += 1;
             let solved_at = self.best.as_ref().and_then(|best| best.solved_at);
             let first_solution = (score.solved && solved_at.is_none()).then_some(*evaluations);
             if first_solution.is_some()
                 || self.best.as_ref().is_none_or(|best| best.loses_to(&members[place], forest))
             {
-                let tree = forest.tree(score.root);
+                let tree = forest.tree(root);
                 self.best = Some(Best {
                     tree,
                     fitness: score.fitness,
@@ -81,6 +84,31 @@ impl Scorer {
             }
         }
         Ok(())
+    }
+
+    /// Optimises the trees if the problem can, scores them and archives the best. The optimised
+    /// trees take the places of `roots`.
+    fn scores(
+        &mut self,
+        forest: &mut Arc<Forest>,
+        roots: &mut [Id],
+        evaluations: u64,
+    ) -> Result<Vec<Score>> {
+        let Some(optimiser) = self.problem.optimiser() else {
+            return self.problem.score(forest, roots, &mut self.evaluator);
+        };
+        let optimised =
+            optimiser.optimise(forest, roots, &mut self.archive, &self.evaluator.workers)?;
+        let (forest, mut scores) = (Arc::make_mut(forest), Vec::with_capacity(roots.len()));
+        for ((root, optimised), count) in roots.iter_mut().zip(optimised).zip(evaluations + 1..) {
+            let fitness = Score::of(optimised.as_ref()).fitness;
+            if let Some(optimised) = optimised {
+                *root = forest.plant(&optimised.tree);
+                optimised.elite.into_iter().for_each(|elite| self.archive.offer(elite, count));
+            }
+            scores.push(Score { fitness, solved: optimiser.is_done(&self.archive, count) });
+        }
+        Ok(scores)
     }
 
     /// What trees do on the cases. Of many cases, `seed` draws a sample.

@@ -119,6 +119,8 @@ impl RunState {
 
     pub fn breeder(&mut self) -> Breeder<'_> {
         Breeder {
+            problem: &*self.scorer.problem,
+            archive: &self.scorer.archive,
             settings: &self.settings,
             grower: &self.grower,
             workers: &self.scorer.evaluator.workers,

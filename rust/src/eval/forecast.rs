@@ -7,7 +7,6 @@ use crate::eval::derivatives::ReverseMode;
 use crate::eval::recurrence::{Recurrence, Signal};
 use crate::eval::tape::Tape;
 use crate::eval::{Table, block_len};
-use crate::regression::dataset::name_and_lag;
 use crate::{Kind, Name, Result, Tree, Workers};
 
 /// The rows between looks at whether to stop.
@@ -32,7 +31,7 @@ impl<'a> Forecast<'a> {
         let (tape, variables) = Tape::of_tree(tree)?;
         Ok(Self {
             tape,
-            variables: variables.into_iter().map(name_and_lag).collect(),
+            variables: variables.into_iter().map(Kind::name_and_lag).collect(),
             table,
             output,
         })

@@ -1,36 +1,14 @@
-//! Levenberg-Marquardt.
+//! Levenberg-Marquardt: Gauss-Newton steps, damped until they lower the loss.
 
+use super::{NormalEquations, Objective};
 use crate::eval::tape::Tape;
-use crate::optimize::normal_equations::NormalEquations;
+use crate::regression::config::Optimiser;
 
-/// A loss as a function of a formula's parameters.
-pub trait Objective {
-    /// The loss, infinite if undefined.
-    fn loss(&mut self, tape: &Tape, parameters: &[f64]) -> f64;
-
-    /// As [`loss`](Self::loss), after improving whichever parameters can be solved for directly.
-    /// Without `is_warm` they may be far off.
-    fn solve(&mut self, tape: &Tape, parameters: &mut [f64], is_warm: bool) -> f64;
-
-    /// The normal equations where the loss was last taken.
-    fn linearize(&mut self, tape: &Tape, parameters: &[f64]) -> Option<NormalEquations>;
-
-    /// The part of the last loss that is not the data's but a prior's.
-    fn penalty(&self) -> f64 {
-        0.0
-    }
-
-    /// The outputs where the loss was last taken.
-    fn outputs(&self) -> Vec<f64>;
-
-    /// Whether the formula may blow up on rows like those seen. Takes the loss again.
-    fn is_risky(&mut self, tape: &Tape, parameters: &[f64]) -> bool;
-}
-
-/// How hard to try.
+/// When to stop.
 #[derive(Clone, Copy)]
 pub struct Stopping<'a> {
-    /// Steps that cut the loss by a fifth are not counted.
+    pub config: &'a Optimiser,
+    /// Steps that cut the loss by much are not counted.
     pub steps: usize,
     /// Stop when a step promises less than this share of the loss.
     pub tolerance: f64,
@@ -42,13 +20,18 @@ pub struct Stopping<'a> {
     pub free: Option<&'a [bool]>,
 }
 
+impl<'a> Stopping<'a> {
+    /// With every parameter free, and no giving up.
+    pub fn new(config: &'a Optimiser, steps: usize, tolerance: f64, floor: f64) -> Self {
+        Self { config, steps, tolerance, floor, threshold: f64::INFINITY, free: None }
+    }
+}
+
 pub struct Minimum {
     pub loss: f64,
     /// At or near the final parameters, unless it gave up.
     pub normal: Option<NormalEquations>,
 }
-
-const MOST_STEPS: usize = 60;
 
 /// Lowers `loss`, which the objective has just taken at `parameters`.
 pub fn levenberg_marquardt(
@@ -60,14 +43,16 @@ pub fn levenberg_marquardt(
 ) -> Minimum {
     let is_free = |index: usize| stopping.free.is_none_or(|free| free[index]);
     let (mut normal, mut is_stale, mut steps_left) = (None, true, stopping.steps);
-    let mut damping = f64::NAN;
-    for _ in 0..MOST_STEPS {
+    let (config, mut damping) = (stopping.config, f64::NAN);
+    let (shrink, grow) = config.damping_factors;
+    for _ in 0..config.most_steps {
         if is_stale && loss.is_finite() {
             normal = objective.linearize(tape, parameters);
         }
         let Some(equations) = &normal else { break };
         if damping.is_nan() {
-            damping = (2e3 * equations.least_damping).max(1e-7);
+            damping =
+                (config.first_damping.0 * equations.least_damping).max(config.first_damping.1);
         }
         let Some((step, gain)) = equations.step(damping, &is_free) else {
             (damping, is_stale) = (damping * 100.0, false);
@@ -86,15 +71,15 @@ pub fn levenberg_marquardt(
         } else {
             objective.loss(tape, &trial)
         };
-        steps_left -= usize::from(reached > 0.8 * loss);
+        steps_left -= usize::from(reached > config.free_step * loss);
         is_stale = reached < loss;
         if is_stale {
-            damping = (damping * if loss - reached > 0.5 * gain { 0.05 } else { 1.0 })
+            damping = (damping * if loss - reached > 0.5 * gain { shrink } else { 1.0 })
                 .max(equations.least_damping);
             (loss, *parameters) = (reached, trial);
         } else {
             // From a tiny damping, retreat quickly.
-            damping = (damping * 20.0).max(0.1 * damping.sqrt());
+            damping = (damping * grow).max(0.1 * damping.sqrt());
         }
         if steps_left == 0 {
             break;

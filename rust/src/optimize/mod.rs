@@ -1,5 +1,41 @@
 //! Fitting a formula's parameters by nonlinear least squares.
 
-pub mod levenberg_marquardt;
-pub mod normal_equations;
-pub mod rounding;
+mod covariance;
+mod jacobian;
+mod levenberg_marquardt;
+mod normal_equations;
+mod pruning;
+mod rounding;
+
+pub use covariance::InverseHessian;
+pub use jacobian::{Jacobian, write_column};
+pub use levenberg_marquardt::{Minimum, Stopping, levenberg_marquardt};
+pub use normal_equations::NormalEquations;
+pub use pruning::prune;
+pub use rounding::{clean, round};
+
+use crate::eval::tape::Tape;
+
+/// A loss as a function of a formula's parameters.
+pub trait Objective {
+    /// The loss, infinite if undefined.
+    fn loss(&mut self, tape: &Tape, parameters: &[f64]) -> f64;
+
+    /// As [`loss`](Self::loss), after improving whichever parameters can be solved for directly.
+    /// Without `is_warm` they may be far off.
+    fn solve(&mut self, tape: &Tape, parameters: &mut [f64], is_warm: bool) -> f64;
+
+    /// The normal equations where the loss was last taken.
+    fn linearize(&mut self, tape: &Tape, parameters: &[f64]) -> Option<NormalEquations>;
+
+    /// The part of the last loss that is not the data's but a prior's.
+    fn penalty(&self) -> f64 {
+        0.0
+    }
+
+    /// The outputs where the loss was last taken.
+    fn outputs(&self) -> Vec<f64>;
+
+    /// Whether the formula may blow up on rows like those seen. Takes the loss again.
+    fn is_risky(&mut self, tape: &Tape, parameters: &[f64]) -> bool;
+}

@@ -1,8 +1,8 @@
 //! Replaces fitted parameters by simple ones where the fit does not suffer.
 
+use super::{Objective, Stopping, levenberg_marquardt};
 use crate::algebra::normal_form::Sum;
 use crate::eval::tape::Tape;
-use crate::optimize::levenberg_marquardt::{Objective, Stopping, levenberg_marquardt};
 
 fn to_digits(number: f64, digits: usize) -> f64 {
     format!("{number:.0$e}", digits - 1).parse().unwrap_or(number)
@@ -32,7 +32,7 @@ fn simpler(number: f64) -> impl Iterator<Item = f64> {
         .chain((1..=8).map(move |digits| to_digits(number, digits)))
 }
 
-/// Rounds one number after another, the simplest rounding first, and lets the rest make up for
+/// Rounds one parameter after another, the simplest rounding first, and lets the rest make up for
 /// each. The loss stays within `limit(rounded)`, for that many rounded parameters.
 pub fn round(
     objective: &mut dyn Objective,
@@ -45,7 +45,7 @@ pub fn round(
     let mut inverse_hessian =
         objective.linearize(&tape, &parameters)?.inverse_hessian(&|_| true)?;
     let mut free = vec![true; parameters.len()];
-    // For each number, its roundings that have not failed yet, the simplest last.
+    // For each parameter, its roundings that have not failed yet, the simplest last.
     let mut refused = vec![0; parameters.len()];
     let mut rounded = 1;
     loop {

@@ -109,15 +109,14 @@ impl Problem for TruthTable {
 
     fn score(
         &self,
-        forest: &mut Arc<Forest>,
+        forest: &Arc<Forest>,
         roots: &[Id],
         evaluator: &mut Evaluator,
     ) -> Result<Vec<Score>> {
         let cases = self.inputs.cases() as f64;
         let wrong = evaluator.totals(&self.inputs, forest, roots, self)?;
-        let score =
-            |(&root, wrong)| Score { root, fitness: (cases - wrong) / cases, solved: wrong == 0.0 };
-        Ok(roots.iter().zip(wrong).map(score).collect())
+        let score = |wrong| Score { fitness: (cases - wrong) / cases, solved: wrong == 0.0 };
+        Ok(wrong.into_iter().map(score).collect())
     }
 
     fn outputs(&self, forest: &Forest, roots: &[Id], evaluator: &mut Evaluator) -> Result<PerCase> {

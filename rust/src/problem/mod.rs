@@ -12,17 +12,48 @@ pub use primitives::Primitives;
 pub use real::{Regression, mean_and_deviation};
 pub use sample::sample_words;
 
+use crate::algorithm::{Archive, Elite};
 use crate::eval::Evaluator;
-use crate::{Forest, Id, Result, Tree};
+use crate::variation::{Mutation, Variation};
+use crate::{Forest, Id, Result, Tree, Workers};
 
 /// How good a tree is.
 #[derive(Clone, Copy, Debug)]
 pub struct Score {
-    /// The tree that earned it, which a problem may have improved from the one that it was given.
-    pub root: Id,
     /// Higher is better. Never NaN.
     pub fitness: f64,
     pub solved: bool,
+}
+
+impl Score {
+    /// A tree that could not be optimised ranks last.
+    pub fn of(optimised: Option<&Optimised>) -> Self {
+        Self { fitness: optimised.map_or(f64::NEG_INFINITY, |one| one.fitness), solved: false }
+    }
+}
+
+/// A tree after its constants were fitted.
+pub struct Optimised {
+    /// It takes the original's place in the population.
+    pub tree: Tree,
+    pub fitness: f64,
+    /// If it is worth archiving.
+    pub elite: Option<Elite>,
+}
+
+/// The step between variation and scoring, for a problem whose trees have constants to fit.
+pub trait Optimiser {
+    /// `None` for a tree that is undefined, too large, or of a shape that `archive` has seen enough.
+    fn optimise(
+        &self,
+        forest: &Forest,
+        roots: &[Id],
+        archive: &mut Archive,
+        workers: &Workers,
+    ) -> Result<Vec<Option<Optimised>>>;
+
+    /// Whether there is nothing more to find.
+    fn is_done(&self, archive: &Archive, evaluations: u64) -> bool;
 }
 
 /// A value for each case of each tree, one tree after another.
@@ -49,9 +80,18 @@ pub trait Problem: Send + Sync {
     /// Whether scoring a population may take longer than a user would wait past a deadline.
     fn is_slow(&self) -> bool;
 
+    /// The operator for one of [`Mutation::ON_FORMULAS`], if it has that.
+    fn variation(&self, _mutation: Mutation) -> Option<Box<dyn Variation + '_>> {
+        None
+    }
+
+    fn optimiser(&self) -> Option<&dyn Optimiser> {
+        None
+    }
+
     fn score(
         &self,
-        forest: &mut Arc<Forest>,
+        forest: &Arc<Forest>,
         roots: &[Id],
         evaluator: &mut Evaluator,
     ) -> Result<Vec<Score>>;

@@ -6,6 +6,7 @@ use super::sample::sample_cases;
 use super::{PerCase, Primitives, Problem, SLOW_WIDTH, Score};
 use crate::error::require;
 use crate::eval::{Evaluator, Measure, Table};
+use crate::regression::likelihood::Gaussian;
 use crate::vector::{Aligned, Lanes, aligned, sums, vectorized};
 use crate::{Forest, Function, Id, Result, Rng};
 
@@ -80,26 +81,22 @@ impl Regression {
     fn loss_from<V: Lanes<Scalar = f64>>(&self, zero: V, start: usize, outputs: &[f64]) -> f64 {
         let (target, scales) =
             (&self.target[start..][..outputs.len()], &self.scales[start..][..outputs.len()]);
-        sums(
-            zero,
-            outputs.len(),
-            #[inline(always)]
-            |at: usize, [sum]: [V; 1]| {
-                let (error, scale) = (
-                    zero.load(&outputs[at..]) - zero.load(&target[at..]),
-                    zero.load(&scales[at..]),
-                );
-                match self.loss {
-                    Loss::Misses => {
-                        let (size, worst) = (error.magnitude(), zero.of(WORST_ERROR));
-                        [size
-                            .if_below(worst, zero.of(HIT).if_below(size, size, zero), worst)
-                            .fused(scale, sum)]
-                    }
-                    Loss::RelativeSquares => [(error * scale).fused(error * scale, sum)],
-                }
-            },
-        )[0]
+        match self.loss {
+            Loss::RelativeSquares => {
+                Gaussian::sum_of_squares(zero, [outputs, target, scales], |_, _| ())
+            }
+            Loss::Misses => sums(
+                zero,
+                outputs.len(),
+                #[inline(always)]
+                |at: usize, [sum]: [V; 1]| {
+                    let size = (zero.load(&outputs[at..]) - zero.load(&target[at..])).magnitude();
+                    let worst = zero.of(WORST_ERROR);
+                    let miss = size.if_below(worst, zero.of(HIT).if_below(size, size, zero), worst);
+                    [miss.fused(zero.load(&scales[at..]), sum)]
+                },
+            )[0],
+        }
     }
 }
 
@@ -138,18 +135,17 @@ impl Problem for Regression {
 
     fn score(
         &self,
-        forest: &mut Arc<Forest>,
+        forest: &Arc<Forest>,
         roots: &[Id],
         evaluator: &mut Evaluator,
     ) -> Result<Vec<Score>> {
         let losses = evaluator.totals(&self.inputs, forest, roots, self)?;
         // `max` turns the NaN of a non-finite output into 0.
-        let score = |(&root, loss): (_, f64)| Score {
-            root,
+        let score = |loss: f64| Score {
             fitness: (1.0 / (1.0 + loss)).max(0.0),
             solved: loss <= self.tolerance,
         };
-        Ok(roots.iter().zip(losses).map(score).collect())
+        Ok(losses.into_iter().map(score).collect())
     }
 
     fn outputs(&self, forest: &Forest, roots: &[Id], evaluator: &mut Evaluator) -> Result<PerCase> {

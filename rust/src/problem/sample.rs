@@ -2,6 +2,7 @@
 
 use crate::Rng;
 use crate::eval::{Table, Word};
+use crate::sampling::stratified;
 
 /// Up to this many words, trees' outputs are remembered and a sample would save nothing.
 const WHOLE_WIDTH: usize = 256;
@@ -12,9 +13,8 @@ const BOOLEAN_SAMPLE: usize = 256;
 /// One word from each of several even stretches of `width`, or `None` if all will do.
 pub fn sample_words(width: usize, is_boolean: bool, seed: u64) -> Option<Vec<usize>> {
     let count = if is_boolean { BOOLEAN_SAMPLE } else { REAL_SAMPLE };
-    let (mut rng, edge) = (Rng::new(seed), |stretch| stretch * width / count);
-    let draw = |stretch| edge(stretch) + rng.below(edge(stretch + 1) - edge(stretch));
-    (width > WHOLE_WIDTH).then(|| (0..count).map(draw).collect())
+    (width > WHOLE_WIDTH)
+        .then(|| stratified(width, count, 1, &mut Rng::new(seed)).flatten().collect())
 }
 
 /// The cases of `table` in those words, if they alone are enough to evaluate trees on.

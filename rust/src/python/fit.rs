@@ -1,146 +1,196 @@
-//! The search behind the estimators, and their predictions of systems.
+//! The one call behind each estimator's `fit` and `refit`.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{PyArrayMethods, PyReadonlyArray1};
+use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
+use serde::Deserialize;
+use serde_json::Value;
 
 use super::arrays::number_table;
-use super::problem::{PyPrimitives, PyProblem};
+use super::hooks::PyHooks;
+use super::population::PyPopulation;
+use super::run::history_columns;
 use super::tree::{PyTree, trees_from};
-use super::workers;
-use crate::Name;
-use crate::error::{invalid, require};
-use crate::eval::forecast::Forecast;
-use crate::regression::dataset::Dataset;
-use crate::regression::likelihood::Loss;
-use crate::regression::search::{Options, Search};
+use super::{in_python, workers};
+use crate::algorithm::{Scheme, Settings};
+use crate::error::invalid;
+use crate::regression::model::Simulation;
+use crate::regression::{
+    Allowance, Config, Dataset, Fit, Front, Inputs, Labels, Observer, Options, likelihood,
+};
+use crate::run::Run;
+use crate::{Error, Function, Kind, Result, Tree};
 
-#[pyclass(name = "FitData", module = "gpmark._core", frozen)]
-pub struct PyFitData(Arc<Dataset>);
-
-#[pymethods]
-impl PyFitData {
-    /// With `output`, the name of the target's own column, formulas are judged by simulation.
-    #[new]
-    fn new(
-        primitives: &PyPrimitives,
-        columns: &Bound<'_, PyDict>,
-        target: PyReadonlyArray1<f64>,
-        weights: PyReadonlyArray1<f64>,
-        loss: &str,
-        output: Option<&str>,
-    ) -> PyResult<Self> {
-        let loss: Loss =
-            serde_json::from_value(loss.into()).map_err(|error| invalid!("{error}"))?;
-        let (primitives, target, weights) =
-            (primitives.0.clone(), target.to_vec()?, weights.to_vec()?);
-        let table = number_table(columns, target.len(), primitives.max_lag())?;
-        Ok(Self(Arc::new(Dataset::new(
-            primitives,
-            table,
-            target,
-            weights,
-            loss,
-            output.map(Name::from),
-        )?)))
-    }
+#[derive(Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Task {
+    Regression { loss: String },
+    Classification { classes: usize },
+    Identification { loss: String, output: String },
 }
 
-#[pyclass(name = "Search", module = "gpmark._core", frozen)]
-pub struct PySearch(Arc<Search>);
+#[derive(Deserialize)]
+struct Request {
+    task: Task,
+    functions: Vec<String>,
+    /// Names with their lags.
+    variables: Vec<(String, u16)>,
+    max_size: usize,
+    max_evaluations: Option<u64>,
+    max_time: Option<f64>,
+    /// The part of `max_time` that is spent already.
+    elapsed: f64,
+    algorithm: (Settings, Scheme),
+    seed: u64,
+    threads: usize,
+    /// Changes to the task's [`Config`].
+    config: Value,
+}
 
-#[pymethods]
-impl PySearch {
-    #[new]
-    fn new(
-        data: &PyFitData,
-        max_size: usize,
-        rows: usize,
-        seeks_law: bool,
-        seed: u64,
-        hard_rows: Vec<usize>,
-    ) -> Self {
-        Self(Arc::new(Search::new(
-            data.0.clone(),
-            Options { max_size, rows, seeks_law, seed },
-            &hard_rows,
-        )))
+impl Task {
+    fn config(&self, changes: &Value) -> Result<Config> {
+        let mut config = serde_json::json!(match self {
+            Self::Regression { .. } => Config::default(),
+            Self::Classification { .. } => Config::for_classification(),
+            Self::Identification { .. } => Config::for_systems(),
+        });
+        json_patch::merge(&mut config, changes);
+        serde_json::from_value(config).map_err(|error| invalid!("the config is not valid: {error}"))
     }
 
-    fn problem(&self) -> PyProblem {
-        PyProblem::other(self.0.clone())
-    }
-
-    fn check(&self, formulas: &Bound<'_, PyAny>) -> PyResult<()> {
-        Ok(self.0.check(&trees_from(formulas)?)?)
-    }
-
-    fn starting_trees(&self, given: &Bound<'_, PyAny>) -> PyResult<Vec<PyTree>> {
-        let (py, given) = (given.py(), trees_from(given)?);
-        Ok(py.detach(|| self.0.starting_trees(&given))?.into_iter().map(PyTree).collect())
-    }
-
-    fn has_exact(&self) -> bool {
-        self.0.has_exact()
-    }
-
-    fn worst_rows(&self, py: Python<'_>) -> PyResult<Vec<usize>> {
-        Ok(py.detach(|| self.0.worst_rows())?)
-    }
-
-    fn leads(&self) -> Vec<PyTree> {
-        self.0.seeds().into_iter().map(PyTree).collect()
-    }
-
-    fn losses(&self, trees: &Bound<'_, PyAny>) -> PyResult<Vec<f64>> {
-        let (py, trees) = (trees.py(), trees_from(trees)?);
-        Ok(py.detach(|| self.0.losses(&trees))?)
-    }
-
-    /// For each tree, the finished tree with its loss and score.
-    fn finish(
+    /// Searches, or refits `models` if there are any.
+    fn run(
         &self,
-        trees: &Bound<'_, PyAny>,
-        most_rows: usize,
-        threads: Option<usize>,
-    ) -> PyResult<Vec<Option<(PyTree, f64, f64)>>> {
-        let (py, trees) = (trees.py(), trees_from(trees)?);
-        let members = py.detach(|| self.0.finish(&trees, most_rows, &workers(threads)))?;
-        Ok(members
-            .into_iter()
-            .map(|member| member.map(|member| (PyTree(member.tree), member.loss, member.score)))
-            .collect())
+        fit: &mut Fit,
+        inputs: &Arc<Inputs>,
+        target: &[f64],
+        models: &[Vec<Tree>],
+    ) -> Result<Front> {
+        let dataset = |loss| Dataset::new(inputs, target, likelihood::named(loss)?);
+        let labels =
+            |classes| Labels { codes: target.iter().map(|&code| code as usize).collect(), classes };
+        match (self, models) {
+            (Self::Regression { loss }, []) => fit.regression(&dataset(loss)?),
+            (Self::Regression { loss }, _) => {
+                Front::of(fit.refit(&dataset(loss)?, models.concat())?)
+            }
+            (&Self::Classification { classes }, []) => fit.classification(inputs, &labels(classes)),
+            (&Self::Classification { classes }, _) => {
+                fit.refit_classes(inputs, &labels(classes), models)
+            }
+            (Self::Identification { loss, output }, []) => {
+                fit.identification(&dataset(loss)?, output.into())
+            }
+            (Self::Identification { loss, output }, _) => Front::of(
+                fit.refit(&Simulation::of(&dataset(loss)?, output.into()), models.concat())?,
+            ),
+        }
     }
 }
 
-/// The column `output` as `tree` predicts it after its first `known` rows: `steps` ahead, or in a free run.
+/// Calls a `gpmark.estimators._search.Search`, if there is one.
+struct Watcher(Option<Py<PyAny>>);
+
+impl Observer for Watcher {
+    fn generation(&mut self, run: &Run, evaluations: u64) -> Result<()> {
+        let Some(watcher) = &self.0 else { return Ok(()) };
+        in_python(|py| {
+            let population = PyPopulation::wrap(py, run.population(), None)?;
+            watcher
+                .call_method1(
+                    py,
+                    "generation",
+                    (population, evaluations, run.state.settings.limits.max_depth),
+                )
+                .map(drop)
+        })
+    }
+
+    fn stage(&mut self, run: &Run) -> Result<()> {
+        let Some(watcher) = &self.0 else { return Ok(()) };
+        in_python(|py| watcher.call_method1(py, "stage", (history_columns(py, run)?,)).map(drop))
+    }
+
+    fn is_interruption(&self, error: &Error) -> bool {
+        let Error::Host(error) = error else { return false };
+        let is_ctrl_c =
+            |error: &PyErr| in_python(|py| Ok(error.is_instance_of::<PyKeyboardInterrupt>(py)));
+        error.downcast_ref().is_some_and(|error| is_ctrl_c(error).unwrap_or(false))
+    }
+}
+
+#[derive(IntoPyObject)]
+pub struct Fitted {
+    /// Each member's trees and loss.
+    members: Vec<(Vec<PyTree>, f64)>,
+    chosen: usize,
+    evaluations: u64,
+    is_interrupted: bool,
+}
+
+/// `request` is JSON. `rows` are the columns, the target and the weights.
 #[pyfunction]
-pub fn forecast<'py>(
-    tree: &PyTree,
-    columns: &Bound<'py, PyDict>,
-    output: &str,
-    rows: usize,
-    known: usize,
-    steps: Option<usize>,
-) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let (tree, output) = (&tree.0, Name::from(output));
-    let table = number_table::<f64>(columns, rows, tree.max_lag())?;
-    let predictions = columns.py().detach(|| {
-        require!(
-            known >= tree.max_lag().min(rows),
-            "the formula needs {} initial values",
-            tree.max_lag()
-        );
-        let forecast = Forecast::new(tree, &table, output)?;
-        match steps.filter(|&steps| steps < rows.saturating_sub(known)) {
-            Some(steps) => forecast.ahead(known, steps, &workers(Some(1))),
-            None => {
-                let mut outputs = table.column(output)[..rows].to_vec();
-                forecast.simulate(known..rows, &workers(Some(1)), &mut outputs).map(|()| outputs)
-            }
-        }
-    })?;
-    Ok(PyArray1::from_vec(columns.py(), predictions))
+pub fn fit<'py>(
+    request: &str,
+    rows: (Bound<'py, PyDict>, PyReadonlyArray1<f64>, PyReadonlyArray1<f64>),
+    initial: &Bound<'py, PyAny>,
+    models: Vec<Bound<'py, PyAny>>,
+    hooks: Py<PyAny>,
+    watcher: Option<Py<PyAny>>,
+) -> PyResult<Fitted> {
+    let now = Instant::now();
+    let Request {
+        task,
+        functions,
+        variables,
+        max_size,
+        max_evaluations,
+        max_time,
+        elapsed,
+        algorithm,
+        seed,
+        threads,
+        config,
+    } = serde_json::from_str(request).map_err(|error| invalid!("{error}"))?;
+    let started = now.checked_sub(Duration::from_secs_f64(elapsed)).unwrap_or(now);
+    let (target, weights) = (rows.1.to_vec()?, rows.2.to_vec()?);
+    let max_lag = variables.iter().map(|&(_, lag)| lag.into()).max().unwrap_or(0);
+    let table = number_table(&rows.0, target.len(), max_lag)?;
+    let models = models.iter().map(trees_from).collect::<PyResult<Vec<_>>>()?;
+    let options = Options {
+        max_size,
+        budget: Allowance { evaluations: max_evaluations, seconds: max_time },
+        algorithm,
+        hooks: Some(Arc::new(PyHooks { hooks, problem: None })),
+        initial: trees_from(initial)?,
+        seed,
+    };
+    initial.py().detach(|| {
+        let functions =
+            functions.iter().map(|name| name.parse()).collect::<Result<Vec<Function>>>()?;
+        let variables =
+            variables.iter().map(|(name, lag)| Kind::Variable { name: name.into(), lag: *lag });
+        let inputs =
+            Inputs::new(&functions, variables.collect(), table, weights, task.config(&config)?)?;
+        let mut watcher = Watcher(watcher);
+        let mut fit = Fit::new(options, workers(Some(threads)), &mut watcher, started);
+        let Front { members, chosen } = task.run(&mut fit, &inputs, &target, &models)?;
+        let members =
+            members.into_iter().map(|one| (one.trees.into_iter().map(PyTree).collect(), one.loss));
+        Ok(Fitted {
+            members: members.collect(),
+            chosen,
+            evaluations: fit.evaluations,
+            is_interrupted: fit.is_interrupted,
+        })
+    })
+}
+
+/// The default [`Config`], as JSON.
+pub fn default_config() -> String {
+    serde_json::json!(Config::default()).to_string()
 }

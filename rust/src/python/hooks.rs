@@ -11,7 +11,7 @@ use crate::{Hooks, Population, Result};
 /// A `gpmark.run._hooks.Hooks`, which checks what the user's functions return.
 pub struct PyHooks {
     pub hooks: Py<PyAny>,
-    pub problem: Py<PyProblem>,
+    pub problem: Option<Py<PyProblem>>,
 }
 
 impl Hooks for PyHooks {
@@ -19,7 +19,7 @@ impl Hooks for PyHooks {
         in_python(|py| {
             let picks = self.hooks.bind(py).call_method1(
                 "parents",
-                (PyPopulation::wrap(self.problem.bind(py), pool)?, count, seed),
+                (PyPopulation::wrap(py, pool, self.problem.as_ref())?, count, seed),
             )?;
             Ok(picks.extract::<PyReadonlyArray1<usize>>()?.to_vec()?)
         })
@@ -29,7 +29,7 @@ impl Hooks for PyHooks {
         in_python(|py| {
             let values = self.hooks.bind(py).call_method1(
                 "objective",
-                (index, PyPopulation::wrap(self.problem.bind(py), candidates)?),
+                (index, PyPopulation::wrap(py, candidates, self.problem.as_ref())?),
             )?;
             Ok(values.extract::<PyReadonlyArray1<f64>>()?.to_vec()?)
         })

@@ -8,6 +8,7 @@ mod arrays;
 mod diversity;
 mod evaluate;
 mod fit;
+mod forecast;
 mod hooks;
 mod names;
 mod population;
@@ -76,7 +77,9 @@ mod _core {
     #[pymodule_export]
     use super::evaluate::evaluate;
     #[pymodule_export]
-    use super::fit::{PyFitData, PySearch, forecast};
+    use super::fit::fit;
+    #[pymodule_export]
+    use super::forecast::forecast;
     use super::names::names;
     #[pymodule_export]
     use super::population::PyPopulation;
@@ -112,6 +115,11 @@ mod _core {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module.add("MAX_ARITY", crate::Forest::MAX_ARITY)?;
+        module.add("FIT_CONFIG", super::fit::default_config())?;
+        let on_formulas = Mutation::ON_FORMULAS
+            .iter()
+            .map(|one| serde_json::json!(one).as_str().map(String::from));
+        module.add("FORMULA_MUTATIONS", on_formulas.collect::<Vec<_>>())?;
         module.add("MAX_NODES", crate::tree::MAX_NODES)?;
         module.add("MUTATIONS", names::<Mutation>())?;
         module.add("OBJECTIVES", names::<Objective>())?;

@@ -16,16 +16,17 @@ use crate::run::room;
 use crate::{Forest, Id, Population};
 
 #[pyclass(name = "Snapshot", module = "gpmark._core", frozen)]
-pub struct PyPopulation(pub Population, Py<PyProblem>);
+pub struct PyPopulation(pub Population, Option<Py<PyProblem>>);
 
 impl PyPopulation {
     /// A `gpmark.Population` for the user's code.
     pub fn wrap<'py>(
-        problem: &Bound<'py, PyProblem>,
+        py: Python<'py>,
         population: Population,
+        problem: Option<&Py<PyProblem>>,
     ) -> PyResult<Bound<'py, PyAny>> {
-        let snapshot = Self(population, problem.clone().unbind());
-        public(problem.py(), "Population")?.call1((snapshot,))
+        let snapshot = Self(population, problem.map(|problem| problem.clone_ref(py)));
+        public(py, "Population")?.call1((snapshot,))
     }
 
     fn per_case<'py>(&self, py: Python<'py>, aspect: Aspect) -> PyResult<Bound<'py, PyAny>> {

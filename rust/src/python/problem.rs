@@ -64,7 +64,6 @@ enum Task {
     Boolean(Arc<TruthTable>),
     Real(Arc<Regression>),
     Custom(Arc<Custom>),
-    Other(Arc<dyn Problem>),
 }
 
 #[pyclass(name = "Problem", module = "gpmark._core", frozen)]
@@ -77,11 +76,6 @@ impl From<Task> for PyProblem {
 }
 
 impl PyProblem {
-    /// A problem with no cases to show.
-    pub fn other(problem: Arc<dyn Problem>) -> Self {
-        Task::Other(problem).into()
-    }
-
     /// The user's own functions that its trees may hold.
     pub fn functions(&self) -> &OwnFunctions {
         static NONE: OwnFunctions = OwnFunctions(Vec::new());
@@ -93,7 +87,6 @@ impl PyProblem {
             Task::Boolean(problem) => problem.clone(),
             Task::Real(problem) => problem.clone(),
             Task::Custom(problem) => problem.clone(),
-            Task::Other(problem) => problem.clone(),
         }
     }
 }
@@ -199,7 +192,7 @@ impl PyProblem {
                 })?;
                 array(&problem.target).into_any()
             }
-            Task::Custom(_) | Task::Other(_) => PyArray1::<f64>::zeros(py, 0, false).into_any(),
+            Task::Custom(_) => PyArray1::<f64>::zeros(py, 0, false).into_any(),
         };
         Ok((columns, target))
     }
@@ -216,11 +209,7 @@ impl PyProblem {
         trees.iter().try_for_each(|tree| problem.admit(tree))?;
         let roots: Vec<Id> = trees.iter().map(|tree| forest.plant(tree)).collect();
         let scores = py.detach(|| {
-            problem.score(
-                &mut Arc::new(forest),
-                &roots,
-                &mut Evaluator::forgetful(workers(Some(1))),
-            )
+            problem.score(&Arc::new(forest), &roots, &mut Evaluator::forgetful(workers(Some(1))))
         })?;
         Ok(PyArray1::from_iter(py, scores.iter().map(|score| score.fitness)))
     }

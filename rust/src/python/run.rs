@@ -67,7 +67,7 @@ impl PyRun {
         let (settings, stated): (Settings, Value) =
             serde_json::from_str(algorithm).map_err(not_valid)?;
         let scheme = Scheme::deserialize(&stated).map_err(not_valid)?;
-        let hooks = Arc::new(PyHooks { hooks, problem: problem.clone().unbind() });
+        let hooks = Arc::new(PyHooks { hooks, problem: Some(problem.clone().unbind()) });
         let problem = problem.get();
         let mut run = Run::new(problem.problem(), settings, scheme, seed)
             .with_hooks(hooks.clone())
@@ -125,20 +125,11 @@ impl PyRun {
     }
 
     fn population<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        PyPopulation::wrap(self.hooks.problem.bind(py), self.run.population())
+        PyPopulation::wrap(py, self.run.population(), self.hooks.problem.as_ref())
     }
 
     fn history<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        let (history, columns) = (self.run.history(), PyDict::new(py));
-        columns.set_item("generation", PyArray1::from_iter(py, 0..self.rows() as i64))?;
-        columns.set_item(
-            "evaluations",
-            PyArray1::from_iter(py, history.evaluations.iter().map(|&count| count as i64)),
-        )?;
-        columns.set_item("best_fitness", PyArray1::from_slice(py, &history.best_fitness))?;
-        columns.set_item("mean_fitness", PyArray1::from_slice(py, &history.mean_fitness))?;
-        columns.set_item("mean_size", PyArray1::from_slice(py, &history.mean_size))?;
-        Ok(columns)
+        history_columns(py, &self.run)
     }
 
     fn save(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
@@ -153,4 +144,17 @@ impl PyRun {
             _ => Err(invalid!("its state is of another algorithm").into()),
         }
     }
+}
+
+pub fn history_columns<'py>(py: Python<'py>, run: &Run) -> PyResult<Bound<'py, PyDict>> {
+    let (history, columns) = (run.history(), PyDict::new(py));
+    columns.set_item("generation", PyArray1::from_iter(py, 0..history.evaluations.len() as i64))?;
+    columns.set_item(
+        "evaluations",
+        PyArray1::from_iter(py, history.evaluations.iter().map(|&count| count as i64)),
+    )?;
+    columns.set_item("best_fitness", PyArray1::from_slice(py, &history.best_fitness))?;
+    columns.set_item("mean_fitness", PyArray1::from_slice(py, &history.mean_fitness))?;
+    columns.set_item("mean_size", PyArray1::from_slice(py, &history.mean_size))?;
+    Ok(columns)
 }

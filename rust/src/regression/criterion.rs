@@ -1,104 +1,68 @@
 //! Weighs a formula's loss against its length, in the search and in the final choice alike.
 
-use crate::Kind;
+use super::config::Stage;
+use super::dataset::Dataset;
 use crate::algebra::normal_form::{Base, Factor, Sum};
-use crate::regression::dataset::Dataset;
-use crate::regression::likelihood::Loss;
 
-/// Errors this small against the target's deviation are rounding: the fit is exact.
-const EXACT: f64 = 1e-11;
-/// A node is one of many that the search tries, so it must explain this many nats.
-const NODE_NATS: f64 = 2.5;
-/// A call of `sin`, `exp` or the like can fit more noise than arithmetic, and costs so many more nodes.
-const CALL_NODES: f64 = 2.0;
-/// However many rows there are, a node must be worth reading: lower the squared error by this share.
-const WORTH_READING: f64 = 0.002;
-/// A formula that may blow up must halve the squared error of one that does not.
-const RISK: f64 = 0.7;
-/// What a number or a call costs where a law is sought, which has few of either.
-const PLAINNESS: f64 = 0.5;
-
-/// A formula that has earned this many nodes is seldom a law with noise, and mostly an
-/// approximation with more to gain.
-const LAW_NODES: usize = 24;
-/// The share of the price that further nodes cost. That still outweighs what they gain from noise.
-const FURTHER_SHARE: f64 = 0.4;
-/// The same during the search, which would otherwise stall among formulas of middling size.
-const FURTHER_SHARE_IN_SEARCH: f64 = 0.15;
-
-const FEWEST_ROWS: f64 = 30.0;
-
-/// A description length (Rissanen 1978) per row, on the scale of [`Loss::deviance`].
+/// A description length (Rissanen 1978) per row, on the scale of the likelihood's deviance.
 #[derive(Clone, Copy)]
-pub struct Criterion {
-    loss: Loss,
+pub struct Criterion<'a> {
+    data: &'a Dataset,
     /// No loss counts as lower.
     pub floor: f64,
     per_node: f64,
-    /// The share of `per_node` that a node beyond [`LAW_NODES`] costs, if less than all.
-    further_share: Option<f64>,
+    /// The share of `per_node` that a node costs beyond the size of a law.
+    further_share: f64,
     /// For a term that is only a variable, in the place of its two nodes' price.
     per_linear_term: f64,
     per_parameter: f64,
     per_call: f64,
     rows: f64,
-    /// More parameters than this could fit anything.
+    /// With more parameters than this a formula could fit any data.
     pub most_parameters: usize,
 }
 
-impl Criterion {
-    /// For losses on that many rows, in scaled units.
-    pub fn new(data: &Dataset, rows: f64) -> Self {
-        // A simulation's errors persist, so that neighbouring rows tell little that is new.
-        let rows = if data.output.is_some() { rows / 2.0 } else { rows };
-        // On a handful of rows, or a few heavy ones, full prices would leave only a constant.
-        let rows = rows.max(FEWEST_ROWS);
+impl<'a> Criterion<'a> {
+    pub fn new(data: &'a Dataset, rows: f64) -> Self {
+        let config = &data.config.criterion;
+        let rows = data.likelihood.information(rows).max(config.fewest_rows);
         let choice_nats = libm::log(data.columns.len() as f64);
-        let (linear_nats, worth_reading) = match data.loss {
-            // The prior on the weights already keeps a linear term from fitting noise.
-            Loss::Logistic => (0.5, 0.1 * WORTH_READING),
-            // It is one of only so many variables (Foster and George 1994).
-            _ => (choice_nats.max(2.0), WORTH_READING),
-        };
-        // Over half of the nodes are leaves, and among very many columns one always fits by chance.
-        let per_node = 2.0 * NODE_NATS.max(0.6 * choice_nats) / rows + worth_reading;
-        // Time series and log-odds overfit too easily for a rebate.
-        let has_lags = data.output.is_some() || data.primitives.max_lag() > 0;
-        let is_plain_table = !has_lags && data.loss != Loss::Logistic;
+        let linear_nats = config.linear_nats.0.max(config.linear_nats.1 * choice_nats);
+        let node_nats = config.node_nats.max(config.leaf_share * choice_nats);
+        let per_node = 2.0 * node_nats / rows + config.least_gain;
         Self {
-            loss: data.loss,
-            floor: data.loss.of_errors(EXACT),
+            data,
+            floor: data.likelihood.of_errors(config.exact),
             per_node,
-            further_share: is_plain_table.then_some(FURTHER_SHARE),
-            per_linear_term: 2.0 * linear_nats / rows + 2.0 * worth_reading,
+            further_share: config.further_share,
+            per_linear_term: 2.0 * linear_nats / rows + 2.0 * config.least_gain,
             per_parameter: 0.0,
-            per_call: CALL_NODES * per_node,
+            per_call: config.call_nodes * per_node,
             rows,
             most_parameters: data.rows.len() / 2 + 1,
         }
+    }
+
+    pub fn in_stage(self, stage: &Stage) -> Self {
+        let per_call = if stage.sparsity > 0.0 { stage.sparsity } else { self.per_call };
+        Self { per_parameter: stage.sparsity, per_call, further_share: stage.further_share, ..self }
     }
 
     pub fn with_floor(self, floor: f64) -> Self {
         Self { floor, ..self }
     }
 
-    /// With a tenth of the price for each node.
-    pub fn lenient(self) -> Self {
-        Self { per_node: 0.1 * self.per_node, per_linear_term: 0.1 * self.per_linear_term, ..self }
-    }
-
-    /// Favours laws over approximations, which lower their error steadily with each number.
-    pub fn plain(self) -> Self {
-        Self { per_parameter: PLAINNESS, per_call: PLAINNESS, further_share: None, ..self }
-    }
-
-    /// Lets large formulas grow. The final choice is stricter.
-    pub fn bold(self) -> Self {
-        Self { further_share: self.further_share.and(Some(FURTHER_SHARE_IN_SEARCH)), ..self }
+    /// With a share of the price for each node.
+    pub fn lenient(self, share: f64) -> Self {
+        Self {
+            per_node: share * self.per_node,
+            per_linear_term: share * self.per_linear_term,
+            ..self
+        }
     }
 
     fn rebate(&self) -> f64 {
-        self.further_share.map_or(0.0, |share| (1.0 - share) * self.per_node)
+        (1.0 - self.further_share) * self.per_node
     }
 
     /// Lower is better.
@@ -110,43 +74,30 @@ impl Criterion {
         loss: f64,
         is_risky: bool,
     ) -> f64 {
+        let config = &self.data.config.criterion;
         let is_linear = |factors: &[Factor]| {
             matches!(factors, [Factor { base: Base::Variable(_), power: 1, .. }])
         };
         let linear = formula.terms.iter().filter(|term| is_linear(&term.factors)).count() as f64;
         let price = self.per_linear_term * linear + self.per_node * (size as f64 - 2.0 * linear)
-            - self.rebate() * (size as f64 - 2.0 * linear - LAW_NODES as f64).max(0.0)
+            - self.rebate() * (size as f64 - 2.0 * linear - config.law_size as f64).max(0.0)
             + self.per_parameter * parameters as f64
             + self.per_call * formula.calls() as f64;
-        self.loss.deviance(loss.max(self.floor)) + price + if is_risky { RISK } else { 0.0 }
+        let risk = if is_risky { config.instability } else { 0.0 };
+        self.data.likelihood.deviance(loss.max(self.floor)) + price + risk
     }
 
     /// The rise in `loss` that is worth saving a node of a formula of this size.
     pub fn allowance(&self, loss: f64, size: usize) -> f64 {
-        let per_node = self.per_node - if size > LAW_NODES { self.rebate() } else { 0.0 };
-        self.loss.worsened(loss.max(self.floor), per_node.min(self.per_linear_term / 2.0)) - loss
+        let is_large = size > self.data.config.criterion.law_size;
+        let per_node = self.per_node - if is_large { self.rebate() } else { 0.0 };
+        let price = per_node.min(self.per_linear_term / 2.0);
+        self.data.likelihood.worsened(loss.max(self.floor), price) - loss
     }
 
     /// The highest loss after rounding so many parameters: about a standard error each, and little in all.
     pub fn rounding_limit(&self, loss: f64, rounded: usize) -> f64 {
-        self.loss.worsened(loss, (rounded as f64 / self.rows).min(0.002)) + 1e-3 * self.floor
-    }
-}
-
-impl Dataset {
-    /// The nodes that a scaled formula will have in the user's units, with an offset.
-    pub fn size(&self, formula: &Sum) -> usize {
-        let nodes = self.algebra.nodes(formula);
-        let is_centred = |kind: Kind| {
-            self.algebra.index(kind).is_some_and(|index| self.columns[index].scaling.shift != 0.0)
-        };
-        let centred = if self.has_centred {
-            nodes.iter().filter(|node| is_centred(node.kind)).count()
-        } else {
-            0
-        };
-        nodes.len()
-            + 2 * centred
-            + 2 * usize::from(formula.offset == 0.0 && !formula.terms.is_empty())
+        let more = (rounded as f64 / self.rows).min(self.data.config.finishing.rounding_deviance);
+        self.data.likelihood.worsened(loss, more) + 1e-3 * self.floor
     }
 }

@@ -1,42 +1,18 @@
-//! A user's table, and the change of units that makes it well scaled.
+//! A user's table, with what is fitted to it and how.
 
+use std::sync::Arc;
+
+use super::config::Config;
+use super::likelihood::{Likelihood, Residuals};
+use super::model::{Model, Tabular};
+use super::sampling::RareRows;
+use super::scaling::Scaling;
 use crate::algebra::normal_form::{Base, Sum};
 use crate::algebra::rules::Algebra;
-use crate::error::require;
+use crate::error::{invalid, require};
 use crate::eval::Table;
 use crate::problem::{Primitives, mean_and_deviation};
-use crate::regression::likelihood::Loss;
-use crate::regression::rare_rows::RareRows;
-use crate::{Kind, Name, Result};
-
-/// A column is centred only if its mean is this many deviations from 0. Centring costs nodes,
-/// and hides products and powers, but single precision cannot do without it beyond here.
-const FAR_FROM_ZERO: f64 = 50.0;
-/// A column of about this size keeps its units, in which angles and exponents are often plain.
-const MODERATE: std::ops::Range<f64> = 0.25..8.0;
-
-/// `user = shift + scale · scaled`.
-#[derive(Clone, Copy)]
-pub struct Scaling {
-    pub shift: f64,
-    pub scale: f64,
-}
-
-impl Scaling {
-    pub const USER: Self = Self { shift: 0.0, scale: 1.0 };
-
-    pub fn scaled(self, user: f64) -> f64 {
-        (user - self.shift) / self.scale
-    }
-
-    fn to_scaled(self, user: Sum) -> Sum {
-        user.plus((-self.shift).into()).rescaled(|weight| weight / self.scale)
-    }
-
-    fn to_user(self, scaled: Sum) -> Sum {
-        scaled.times(self.scale).plus(self.shift.into())
-    }
-}
+use crate::{Function, Kind, Result, Tree};
 
 /// What is known of one variable.
 #[derive(Clone, Copy)]
@@ -49,153 +25,207 @@ pub struct Column {
 }
 
 impl Column {
-    fn of(values: &[f64], (mean, deviation): (f64, f64)) -> Self {
-        let (low, high) = values
-            .iter()
-            .fold((values[0], values[0]), |(low, high), &value| (value.min(low), value.max(high)));
-        let size = libm::hypot(mean, deviation);
-        let scaling = match () {
-            () if deviation > 0.0 && mean.abs() > FAR_FROM_ZERO * deviation => {
-                Scaling { shift: mean, scale: deviation }
-            }
-            () if size == 0.0 || MODERATE.contains(&size) => Scaling::USER,
-            () => Scaling { shift: 0.0, scale: size },
-        };
-        Self {
-            scaling,
-            low,
-            high,
-            is_binary: values.iter().all(|&value| value == low || value == high),
-        }
+    fn of(values: &[f64], scaling: Scaling) -> Self {
+        let (low, high) = extremes(values);
+        let is_binary = values.iter().all(|&value| value == low || value == high);
+        Self { scaling, low, high, is_binary }
     }
 }
 
-pub struct Dataset {
-    pub primitives: Primitives,
-    pub algebra: Algebra,
-    pub loss: Loss,
-    pub table: Table<f64>,
-    pub target: Vec<f64>,
-    /// A row of weight 0 is only there for lags to read.
-    pub weights: Vec<f64>,
-    /// The rows of positive weight.
-    pub rows: Vec<usize>,
-    /// One for each of the algebra's variables.
-    pub columns: Vec<Column>,
-    pub rare_rows: RareRows,
-    pub has_centred: bool,
-    pub target_scaling: Scaling,
-    /// The target's own column, if formulas are simulated: fed their own outputs for its lags.
-    pub output: Option<Name>,
+pub fn extremes(values: &[f64]) -> (f64, f64) {
+    values
+        .iter()
+        .fold((f64::MAX, f64::MIN), |(low, high), &value| (value.min(low), value.max(high)))
 }
 
-impl Dataset {
+/// The columns that formulas read, which several targets may share.
+pub struct Inputs {
+    pub config: Config,
+    pub primitives: Primitives,
+    pub algebra: Algebra,
+    pub table: Table<f64>,
+    /// One for each of the algebra's variables.
+    pub columns: Vec<Column>,
+    /// The variables that are not constant.
+    pub varying: Vec<usize>,
+    /// A row of weight 0 is only there for lags to read.
+    pub weights: Vec<f64>,
+    rare_rows: RareRows,
+    has_centred: bool,
+}
+
+impl Inputs {
     pub fn new(
-        primitives: Primitives,
+        functions: &[Function],
+        variables: Vec<Kind>,
         table: Table<f64>,
-        target: Vec<f64>,
         weights: Vec<f64>,
-        loss: Loss,
-        output: Option<Name>,
-    ) -> Result<Self> {
+        config: Config,
+    ) -> Result<Arc<Self>> {
+        let range = |reach: f64| (-reach, reach);
+        let primitives = Primitives::new(
+            functions.iter().copied().map(Kind::Function).collect(),
+            variables,
+            Some(range(config.evolution.constant_range)),
+            config.evolution.coefficient_range.map(range),
+        )?;
         primitives.check(&table)?;
-        require!(
-            target.len() == table.cases() && weights.len() == target.len(),
-            "the inputs, target and weights differ in length"
-        );
-        let rows: Vec<usize> = (0..target.len()).filter(|&row| weights[row] > 0.0).collect();
-        require!(!rows.is_empty(), "there are no rows to learn from");
-        let algebra = Algebra::new(&primitives);
-        let (mut columns, mut rare_rows) = (Vec::<Column>::new(), RareRows::default());
-        for (index, &variable) in algebra.variables.iter().enumerate() {
-            let (name, lag) = name_and_lag(variable);
+        require!(weights.len() == table.cases(), "the inputs and weights differ in length");
+        let rows = weighted_rows(&weights)?;
+        let mut algebra = Algebra::new(&primitives);
+        let (mut columns, mut rare_rows) = (Vec::<Column>::new(), RareRows::new(weights.len()));
+        for signal in algebra.variables.chunk_by(|a, b| a.name_and_lag().0 == b.name_and_lag().0) {
             // The lags of one signal stand together, and share what is known of it.
-            let known = index
-                .checked_sub(1)
-                .filter(|&last| name_and_lag(algebra.variables[last]).0 == name);
-            let column = known.map_or_else(
-                || {
-                    let values = &table.column(name)[..target.len()];
-                    let moments = mean_and_deviation(values, &weights);
-                    rare_rows.note(&rows, |row| values[row.saturating_sub(lag)], moments);
-                    Column::of(values, moments)
-                },
-                |last| columns[last],
-            );
+            let (name, lag) = signal[0].name_and_lag();
+            let values = &table.column(name)[..weights.len()];
+            let moments = mean_and_deviation(values, &weights);
+            rare_rows.note(&rows, |row| values[row.saturating_sub(lag)], moments);
+            let column = Column::of(values, Scaling::of_input(moments, &config));
             require!(
                 (column.high - column.low).is_finite(),
                 "the values of {name:?} are too large to compute with"
             );
-            columns.push(column);
+            columns.extend(signal.iter().map(|_| column));
         }
-        let (shift, deviation) = mean_and_deviation(&target, &weights);
-        require!(
-            deviation == 0.0 || (1e-150..1e150).contains(&deviation),
-            "the target varies by about {deviation:.0e}, whose square cannot be computed; rescale it"
-        );
-        rare_rows.note(&rows, |row| target[row], (shift, deviation));
-        let scale = if deviation > 0.0 { deviation } else { constant_scale(shift) };
-        // An output that is fed back must be in the units of the variable that reads it.
-        let fed_back =
-            algebra.variables.iter().position(|&variable| Some(name_and_lag(variable).0) == output);
-        let standard =
-            if loss == Loss::Logistic { Scaling::USER } else { Scaling { shift, scale } };
-        let target_scaling = fed_back.map_or(standard, |index| columns[index].scaling);
-        let has_centred = columns.iter().any(|column| column.scaling.shift != 0.0);
-        Ok(Self {
+        let is_positive = |column: &Column| column.low > 0.0 && column.scaling.shift == 0.0;
+        algebra.is_positive = columns.iter().map(is_positive).collect();
+        Ok(Arc::new(Self {
+            varying: (0..columns.len()).filter(|&at| columns[at].low < columns[at].high).collect(),
+            has_centred: columns.iter().any(|column| column.scaling.shift != 0.0),
+            config,
             primitives,
             algebra,
-            loss,
             table,
-            target,
-            weights,
-            rows,
             columns,
+            weights,
             rare_rows,
-            has_centred,
-            target_scaling,
-            output,
-        })
+        }))
     }
 
     /// A variable's value in a row of positive weight, in the user's units.
     pub fn values(&self, variable: usize) -> impl Fn(usize) -> f64 {
-        let (name, lag) = name_and_lag(self.algebra.variables[variable]);
+        let (name, lag) = self.algebra.variables[variable].name_and_lag();
         let column = self.table.column(name);
         move |row| column[row - lag]
     }
 
-    pub fn is_positive(&self, variable: usize) -> bool {
-        self.columns[variable].low > 0.0 && self.columns[variable].scaling.shift == 0.0
+    /// The nodes that a scaled formula will have in the user's units, with an offset.
+    pub fn size(&self, formula: &Sum) -> usize {
+        let nodes = self.algebra.nodes(formula);
+        let is_centred = |kind: Kind| {
+            self.algebra.index(kind).is_some_and(|index| self.columns[index].scaling.shift != 0.0)
+        };
+        let centred = nodes.iter().filter(|node| self.has_centred && is_centred(node.kind)).count();
+        nodes.len()
+            + 2 * centred
+            + 2 * usize::from(formula.offset == 0.0 && !formula.terms.is_empty())
     }
 
-    /// The variable's lag, if it is a simulated output.
-    pub fn feedback(&self, variable: usize) -> Option<usize> {
-        let (name, lag) = name_and_lag(self.algebra.variables[variable]);
-        (Some(name) == self.output).then_some(lag)
+    /// Fails unless the algebra can read `tree`.
+    pub fn admit(&self, tree: &Tree) -> Result<()> {
+        let unknown = tree.nodes().iter().find(|node| !self.algebra.knows(node.kind));
+        unknown.map_or(Ok(()), |node| {
+            Err(invalid!("{} is neither a variable here nor a built-in function", node.kind))
+        })
+    }
+}
+
+fn weighted_rows(weights: &[f64]) -> Result<Arc<[usize]>> {
+    let rows: Arc<[usize]> = (0..weights.len()).filter(|&row| weights[row] > 0.0).collect();
+    require!(!rows.is_empty(), "there are no rows to learn from");
+    Ok(rows)
+}
+
+/// Inputs, a target, a noise model, and a way to run formulas. It is cheap to clone.
+#[derive(Clone)]
+pub struct Dataset {
+    pub inputs: Arc<Inputs>,
+    pub likelihood: Arc<dyn Likelihood>,
+    pub model: Arc<dyn Model>,
+    pub target: Arc<[f64]>,
+    pub target_scaling: Scaling,
+    pub weights: Arc<[f64]>,
+    /// The rows of positive weight.
+    pub rows: Arc<[usize]>,
+    pub rare_rows: Arc<RareRows>,
+}
+
+impl std::ops::Deref for Dataset {
+    type Target = Inputs;
+
+    fn deref(&self) -> &Inputs {
+        &self.inputs
+    }
+}
+
+impl Dataset {
+    /// With independent rows.
+    pub fn new(
+        inputs: &Arc<Inputs>,
+        target: &[f64],
+        likelihood: Arc<dyn Likelihood>,
+    ) -> Result<Self> {
+        let weights = &inputs.weights;
+        require!(target.len() == weights.len(), "the inputs and target differ in length");
+        let moments @ (_, deviation) = mean_and_deviation(target, weights);
+        require!(
+            deviation == 0.0 || (1e-150..1e150).contains(&deviation),
+            "the target varies by about {deviation:.0e}, whose square cannot be computed; rescale it"
+        );
+        let (rows, mut rare_rows) = (weighted_rows(weights)?, inputs.rare_rows.clone());
+        rare_rows.note(&rows, |row| target[row], moments);
+        Ok(Self {
+            inputs: inputs.clone(),
+            target_scaling: likelihood.scaling(Scaling::standard(moments)),
+            likelihood,
+            model: Arc::new(Tabular),
+            target: target.into(),
+            weights: weights[..].into(),
+            rows,
+            rare_rows: rare_rows.into(),
+        })
+    }
+
+    /// With weight 0 on all other rows.
+    pub fn only(&self, is_kept: impl Fn(usize) -> bool) -> Result<Self> {
+        let weight = |(row, &weight)| if is_kept(row) { weight } else { 0.0 };
+        let weights: Arc<[f64]> = self.weights.iter().enumerate().map(weight).collect();
+        Ok(Self { rows: weighted_rows(&weights)?, weights, ..self.clone() })
+    }
+
+    /// The normal form of a tree in the user's units, in scaled units.
+    pub fn read(&self, tree: &Tree) -> Result<Sum> {
+        self.admit(tree)?;
+        let variable = |at: usize| self.columns[at].scaling.to_user(Base::Variable(at).into());
+        let user = self.algebra.read(tree);
+        Ok(self.target_scaling.to_scaled(self.algebra.substitute(user, &variable)))
     }
 
     pub fn to_user(&self, scaled: Sum) -> Sum {
-        let variable =
-            |index: usize| self.columns[index].scaling.to_scaled(Base::Variable(index).into());
+        let variable = |at: usize| self.columns[at].scaling.to_scaled(Base::Variable(at).into());
         self.target_scaling.to_user(self.algebra.substitute(scaled, &variable))
     }
 
-    pub fn to_scaled(&self, user: Sum) -> Sum {
-        let variable =
-            |index: usize| self.columns[index].scaling.to_user(Base::Variable(index).into());
-        self.target_scaling.to_scaled(self.algebra.substitute(user, &variable))
+    /// Room for [`loss`](Self::loss).
+    pub fn residuals(&self) -> Residuals<'_, f64> {
+        Residuals::new(&*self.likelihood, &self.target, &self.weights)
     }
-}
 
-/// What errors are measured against where the target never varies.
-fn constant_scale(value: f64) -> f64 {
-    if value == 0.0 { 1.0 } else { value.abs().clamp(1e-150, 1e150) }
-}
+    /// A tree's loss on all rows, as it is. Its outputs are left in `residuals`.
+    pub fn loss(&self, tree: &Tree, residuals: &mut Residuals<f64>) -> Result<f64> {
+        let (outputs, padding) = residuals.outputs.split_at_mut(self.target.len());
+        self.model.outputs(self, tree, outputs)?;
+        // What a formula does on a row that does not count must not make the loss undefined.
+        let usual = outputs[self.rows[0]];
+        padding.fill(usual);
+        for (output, _) in outputs.iter_mut().zip(&*self.weights).filter(|row| *row.1 == 0.0) {
+            *output = usual;
+        }
+        Ok(residuals.measure())
+    }
 
-pub fn name_and_lag(variable: Kind) -> (Name, usize) {
-    let Kind::Variable { name, lag } = variable else {
-        unreachable!("the algebra lists only variables")
-    };
-    (name, lag.into())
+    pub fn losses<'a>(&self, trees: impl IntoIterator<Item = &'a Tree>) -> Result<Vec<f64>> {
+        let mut residuals = self.residuals();
+        trees.into_iter().map(|tree| self.loss(tree, &mut residuals)).collect()
+    }
 }

@@ -1,17 +1,31 @@
 //! Symbolic regression: formulas whose constants are fitted as they evolve.
+//!
+//! A [`Fit`] spends its budget on stages. Each runs the algorithm on a [`search::Search`], which
+//! fits formulas on a sample of scaled rows. The archive of the last stage is then finished in the
+//! user's units, and the criterion chooses from that [`Front`].
 
-pub mod archive;
-pub mod criterion;
+mod classification;
+pub mod config;
+mod criterion;
 pub mod dataset;
-pub mod finishing;
+mod finishing;
+mod front;
+mod identification;
 pub mod likelihood;
 pub mod model;
-mod probes;
-mod proposal;
-mod rare_rows;
 mod refinement;
 pub mod sample;
 pub mod sampling;
+mod scaling;
 pub mod search;
+mod softmax;
+mod stages;
+mod tables;
 #[cfg(test)]
 mod tests;
+
+pub use classification::Labels;
+pub use config::Config;
+pub use dataset::{Dataset, Inputs};
+pub use front::{Front, Member};
+pub use stages::{Allowance, Fit, Observer, Options};

@@ -1,14 +1,10 @@
 //! Fits one formula's parameters, and prunes the parts that do not earn their place.
 
+use super::criterion::Criterion;
+use super::dataset::Dataset;
 use crate::algebra::normal_form::Sum;
 use crate::eval::tape::Tape;
-use crate::optimize::levenberg_marquardt::{Minimum, Objective, Stopping, levenberg_marquardt};
-use crate::optimize::normal_equations::NormalEquations;
-use crate::regression::criterion::Criterion;
-use crate::regression::dataset::Dataset;
-
-/// How often a formula is fitted, with a pruning in between.
-const ROUNDS: usize = 3;
+use crate::optimize::{Minimum, Objective, Stopping, levenberg_marquardt, prune};
 
 /// A fitted formula, in scaled units.
 #[derive(Clone)]
@@ -23,7 +19,7 @@ pub struct Candidate {
 #[derive(Clone, Copy)]
 pub struct Refiner<'a> {
     pub data: &'a Dataset,
-    pub criterion: Criterion,
+    pub criterion: Criterion<'a>,
     pub max_size: usize,
     pub stopping: Stopping<'a>,
 }
@@ -39,7 +35,7 @@ impl Refiner<'_> {
         threshold: &dyn Fn(usize) -> f64,
     ) -> Option<Candidate> {
         let mut best: Option<Candidate> = None;
-        for _ in 0..ROUNDS {
+        for _ in 0..self.data.config.optimiser.pruning_rounds {
             let (tape, mut parameters) = (Tape::new(&formula), formula.parameters());
             let loss = objective.solve(&tape, &mut parameters, is_warm);
             if !loss.is_finite() {
@@ -71,9 +67,9 @@ impl Refiner<'_> {
                 .saturating_sub(self.max_size)
                 .max(2 * parameters.len().saturating_sub(self.criterion.most_parameters));
             let allowance = self.criterion.allowance(loss, size);
-            if !normal.is_some_and(|normal| {
-                self.prune(&tape, &normal, &mut parameters, allowance, excess)
-            }) {
+            if !normal
+                .is_some_and(|normal| prune(&tape, &normal, &mut parameters, allowance, excess))
+            {
                 break;
             }
 
@@ -82,43 +78,5 @@ impl Refiner<'_> {
             formula = self.data.algebra.tidy(formula);
         }
         best
-    }
-
-    /// Sets parameters to 0, the cheapest per node first, while that costs less than `allowance` or
-    /// `excess` nodes must still go. Returns whether it set any.
-    fn prune(
-        &self,
-        tape: &Tape,
-        normal: &NormalEquations,
-        parameters: &mut [f64],
-        allowance: f64,
-        excess: usize,
-    ) -> bool {
-        let Some(mut inverse_hessian) = normal.inverse_hessian(&|_| true) else { return false };
-        let (mut remaining, mut saved): (Vec<usize>, _) = ((1..parameters.len()).collect(), 0);
-        loop {
-            let cost = |index: usize| {
-                inverse_hessian.cost(
-                    index,
-                    parameters[index],
-                    tape.scopes[index].parameters.clone(),
-                )
-            };
-            let per_node = remaining
-                .iter()
-                .map(|&index| (index, cost(index) / tape.scopes[index].nodes as f64))
-                // The sign of a NaN, and so its rank, differs between CPUs.
-                .filter(|(_, cost)| !cost.is_nan());
-            match per_node.min_by(|a, b| a.1.total_cmp(&b.1)) {
-                Some((index, cost)) if saved < excess || cost <= allowance => {
-                    let scope = &tape.scopes[index];
-                    scope.parameters.clone().for_each(|inner| inverse_hessian.hold(inner));
-                    inverse_hessian.pin(parameters, index, 0.0);
-                    remaining.retain(|other| *other != index && !scope.parameters.contains(other));
-                    saved += scope.nodes;
-                }
-                _ => return saved > 0,
-            }
-        }
     }
 }

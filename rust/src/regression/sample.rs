@@ -1,10 +1,13 @@
 //! Some rows of the data, laid out for fitting.
 
-use crate::regression::dataset::{Dataset, Scaling};
-use crate::regression::likelihood::Loss;
-use crate::regression::probes::probes;
-use crate::regression::sampling::Subset;
-use crate::vector::{Aligned, Real};
+use std::sync::OnceLock;
+
+use super::dataset::{Dataset, extremes};
+use super::likelihood::{Precision, Residuals};
+use super::model::Probes;
+use super::sampling::Subset;
+use super::scaling::Scaling;
+use crate::vector::Aligned;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Units {
@@ -12,85 +15,89 @@ pub enum Units {
     User,
 }
 
+/// Takes a variable and its value in the user's units.
+type Transform = Box<dyn Fn(usize, f64) -> f64 + Send + Sync>;
+
+/// Its columns are made on first use, as formulas read few of a wide table's.
 pub struct Sample<T> {
-    pub loss: Loss,
+    pub data: Dataset,
     /// The data's rows that it holds.
     pub rows: Vec<usize>,
-    columns: Vec<Aligned<T>>,
-    probes: Vec<Aligned<T>>,
-    /// Padded to whole lines with the last row, at weight 0.
     pub target: Vec<f64>,
     pub weights: Vec<f64>,
     pub target_range: (f64, f64),
-    /// The outputs that a sound formula keeps to, even on the probes.
-    pub plausible: (f64, f64),
+    transform: Transform,
+    columns: Vec<OnceLock<Aligned<T>>>,
+    probes: Probes,
+    probe_columns: Vec<OnceLock<Aligned<T>>>,
 }
 
-impl<T: Real> Sample<T> {
+impl<T: Precision> Sample<T> {
     pub fn new(data: &Dataset, subset: Subset, units: Units) -> Self {
-        let unit = |own: Scaling| if units == Units::Scaled { own } else { Scaling::USER };
-        let input = |variable: usize, value| unit(data.columns[variable].scaling).scaled(value);
-        Self::mapped(data, subset, input, |value| unit(data.target_scaling).scaled(value))
+        let used = move |own: Scaling| if units == Units::Scaled { own } else { Scaling::NONE };
+        let inputs = data.inputs.clone();
+        let input = move |at: usize, value| used(inputs.columns[at].scaling).scaled(value);
+        Self::mapped(data, subset, Box::new(input), |value| used(data.target_scaling).scaled(value))
     }
 
-    /// With `input(variable, value)` and `target(value)` for the values in the user's units.
+    /// With any transforms of the values in the user's units.
     pub fn mapped(
         data: &Dataset,
-        Subset { rows, mut weights }: Subset,
-        input: impl Fn(usize, f64) -> f64,
+        Subset { rows, weights }: Subset,
+        transform: Transform,
         target: impl Fn(f64) -> f64,
     ) -> Self {
-        let padded = || {
-            (0..rows.len().next_multiple_of(T::LINE)).map(|index| rows[index.min(rows.len() - 1)])
-        };
-        let convert = |variable: usize, values: &mut dyn Iterator<Item = f64>| {
-            Aligned::from_iter(0, values.map(|value| T::from_f64(input(variable, value))))
-        };
-        let columns = (0..data.columns.len())
-            .map(|variable| convert(variable, &mut padded().map(data.values(variable))))
-            .collect();
-        let probes = probes(data, &rows)
-            .into_iter()
-            .enumerate()
-            .map(|(variable, probe)| convert(variable, &mut probe.into_iter()))
-            .collect();
-        let target: Vec<f64> = padded().map(|row| target(data.target[row])).collect();
-        weights.resize(target.len(), 0.0);
-        let (low, high) = target
-            .iter()
-            .fold((f64::MAX, f64::MIN), |(low, high), &value| (value.min(low), value.max(high)));
-        let margin = match (data.loss, data.output) {
-            (Loss::Logistic, _) => 1e3,
-            (_, Some(_)) => 0.5 * (high - low),
-            (_, None) => 2.0 * (high - low),
-        } + 1e-6 * (1.0 + high.abs());
+        let target: Vec<f64> = rows.iter().map(|&row| target(data.target[row])).collect();
+        let unmade = || data.columns.iter().map(|_| OnceLock::new()).collect();
         Self {
-            loss: data.loss,
+            data: data.clone(),
+            probes: data.model.probes(data, &rows),
             rows,
-            columns,
-            probes,
+            target_range: extremes(&target),
             target,
             weights,
-            target_range: (low, high),
-            plausible: (low - margin, high + margin),
+            transform,
+            columns: unmade(),
+            probe_columns: unmade(),
         }
     }
 
-    pub fn column(&self, variable: usize) -> &[T] {
-        &self.columns[variable]
-    }
-
-    pub fn probe(&self, variable: usize) -> &[T] {
-        &self.probes[variable]
+    /// The length of its columns, which are padded to whole lines with the last row.
+    pub fn width(&self) -> usize {
+        self.rows.len().next_multiple_of(T::LINE)
     }
 
     pub fn probe_width(&self) -> usize {
-        self.probes.first().map_or(T::LINE, |probe| probe.len())
+        self.probes.count.next_multiple_of(T::LINE)
     }
 
-    /// How many rows of equal weight would tell as much (Kish 1965).
-    pub fn effective_rows(&self) -> f64 {
-        let total: f64 = self.weights.iter().sum();
-        1.0 / self.weights.iter().map(|weight| weight / total * (weight / total)).sum::<f64>()
+    pub fn column(&self, variable: usize) -> &[T] {
+        self.columns[variable].get_or_init(|| {
+            let values: Vec<_> =
+                self.rows.iter().copied().map(self.data.values(variable)).collect();
+            self.padded(variable, &values)
+        })
+    }
+
+    pub fn probe(&self, variable: usize) -> &[T] {
+        self.probe_columns[variable]
+            .get_or_init(|| self.padded(variable, &(self.probes.values)(variable)))
+    }
+
+    fn padded(&self, variable: usize, values: &[f64]) -> Aligned<T> {
+        let value = |at: usize| (self.transform)(variable, values[at.min(values.len() - 1)]);
+        let places = 0..values.len().next_multiple_of(T::LINE);
+        Aligned::from_iter(0, places.map(|at| T::from_f64(value(at))))
+    }
+
+    pub fn residuals(&self) -> Residuals<'_, T> {
+        Residuals::new(&*self.data.likelihood, &self.target, &self.weights)
+    }
+
+    /// The target's range, widened on each side by `margin` times its width.
+    pub fn plausible(&self, margin: f64) -> (f64, f64) {
+        let (low, high) = self.target_range;
+        let margin = margin * (high - low) + 1e-6 * (1.0 + high.abs());
+        (low - margin, high + margin)
     }
 }

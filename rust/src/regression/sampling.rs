@@ -1,18 +1,46 @@
 //! Which rows of a large table stand in for all of them.
 
+use super::dataset::Dataset;
 use crate::Rng;
-use crate::regression::dataset::Dataset;
+use crate::sampling::by_priority;
 
-/// A sample holds no more numbers than this, however many variables there are.
-const MOST_CELLS: usize = 1 << 22;
-/// A long record is simulated in stretches of this many rows.
-const STRETCH: usize = 1024;
-/// A value is rare if it is more than this many deviations from its column's mean.
-const RARE: f64 = 3.0;
-/// Rare rows are drawn more often, but at most this share of a sample is owed to that.
-const RARE_SHARE: f64 = 1.0 / 3.0;
+/// What a uniform sample would miss: the rows of a rare class or flag, and the one row on which a
+/// logarithm or a quotient is undefined.
+#[derive(Clone)]
+pub struct RareRows {
+    /// For each row, the largest square of its values' distances from their means, in deviations.
+    pub rarity: Vec<f32>,
+    /// For each column, the rows of its lowest and highest values, and one where it is 0.
+    pub extremes: Vec<usize>,
+}
 
-/// TableObjective in order, with weights that make their loss an unbiased estimate of the whole table's.
+impl RareRows {
+    pub fn new(rows: usize) -> Self {
+        Self { rarity: vec![0.0; rows], extremes: Vec::new() }
+    }
+
+    /// Takes note of one column, given its mean and deviation.
+    pub fn note(
+        &mut self,
+        rows: &[usize],
+        value: impl Fn(usize) -> f64,
+        (mean, deviation): (f64, f64),
+    ) {
+        let scale = if deviation > 0.0 { 1.0 / deviation } else { 0.0 };
+        let (mut lowest, mut highest, mut zero) = ((f64::MAX, rows[0]), (f64::MIN, rows[0]), None);
+        for &row in rows {
+            let value = value(row);
+            let distance = ((value - mean) * scale).abs().min(1e9) as f32;
+            self.rarity[row] = self.rarity[row].max(distance * distance);
+            lowest = if value < lowest.0 { (value, row) } else { lowest };
+            highest = if value > highest.0 { (value, row) } else { highest };
+            zero = if value == 0.0 { Some(row) } else { zero };
+        }
+        self.extremes.extend([lowest.1, highest.1].into_iter().chain(zero));
+    }
+}
+
+/// Rows in order, with weights that make their loss an unbiased estimate of the whole table's.
 #[derive(Clone)]
 pub struct Subset {
     pub rows: Vec<usize>,
@@ -25,43 +53,41 @@ impl Subset {
         Self { weights: rows.iter().map(|&row| data.weights[row]).collect(), rows }
     }
 
-    /// About `most` rows, and up to a quarter more from the start of `required`.
+    /// About `most` rows, and a few more from the start of `required`.
     pub fn new(data: &Dataset, most: usize, required: &[usize], rng: &mut Rng) -> Self {
-        let most = most.min(256.max(MOST_CELLS / data.columns.len().max(1)));
+        let config = &data.config.sampling;
+        let most = most.min(config.fewest_rows.max(config.most_cells / data.columns.len().max(1)));
         if data.rows.len() <= most {
-            Self::of(data, data.rows.clone())
-        } else if data.output.is_some() {
-            Self::of(data, stretches(&data.rows, most, rng))
-        } else {
-            Self::by_priority(data, most, &required[..required.len().min(most / 4)], rng)
+            return Self::of(data, data.rows.to_vec());
         }
+        let required = required.iter().copied().filter(|&row| data.weights[row] > 0.0);
+        let required: Vec<_> =
+            required.take((config.required_share * most as f64) as usize).collect();
+        data.model.subset(data, most, &required, rng)
     }
 
-    /// Priority sampling (Duffield, Lund and Thorup 2007): heavy and rare rows are likelier to be
-    /// drawn, and then count for less.
-    fn by_priority(data: &Dataset, most: usize, required: &[usize], rng: &mut Rng) -> Self {
-        let weight = |place: usize| data.weights[data.rows[place]];
-        let excess =
-            |place: usize| (f64::from(data.rare_rows.rarity[place]) / (RARE * RARE) - 1.0).max(0.0);
-        let places = 0..data.rows.len();
-        let plain: f64 = places.clone().map(weight).sum();
-        let rare: f64 = places.clone().map(|place| weight(place) / plain * excess(place)).sum();
-        let boost = (RARE_SHARE / (1.0 - RARE_SHARE) / rare).min(1.0);
-        let importance = |place| weight(place) / plain * (1.0 + boost * excess(place));
-
-        let mut ranked: Vec<_> =
-            places.map(|place| (importance(place) / (1.0 - rng.unit()), place)).collect();
-        let (drawn, &mut (threshold, _), _) =
-            ranked.select_nth_unstable_by(most, |a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
-        let drawn = drawn.iter().map(|&(_, place)| {
-            (data.rows[place], weight(place) * (threshold / importance(place)).max(1.0))
-        });
-        let mut rows: Vec<_> =
-            required.iter().map(|&row| (row, data.weights[row])).chain(drawn).collect();
+    /// Heavy and rare rows are likelier to be drawn, and then count for less.
+    pub fn of_independent_rows(
+        data: &Dataset,
+        most: usize,
+        required: &[usize],
+        rng: &mut Rng,
+    ) -> Self {
+        let config = &data.config.sampling;
+        let rare = config.rare_deviations * config.rare_deviations;
+        let excess = |row: usize| (f64::from(data.rare_rows.rarity[row]) / rare - 1.0).max(0.0);
+        let total: f64 = data.weights.iter().sum();
+        let share = |row: usize| data.weights[row] / total;
+        let owed: f64 = data.rows.iter().map(|&row| share(row) * excess(row)).sum();
+        let boost = (config.rare_share / (1.0 - config.rare_share) / owed).min(1.0);
+        let importance = |row| share(row) * (1.0 + boost * excess(row));
+        let drawn = by_priority(&data.rows, most, importance, rng);
+        let mut rows: Vec<_> = required.iter().map(|&row| (row, 1.0)).chain(drawn).collect();
         // A required row is certain to be drawn, and so keeps its own weight.
         rows.sort_by_key(|&(row, _)| row);
         rows.dedup_by_key(|&mut (row, _)| row);
-        let (rows, weights) = rows.into_iter().unzip();
+        let weighted = rows.into_iter().map(|(row, factor)| (row, factor * data.weights[row]));
+        let (rows, weights) = weighted.unzip();
         Self { rows, weights }
     }
 
@@ -72,12 +98,8 @@ impl Subset {
     }
 }
 
-/// One stretch from each of some even parts of `rows`.
-fn stretches(rows: &[usize], most: usize, rng: &mut Rng) -> Vec<usize> {
-    let length = STRETCH.min(most);
-    let bound = |part: usize| (part as u64 * rows.len() as u64 / (most / length) as u64) as usize;
-    let pick = |part| {
-        &rows[bound(part) + rng.below(bound(part + 1) - bound(part) - length + 1)..][..length]
-    };
-    (0..most / length).flat_map(pick).copied().collect()
+/// How many rows of equal weight would tell as much (Kish 1965).
+pub fn effective_rows(weights: &[f64]) -> f64 {
+    let total: f64 = weights.iter().sum();
+    1.0 / weights.iter().map(|weight| weight / total * (weight / total)).sum::<f64>()
 }

@@ -1,14 +1,15 @@
 //! The algebra against plain evaluation, and exact derivatives against finite differences.
 
+use std::sync::Arc;
+
+use super::likelihood::{Bernoulli, Gaussian, Laplace, Likelihood};
+use super::model::Simulation;
+use super::sample::{Sample, Units};
+use super::sampling::Subset;
+use super::{Config, Dataset, Inputs};
 use crate::eval::tape::Tape;
 use crate::eval::{Table, value_at};
-use crate::optimize::levenberg_marquardt::Objective;
-use crate::problem::Primitives;
-use crate::regression::dataset::Dataset;
-use crate::regression::likelihood::Loss;
-use crate::regression::model::objective;
-use crate::regression::sample::{Sample, Units};
-use crate::regression::sampling::Subset;
+use crate::optimize::Objective;
 use crate::{Function, Kind, Name, Node, Rng, Tree};
 
 const ROWS: usize = 24;
@@ -27,18 +28,18 @@ const FUNCTION_SETS: [&[Function]; 4] = {
 };
 
 /// Two records of a positive input, an input of either sign and an output from 0 to 1.
-fn data(functions: &[Function], loss: Loss, is_simulated: bool) -> Dataset {
+fn data(functions: &[Function], likelihood: Arc<dyn Likelihood>, is_simulated: bool) -> Dataset {
     let (mut rng, names) = (Rng::new(1), ["x", "z", "y"].map(Name::from));
     let columns: [Vec<f64>; 3] = [(0.5, 2.0), (-2.0, 2.0), (0.0, 1.0)]
         .map(|range| (0..ROWS).map(|_| rng.between(range)).collect());
     let weights = (0..ROWS).map(|row| if row % 12 < 2 { 0.0 } else { rng.between((0.5, 2.0)) });
     let variables = [(0, 0), (1, 1), (2, 1), (2, 2)]
         .map(|(column, lag)| Kind::Variable { name: names[column], lag });
-    let functions = functions.iter().copied().map(Kind::Function).collect();
-    let primitives = Primitives::new(functions, variables.to_vec(), None, None).unwrap();
-    let (target, output) = (columns[2].clone(), is_simulated.then_some(names[2]));
+    let (weights, target) = (weights.collect(), columns[2].clone());
     let table = Table::of_numbers(&names, columns, ROWS, 2).unwrap();
-    Dataset::new(primitives, table, target, weights.collect(), loss, output).unwrap()
+    let inputs = Inputs::new(functions, variables.to_vec(), table, weights, Config::default());
+    let data = Dataset::new(&inputs.unwrap(), &target, likelihood).unwrap();
+    if is_simulated { Simulation::of(&data, names[2]) } else { data }
 }
 
 fn random_tree(data: &Dataset, depth: usize, rng: &mut Rng) -> Tree {
@@ -91,10 +92,10 @@ fn sound_value(tree: &Tree, data: &Dataset, row: usize, rng: &mut Rng) -> Option
 fn the_normal_form_and_its_layout_keep_a_trees_values() {
     let mut rng = Rng::new(2015);
     for functions in FUNCTION_SETS {
-        let data = data(functions, Loss::Squared, false);
+        let data = data(functions, Arc::new(Gaussian), false);
         let (algebra, mut compared, mut given_up) = (&data.algebra, 0, 0);
-        let sample = Sample::<f64>::new(&data, Subset::of(&data, data.rows.clone()), Units::User);
-        let mut objective = objective(&data, &sample);
+        let sample = Sample::<f64>::new(&data, Subset::of(&data, data.rows.to_vec()), Units::User);
+        let mut objective = data.model.objective(&sample);
         for _ in 0..1500 {
             let tree = random_tree(&data, 4, &mut rng);
             let mut formula = algebra.read(&tree);
@@ -145,12 +146,12 @@ fn differences(objective: &mut dyn Objective, tape: &Tape, parameters: &[f64]) -
 }
 
 /// Compares the slopes of random formulas, and returns how many of those read their own output.
-fn compare_slopes(loss: Loss, is_simulated: bool) -> usize {
+fn compare_slopes(likelihood: Arc<dyn Likelihood>, is_simulated: bool) -> usize {
     let (mut rng, mut compared, mut fed_back) = (Rng::new(2015), 0, 0);
     for functions in FUNCTION_SETS {
-        let data = data(functions, loss, is_simulated);
-        let sample = Sample::<f64>::new(&data, Subset::of(&data, data.rows.clone()), Units::User);
-        let mut objective = objective(&data, &sample);
+        let data = data(functions, likelihood.clone(), is_simulated);
+        let sample = Sample::<f64>::new(&data, Subset::of(&data, data.rows.to_vec()), Units::User);
+        let mut objective = data.model.objective(&sample);
         for _ in 0..500 {
             let tree = random_tree(&data, 3, &mut rng);
             let mut formula = data.algebra.read(&tree);
@@ -161,12 +162,16 @@ fn compare_slopes(loss: Loss, is_simulated: bool) -> usize {
             let reached = objective.loss(&tape, &parameters);
             // The absolute error's local model is rounded off near 0.
             let mut pairs = objective.outputs().into_iter().zip(&sample.target);
-            if loss == Loss::Absolute && pairs.any(|(a, b)| (a - b).abs() < 0.03 * reached) {
+            if likelihood.degree() == 1.0 && pairs.any(|(a, b)| (a - b).abs() < 0.03 * reached) {
                 continue;
             }
             let Some(normal) = objective.linearize(&tape, &parameters) else { continue };
             // The local model takes the prior's ridge as fixed, which inner parameters change.
-            let count = if loss == Loss::Logistic { tape.parts.len() } else { parameters.len() };
+            let count = if likelihood.prior_precision() > 0.0 {
+                tape.parts.len()
+            } else {
+                parameters.len()
+            };
             for (index, &expected) in slopes.iter().enumerate().take(count) {
                 // An undamped step in one number gains its length times half the slope.
                 let step = normal.step(0.0, &|other| other == index);
@@ -179,7 +184,7 @@ fn compare_slopes(loss: Loss, is_simulated: bool) -> usize {
                 );
             }
             compared += 1;
-            fed_back += usize::from(tape.variables().iter().any(|&at| data.feedback(at).is_some()));
+            fed_back += usize::from(tape.variables().iter().any(|&at| at >= 2));
         }
     }
     assert!(compared > 200, "only {compared} formulas were compared");
@@ -188,27 +193,26 @@ fn compare_slopes(loss: Loss, is_simulated: bool) -> usize {
 
 #[test]
 fn slopes_on_independent_rows_match_finite_differences() {
-    for loss in [Loss::Squared, Loss::Absolute, Loss::Logistic] {
-        compare_slopes(loss, false);
-    }
+    compare_slopes(Arc::new(Gaussian), false);
+    compare_slopes(Arc::new(Laplace), false);
+    compare_slopes(Arc::new(Bernoulli), false);
 }
 
 #[test]
 fn slopes_of_a_free_run_match_finite_differences() {
-    for loss in [Loss::Squared, Loss::Absolute] {
-        assert!(compare_slopes(loss, true) > 50);
-    }
+    assert!(compare_slopes(Arc::new(Gaussian), true) > 50);
+    assert!(compare_slopes(Arc::new(Laplace), true) > 50);
 }
 
 #[test]
 fn moving_variables_through_brackets_keeps_the_values_and_adds_no_node() {
     use Function::*;
     let (mut rng, mut shortened) = (Rng::new(2008), 0);
-    let data = data(&[Add, Sub, Mul, Div, Square, Sqrt], Loss::Squared, false);
+    let data = data(&[Add, Sub, Mul, Div, Square, Sqrt], Arc::new(Gaussian), false);
     for _ in 0..2000 {
         let tree = random_tree(&data, 4, &mut rng);
         let formula = data.algebra.read(&tree);
-        let shortest = data.shortest(formula.clone());
+        let shortest = data.model.shortest(&data, formula.clone());
         assert!(data.size(&shortest) <= data.size(&formula));
         shortened += usize::from(data.size(&shortest) < data.size(&formula));
         let Some(written) = data.algebra.tree(&shortest) else { continue };
@@ -223,15 +227,15 @@ fn moving_variables_through_brackets_keeps_the_values_and_adds_no_node() {
 
 #[test]
 fn a_draws_weights_make_up_for_the_rows_left_out() {
-    let (mut data, mut rng) = (data(Function::ALL, Loss::Squared, false), Rng::new(2007));
-    data.rare_rows.rarity[3] = 40.0;
+    let (mut data, mut rng) = (data(Function::ALL, Arc::new(Gaussian), false), Rng::new(2007));
+    Arc::make_mut(&mut data.rare_rows).rarity[3] = 40.0;
     let mut totals = [0.0; ROWS];
     for _ in 0..20_000 {
         let subset = Subset::new(&data, 8, &[17], &mut rng);
         assert!(subset.rows.is_sorted() && subset.rows.contains(&17));
         subset.rows.iter().zip(subset.weights).for_each(|(&row, weight)| totals[row] += weight);
     }
-    for (total, weight) in totals.iter().zip(&data.weights) {
+    for (total, weight) in totals.iter().zip(&*data.weights) {
         assert!((total / 20_000.0 - weight).abs() <= 0.08 * weight, "{total} for {weight}");
     }
 }

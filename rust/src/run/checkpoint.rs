@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{History, Run, room};
-use crate::algorithm::{Best, Progress, Scheme};
+use crate::algorithm::{Archive, Best, Progress, Scheme};
 use crate::error::{invalid, require};
 use crate::population::roots;
 use crate::{Individual, Result, Tree};
@@ -19,6 +19,8 @@ struct Checkpoint {
     trees: Vec<Tree>,
     members: Vec<Individual>,
     history: History,
+    #[serde(default, skip_serializing_if = "Archive::is_empty")]
+    archive: Archive,
 }
 
 impl Checkpoint {
@@ -53,6 +55,7 @@ impl Run {
             trees: forest.trees(&roots),
             members: self.population.clone(),
             history: self.history.clone(),
+            archive: self.state.scorer.archive.clone(),
         };
         Ok(rmp_serde::to_vec_named(&saved).expect("every field can be stored"))
     }
@@ -68,6 +71,7 @@ impl Run {
         }
         (self.state.progress, self.state.scorer.best) = (saved.progress, saved.best);
         (self.scheme, self.population, self.history) = (saved.scheme, saved.members, saved.history);
+        self.state.scorer.archive = saved.archive;
         if self.state.progress.founders == 0 && !self.population.is_empty() {
             self.upgrade();
         }

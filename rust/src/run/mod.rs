@@ -12,6 +12,7 @@ pub use history::History;
 use crate::algorithm::{Best, RunState, Scheme, Settings};
 use crate::error::{invalid, require};
 use crate::problem::Problem;
+use crate::variation::operators;
 use crate::{Error, Hooks, Individual, Population, Result, Tree, Workers};
 
 /// After this many generations in a row without an evaluation, nothing more will happen.
@@ -158,6 +159,7 @@ impl Run {
 
     fn first_generation(&mut self, deadline: Option<Instant>) -> Result<Vec<Individual>> {
         let (size, age) = self.scheme.survival().initial(&self.state.settings);
+        operators(&*self.state.scorer.problem, &self.state.settings)?;
         let mut members = self.seeds.clone();
         self.state.progress.founders = members.len() as u32;
         // The first batch ignores the deadline, so that there is always a best tree.

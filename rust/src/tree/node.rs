@@ -35,6 +35,12 @@ impl Kind {
         }
     }
 
+    /// Panics unless it is a variable.
+    pub fn name_and_lag(self) -> (Name, usize) {
+        let Self::Variable { name, lag } = self else { unreachable!("only variables are listed") };
+        (name, lag.into())
+    }
+
     /// A number that no other kind has, within this process.
     #[inline]
     pub fn code(self) -> u64 {

@@ -5,20 +5,61 @@ mod growth;
 mod join;
 mod mutation;
 mod point;
-pub mod power_law;
-pub mod rewrite;
+mod power_law;
+mod rewrite;
 mod template;
 
 pub use crossover::crossover_points;
 pub use growth::{Grower, Method};
 pub use join::join;
 pub use mutation::Mutation;
+use mutation::NodeMutations;
 pub use point::{Among, Point, Points};
+pub use power_law::{Logarithms, PowerLaws};
+pub use rewrite::Rewrites;
 use serde::Deserialize;
+
+use crate::algorithm::{Breeder, Settings};
+use crate::error::invalid;
+use crate::problem::Problem;
+use crate::{Individual, Result, Tree};
+
+/// An operator that follows crossover.
+pub trait Variation {
+    /// Replaces some of a batch of children by new, unscored trees within the limits.
+    fn vary(&self, children: &mut [Individual], breeder: &mut Breeder) -> Result<()>;
+}
+
+/// The operators that `settings.mutations` names: those at a node, and then the others in order.
+pub fn operators<'a>(
+    problem: &'a dyn Problem,
+    settings: &Settings,
+) -> Result<Vec<Box<dyn Variation + 'a>>> {
+    let (on_formulas, at_nodes): (Vec<_>, Vec<_>) =
+        settings.mutations.iter().copied().partition(|one| Mutation::ON_FORMULAS.contains(one));
+    let mut operators: Vec<Box<dyn Variation>> = Vec::new();
+    if settings.mutation_probability > 0.0 && !at_nodes.is_empty() {
+        operators.push(Box::new(NodeMutations(at_nodes)));
+    }
+    for mutation in on_formulas {
+        operators.push(problem.variation(mutation).ok_or_else(|| {
+            invalid!("mutations of a whole formula, such as \"rewrite\", need an estimator, which fits constants")
+        })?);
+    }
+    Ok(operators)
+}
 
 /// What no tree of a run ever exceeds.
 #[derive(Clone, Copy, Debug, Deserialize)]
 pub struct Limits {
     pub max_depth: u32,
     pub max_size: u32,
+}
+
+impl Limits {
+    pub fn allow(self, tree: &Tree) -> bool {
+        let most_depth = self.max_depth as usize;
+        tree.size() <= self.max_size as usize
+            && (tree.size() <= most_depth || tree.depth() <= most_depth)
+    }
 }

@@ -1,11 +1,12 @@
-//! Mutation at one node.
+//! The mutations that an algorithm can name, and those of them that change one node.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use super::{Grower, Limits, Method};
-use crate::{Forest, Id, Rng};
+use super::{Among, Grower, Limits, Method, Points, Variation};
+use crate::algorithm::Breeder;
+use crate::{Forest, Id, Individual, Result, Rng};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mutation {
     /// Swaps the node for another of the same arity.
@@ -18,11 +19,57 @@ pub enum Mutation {
     Delete,
     /// As `Insert`, but one of the other arguments is a subtree of another child.
     Borrow,
+    /// Rewrites a whole formula by algebra.
+    Rewrite,
+    /// Puts a fitted template of power laws in a whole formula's place.
+    PowerLaw,
+}
+
+/// With `mutation_probability`, a uniform one of these at a random node.
+pub struct NodeMutations(pub Vec<Mutation>);
+
+impl Variation for NodeMutations {
+    fn vary(&self, children: &mut [Individual], breeder: &mut Breeder) -> Result<()> {
+        let (forest, rng, settings) =
+            (&mut *breeder.forest, &mut breeder.progress.rng, breeder.settings);
+        let chosen: Vec<_> = children
+            .iter_mut()
+            .filter(|child| {
+                (settings.mutate_crossed || !child.fitness.is_nan())
+                    && rng.chance(settings.mutation_probability)
+            })
+            .collect();
+        let roots: Vec<_> = chosen.iter().map(|child| child.root).collect();
+        let points = Points::pick(forest, &roots, |_| Among::Nodes, rng);
+        for (index, child) in chosen.into_iter().enumerate() {
+            let rng = &mut breeder.progress.rng;
+            let (point, mutation) = (points[index], rng.choose(&self.0));
+            let borrowed = points[(index + 1) % roots.len()].subtree;
+            let replacement = mutation.replacement(
+                forest,
+                [point.subtree, borrowed],
+                breeder.grower,
+                settings.limits,
+                rng,
+            );
+            if let Some(root) = replacement
+                .and_then(|subtree| points.graft(index, forest, subtree, settings.limits))
+            {
+                let founder =
+                    if point.depth == 0 { breeder.progress.new_founder() } else { child.founder };
+                *child = Individual::unscored(root, child.age, founder);
+            }
+        }
+        Ok(())
+    }
 }
 
 impl Mutation {
+    /// Those that the problem supplies. Each is offered every child, and has its own rate.
+    pub const ON_FORMULAS: &[Self] = &[Self::Rewrite, Self::PowerLaw];
+
     /// What to put in the place of `subtree`, if there is anything. `loan` may be borrowed.
-    pub fn replacement(
+    fn replacement(
         self,
         forest: &mut Forest,
         [subtree, loan]: [Id; 2],
@@ -49,6 +96,7 @@ impl Mutation {
                 }
                 Some(forest.join(function, children))
             }
+            Self::Rewrite | Self::PowerLaw => None,
             Self::Delete => any_of(
                 forest[subtree].children.into_iter().filter(|&child| child != Forest::NOTHING),
                 rng,

@@ -1,26 +1,46 @@
-//! Guesses at a law: a few power laws put together, whose exponents are fitted and then rounded.
+//! Templates for a law: a few power laws put together, whose exponents are fitted and then rounded.
 //!
 //! Evolution finds a product of many variables only a factor at a time, and inside a root or a
 //! denominator no step on the way pays. On logarithms of the inputs and the target, exponents are
 //! ordinary parameters, and one descent finds them all.
 
+use std::sync::Arc;
+
+use super::Variation;
+use super::template::Template;
 use crate::algebra::normal_form::{Base, Factor, Sum};
+use crate::algorithm::Breeder;
 use crate::eval::tape::Tape;
-use crate::optimize::levenberg_marquardt::{Objective, Stopping, levenberg_marquardt};
+use crate::optimize::{Objective, Stopping, levenberg_marquardt};
 use crate::regression::dataset::Dataset;
-use crate::regression::model::table::TableObjective;
+use crate::regression::likelihood::Gaussian;
+use crate::regression::model::TableObjective;
 use crate::regression::sample::Sample;
 use crate::regression::sampling::Subset;
-use crate::variation::template::Template;
-use crate::{Function, Rng};
+use crate::regression::search::Search;
+use crate::{Function, Individual, Result, Rng};
 
-/// The most variables in one sketch.
-const MOST_VARIABLES: usize = 9;
-const LARGEST_EXPONENT: f64 = 8.0;
-/// With fewer rows than this, a sketch would fit anything.
-const FEWEST_ROWS: usize = 24;
-const STOPPING: Stopping =
-    Stopping { steps: 12, tolerance: 1e-3, floor: 1e-14, threshold: f64::INFINITY, free: None };
+/// A loss on logarithms below this is rounding.
+const EXACT: f64 = 1e-14;
+
+/// Replaces some children by a fitted template.
+pub struct PowerLaws<'a>(pub &'a Search);
+
+impl Variation for PowerLaws<'_> {
+    fn vary(&self, children: &mut [Individual], breeder: &mut Breeder) -> Result<()> {
+        let (search, start) = (self.0, self.0.stage.template_start);
+        let Some(logarithms) = &search.logarithms else { return Ok(()) };
+        if breeder.archive.has_exact() {
+            return Ok(());
+        }
+        let (data, scratch) = (&search.data, || TableObjective::new(&logarithms.sample));
+        breeder.replace_each(children, scratch, |objective, tree, count, rng| {
+            (count >= start && rng.chance(start as f64 / count as f64)).then_some(())?;
+            let law = logarithms.fit_template(&data.algebra.read(&tree()), objective, rng)?;
+            data.algebra.tree(&data.model.genotype(&law))
+        })
+    }
+}
 
 /// The rows on which the target has its usual sign, with it and the positive variables as logarithms.
 pub struct Logarithms {
@@ -30,7 +50,7 @@ pub struct Logarithms {
 }
 
 impl Logarithms {
-    /// `None` where there is nothing to sketch with.
+    /// `None` where there is too little to fit a template to.
     pub fn new(data: &Dataset, subset: &Subset) -> Option<Self> {
         let with_sign = |sign: f64| subset.only(|row| data.target[row] * sign > 0.0);
         let subset =
@@ -38,44 +58,41 @@ impl Logarithms {
         let centre = |variable: usize| {
             let column = data.columns[variable];
             let [low, high] = [column.low, column.high].map(|end| column.scaling.scaled(end));
-            data.is_positive(variable).then(|| libm::log(low.midpoint(high)))
+            data.algebra.is_positive[variable].then(|| libm::log(low.midpoint(high)))
         };
         let centres: Vec<_> = (0..data.columns.len()).map(centre).collect();
-        let is_possible = subset.rows.len() >= FEWEST_ROWS
-            && data.output.is_none()
+        let is_possible = subset.rows.len() >= data.config.templates.fewest_rows
             && data.algebra.allows(Function::Div)
             && centres.iter().any(Option::is_some);
-        let input = |variable: usize, value: f64| {
-            let value = data.columns[variable].scaling.scaled(value);
-            centres[variable].map_or(value, |centre| libm::log(value) - centre)
+        let (inputs, own_centres) = (data.inputs.clone(), centres.clone());
+        let input = move |variable: usize, value: f64| {
+            let value = inputs.columns[variable].scaling.scaled(value);
+            own_centres[variable].map_or(value, |centre| libm::log(value) - centre)
         };
-        let sample =
-            is_possible.then(|| Sample::mapped(data, subset, input, |y| libm::log(y.abs())))?;
+        let data = Dataset { likelihood: Arc::new(Gaussian), ..data.clone() };
+        let sample = is_possible
+            .then(|| Sample::mapped(&data, subset, Box::new(input), |y| libm::log(y.abs())))?;
         Some(Self { sample, centres })
     }
 
-    pub fn objective(&self) -> TableObjective<'_, f64> {
-        TableObjective::new(&self.sample)
-    }
-
-    /// A random sketch on some of `variables`, fitted, as a formula in scaled units but for its
-    /// linear scaling. Its power laws may start from products in `parent`.
-    pub fn sketch(
+    /// A random template, fitted, as a formula in scaled units but for its linear scaling. Its
+    /// power laws may start from products in `parent`.
+    fn fit_template(
         &self,
-        data: &Dataset,
-        variables: &[usize],
         parent: &Sum,
         objective: &mut dyn Objective,
         rng: &mut Rng,
     ) -> Option<Sum> {
-        let mut pool = variables.to_vec();
-        let chosen =
-            (0..pool.len().min(MOST_VARIABLES)).map(|_| pool.swap_remove(rng.below(pool.len())));
+        let (data, config) = (&self.sample.data, &self.sample.data.config.templates);
+        let mut pool = data.varying.clone();
+        let chosen = (0..pool.len().min(config.most_variables))
+            .map(|_| pool.swap_remove(rng.below(pool.len())));
         let (positive, signed) = chosen.partition(|&variable| self.centres[variable].is_some());
-        let mut sketch = Template::new(data, positive, signed, parent, rng).logarithm();
+        let mut template = Template::new(data, positive, signed, parent, rng).logarithm();
 
-        let (tape, mut parameters) = (Tape::new(&sketch), sketch.parameters());
+        let (tape, mut parameters) = (Tape::new(&template), template.parameters());
         let loss = objective.solve(&tape, &mut parameters, false);
+        let stopping = Stopping::new(&data.config.optimiser, config.steps, config.tolerance, EXACT);
         // The 1 in a bracket such as eᵘ − 1 must stay, or the bracket would soon change its sign.
         let free: Vec<bool> = parameters.iter().map(|number| number.abs() != 1.0).collect();
         levenberg_marquardt(
@@ -83,11 +100,11 @@ impl Logarithms {
             &tape,
             &mut parameters,
             loss,
-            Stopping { free: Some(&free), ..STOPPING },
+            Stopping { free: Some(&free), ..stopping },
         )
         .normal?;
-        sketch.set_parameters(&parameters);
-        self.round_exponents(&mut sketch, data.algebra.allows(Function::Sqrt))?;
+        template.set_parameters(&parameters);
+        self.round_exponents(&mut template, data.algebra.allows(Function::Sqrt))?;
 
         let algebra = &data.algebra;
         let variable = |index: usize| {
@@ -95,13 +112,14 @@ impl Logarithms {
             let Some(centre) = self.centres[index] else { return plain };
             Sum::call(Function::Log, plain).plus((-centre).into())
         };
-        let law =
-            algebra.substitute(Sum::call(Function::Exp, Sum { offset: 0.0, ..sketch }), &variable);
-        Some(data.shortest(law))
+        let law = algebra
+            .substitute(Sum::call(Function::Exp, Sum { offset: 0.0, ..template }), &variable);
+        Some(data.model.shortest(data, law))
     }
 
     /// Rounds the weights of logarithms to whole or half parameters. `None` if one is too large.
     fn round_exponents(&self, sum: &mut Sum, has_roots: bool) -> Option<()> {
+        let config = &self.sample.data.config.templates;
         for term in &mut sum.terms {
             let is_exponent = match term.factors[..] {
                 [Factor { base: Base::Variable(index), .. }] => self.centres[index].is_some(),
@@ -110,9 +128,9 @@ impl Logarithms {
             };
             if is_exponent {
                 let whole = term.weight.round();
-                let is_whole = !has_roots || (term.weight - whole).abs() < 0.35;
+                let is_whole = !has_roots || (term.weight - whole).abs() < config.whole_within;
                 term.weight = if is_whole { whole } else { term.weight.floor() + 0.5 };
-                (term.weight.abs() <= LARGEST_EXPONENT).then_some(())?;
+                (term.weight.abs() <= config.largest_exponent).then_some(())?;
             }
             let mut inner = term.factors.iter_mut().flat_map(|factor| factor.base.sums_mut());
             inner.try_for_each(|sum| self.round_exponents(sum, has_roots))?;

@@ -3,15 +3,48 @@
 //! Most leave the values nearly as they were and add parameters, so that fitting decides what to
 //! make of them and pruning takes back what it does not use.
 
+use std::iter::repeat_n;
+
+use super::Variation;
 use crate::algebra::normal_form::{Base, Sum, Term};
 use crate::algebra::rules::Algebra;
+use crate::algorithm::Breeder;
+use crate::regression::config;
 use crate::regression::dataset::Dataset;
-use crate::{Function, Rng};
+use crate::regression::search::Search;
+use crate::{Function, Individual, Result, Rng};
 
-/// The size of a new number: small enough to disturb little, large enough to have a slope.
-const NUDGE: f64 = 0.05;
-/// The most variables that get free exponents at once.
-const MOST_EXPONENTS: usize = 6;
+/// Rewrites a child whose shape has been fitted enough, and now and then any other.
+pub struct Rewrites<'a>(pub &'a Search);
+
+impl Variation for Rewrites<'_> {
+    fn vary(&self, children: &mut [Individual], breeder: &mut Breeder) -> Result<()> {
+        let (search, archive) = (self.0, breeder.archive);
+        let (data, config) = (&search.data, &search.data.config.rewrites);
+        let output_range = data.model.output_range(&search.double);
+        let is_spent =
+            |formula: &Sum| archive.visits(formula.outline()) >= data.config.evolution.most_visits;
+        breeder.replace_each(
+            children,
+            || (),
+            |(), tree, _, rng| {
+                let mut formula = data.algebra.read(&tree());
+                let mut rewriter = Rewriter { data, config, output_range, rng };
+                let is_chosen = rewriter.rng.chance(search.stage.rewrite_rate);
+                if !is_chosen && !is_spent(&formula) {
+                    return None;
+                }
+                for _ in 0..config.attempts + usize::from(is_chosen) {
+                    formula = rewriter.rewrite(formula);
+                    if !is_spent(&formula) {
+                        break;
+                    }
+                }
+                data.algebra.tree(&formula)
+            },
+        )
+    }
+}
 
 #[derive(Clone, Copy)]
 enum Rewrite {
@@ -35,23 +68,19 @@ enum Rewrite {
     Saturate,
 }
 
-pub struct Rewriter<'a> {
-    pub data: &'a Dataset,
-    /// The variables that may be brought in.
-    pub variables: &'a [usize],
-    /// In scaled units.
-    pub target_range: (f64, f64),
-    pub rng: Rng,
+struct Rewriter<'a> {
+    data: &'a Dataset,
+    config: &'a config::Rewrites,
+    output_range: Option<(f64, f64)>,
+    rng: &'a mut Rng,
 }
 
 impl Rewriter<'_> {
     /// Changes one term of one sum. The result may be the formula as it was.
-    pub fn rewrite(&mut self, mut formula: Sum) -> Sum {
+    fn rewrite(&mut self, mut formula: Sum) -> Sum {
         use Rewrite::*;
-        let rewrite = self.rng.choose(&[
+        let kinds = [
             AddProduct,
-            Correct,
-            Correct,
             Correct,
             PowerLaw,
             FreeExponent,
@@ -60,12 +89,17 @@ impl Rewriter<'_> {
             Factor,
             Expand,
             Saturate,
-        ]);
+        ];
+        let mut tickets =
+            kinds.into_iter().zip(self.config.odds).flat_map(|(kind, odds)| repeat_n(kind, odds));
+        let Some(rewrite) = tickets.nth(self.rng.below(self.config.odds.iter().sum())) else {
+            return formula;
+        };
         if matches!(rewrite, SnapExponents) {
             snap_exponents(&mut formula);
         } else if matches!(rewrite, Saturate) {
             return self.saturate(formula);
-        } else if !self.variables.is_empty() {
+        } else if !self.data.varying.is_empty() {
             self.descend(&mut formula, rewrite);
         }
         self.data.algebra.tidy(formula)
@@ -79,7 +113,7 @@ impl Rewriter<'_> {
         let factors = &mut sum.terms[place].factors;
         let factor = self.rng.below(factors.len());
         match factors[factor].base.sums_mut().first_mut() {
-            Some(inner) if self.rng.chance(0.5) => self.descend(inner, rewrite),
+            Some(inner) if self.rng.chance(self.config.descent) => self.descend(inner, rewrite),
             _ => {
                 let term = sum.terms.remove(place);
                 *sum = self.apply(rewrite, std::mem::take(sum), term, factor);
@@ -95,7 +129,7 @@ impl Rewriter<'_> {
         let (base, others) = (algebra.tidy(taken.base.into()), algebra.settle(term.clone()));
         let with_base =
             |base: Sum| algebra.multiply(others.clone(), algebra.raise(base, taken.power));
-        let nudge = NUDGE * self.rng.between((-1.0, 1.0));
+        let nudge = self.config.nudge * self.rng.within(1.0);
         let changed = match rewrite {
             Rewrite::AddProduct => whole.plus(self.product().times(nudge * term.weight)),
             Rewrite::Correct => {
@@ -107,7 +141,9 @@ impl Rewriter<'_> {
                 )
             }
             Rewrite::PowerLaw => algebra.multiply(whole, self.power_law()),
-            Rewrite::FreeExponent if !rest.terms.is_empty() && self.rng.chance(0.3) => {
+            Rewrite::FreeExponent
+                if !rest.terms.is_empty() && self.rng.chance(self.config.whole_sum) =>
+            {
                 let sum = rest.plus(whole);
                 return algebra.free_power(&sum, 1.0 + nudge).unwrap_or(sum);
             }
@@ -125,31 +161,38 @@ impl Rewriter<'_> {
         rest.plus(changed)
     }
 
-    /// Only a simulated formula still has the scaling that puts it in the target's units.
     fn saturate(&mut self, formula: Sum) -> Sum {
-        let (low, high) = self.target_range;
-        let inset = 0.03 * (high - low) * self.rng.unit();
+        let Some((low, high)) = self.output_range else { return formula };
+        let inset = self.config.saturation_inset * (high - low) * self.rng.unit();
         let (function, bound) =
             self.rng.choose(&[(Function::Min, high - inset), (Function::Max, low + inset)]);
-        if self.data.output.is_none() || !self.data.algebra.allows(function) {
+        if !self.data.algebra.allows(function) {
             return formula;
         }
         self.data.algebra.apply(function, [formula, bound.into()].into_iter())
     }
 
     fn sign(&mut self) -> i32 {
-        if self.data.algebra.allows(Function::Div) && self.rng.chance(0.4) { -1 } else { 1 }
+        if self.data.algebra.allows(Function::Div) && self.rng.chance(self.config.division) {
+            -1
+        } else {
+            1
+        }
     }
 
     /// A few variables, multiplied and divided, or a power law; sometimes squared.
     fn product(&mut self) -> Sum {
         let (algebra, mut product) = (&self.data.algebra, Sum::from(1.0));
-        if self.rng.chance(0.3) {
+        if self.rng.chance(self.config.power_law) {
             product = self.power_law();
         }
-        for _ in 0..if product.terms.is_empty() { 1 + self.rng.below(3) } else { 0 } {
-            let variable = self.rng.choose(self.variables);
-            let power = if self.data.is_positive(variable) { self.sign() } else { 1 };
+        for _ in 0..if product.terms.is_empty() {
+            1 + self.rng.below(self.config.most_factors.0)
+        } else {
+            0
+        } {
+            let variable = self.rng.choose(&self.data.varying);
+            let power = if algebra.is_positive[variable] { self.sign() } else { 1 };
             product =
                 algebra.multiply(product, algebra.raise(Base::Variable(variable).into(), power));
         }
@@ -160,14 +203,16 @@ impl Rewriter<'_> {
     fn power_law(&mut self) -> Sum {
         let (algebra, mut product) = (&self.data.algebra, Sum::from(1.0));
         let mut pool: Vec<usize> = self
-            .variables
+            .data
+            .varying
             .iter()
             .copied()
-            .filter(|&variable| self.data.is_positive(variable))
+            .filter(|&variable| algebra.is_positive[variable])
             .collect();
-        for _ in 0..pool.len().min(1 + self.rng.below(MOST_EXPONENTS)) {
+        for _ in 0..pool.len().min(1 + self.rng.below(self.config.most_factors.1)) {
             let variable = Base::Variable(pool.swap_remove(self.rng.below(pool.len())));
-            let power = algebra.free_power(&variable.into(), self.rng.between((-0.3, 0.3)));
+            let power =
+                algebra.free_power(&variable.into(), self.rng.within(self.config.exponent_range));
             product = algebra.multiply(product, power.unwrap_or(1.0.into()));
         }
         product

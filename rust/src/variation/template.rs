@@ -1,14 +1,16 @@
-//! The random shape of a [sketch](super::sketch), and parameters for it to start from.
+//! The random shape of a [power-law template](super::power_law), and parameters for it to start from.
 //!
-//! A draft is not in normal form, which would turn its logarithms back into powers.
+//! It is not in normal form, which would turn its logarithms back into powers.
 
 use crate::algebra::normal_form::{Base, Sum, Term};
 use crate::eval::value_at;
+use crate::regression::config::Templates;
 use crate::regression::dataset::Dataset;
 use crate::{Function, Rng};
 
 pub struct Template<'a> {
     data: &'a Dataset,
+    config: &'a Templates,
     /// The variables that stand for their logarithms, and those that stand for themselves.
     positive: Vec<usize>,
     signed: Vec<usize>,
@@ -25,18 +27,19 @@ impl<'a> Template<'a> {
         parent: &Sum,
         rng: &'a mut Rng,
     ) -> Self {
-        let mut known = Vec::new();
-        if rng.chance(0.75) {
+        let (config, mut known) = (&data.config.templates, Vec::new());
+        if rng.chance(config.inheritance.0) {
             inner_powers(data, parent, false, &mut known);
         }
-        Self { data, positive, signed, known, rng }
+        Self { data, config, positive, signed, known, rng }
     }
 
     /// The logarithm of a power law times one or two other factors.
     pub fn logarithm(&mut self) -> Sum {
         let mut sum = self.exponents(1.0);
         for _ in 0..self.rng.choose(&[1, 1, 2]) {
-            let is_exponential = self.data.algebra.allows(Function::Exp) && self.rng.chance(0.2);
+            let is_exponential =
+                self.data.algebra.allows(Function::Exp) && self.rng.chance(self.config.exponential);
             sum = sum.plus(if is_exponential {
                 self.part()
             } else {
@@ -48,18 +51,22 @@ impl<'a> Template<'a> {
 
     /// A constant and one or two parts, or a function less its value at 0.
     fn bracket(&mut self) -> Sum {
-        if self.data.algebra.allows(Function::Log) && self.rng.chance(0.05) {
-            let offset = self.rng.between((0.2, 2.0));
+        if self.data.algebra.allows(Function::Log)
+            && self.rng.chance(self.config.bracket_functions.0)
+        {
+            let offset = self.rng.between(self.config.argument_scales);
             let value = Sum::call(Function::Log, self.power_law().plus(offset.into()));
             return value.plus((-libm::log(offset)).into());
         }
-        if let Some((function, value)) = self.function().filter(|_| self.rng.chance(0.2)) {
+        if let Some((function, value)) =
+            self.function().filter(|_| self.rng.chance(self.config.bracket_functions.1))
+        {
             let at_zero = value_at(function, [0.0; 3]);
             return value.plus((-at_zero).into()).times(self.rng.choose(&[1.0, -1.0]));
         }
         let count = self.rng.choose(&[1, 1, 1, 2]);
-        (0..count).fold(0.7.into(), |sum: Sum, _| {
-            let weight = self.rng.choose(&[0.7, 0.2, -0.07, -0.2]);
+        (0..count).fold(self.config.bracket_weights[0].into(), |sum: Sum, _| {
+            let weight = self.rng.choose(&self.config.bracket_weights[1..]);
             sum.plus(self.part().times(weight))
         })
     }
@@ -82,7 +89,7 @@ impl<'a> Template<'a> {
     fn function(&mut self) -> Option<(Function, Sum)> {
         use Function::{Cos, Exp, Sin, Tanh};
         let function = self.rng.choose(&[Exp, Exp, Sin, Cos, Tanh]);
-        let scale = self.rng.between((0.2, 2.0)) * self.rng.choose(&[1.0, -1.0]);
+        let scale = self.rng.between(self.config.argument_scales) * self.rng.choose(&[1.0, -1.0]);
         self.data
             .algebra
             .allows(function)
@@ -91,15 +98,17 @@ impl<'a> Template<'a> {
 
     /// About 1 in the middle of the data. It may have a variable of either sign as a factor.
     fn power_law(&mut self) -> Sum {
-        let spread = self.rng.choose(&[0.3, 1.0]);
-        let exponents = if !self.known.is_empty() && self.rng.chance(0.7) {
+        let spread = self.rng.choose(&self.config.exponent_ranges[..2]);
+        let exponents = if !self.known.is_empty() && self.rng.chance(self.config.inheritance.1) {
             let known = self.known[self.rng.below(self.known.len())].clone();
-            known.times(self.rng.choose(&[1.0, -1.0])).plus(self.exponents(0.01))
+            known
+                .times(self.rng.choose(&[1.0, -1.0]))
+                .plus(self.exponents(self.config.exponent_ranges[2]))
         } else {
             self.exponents(spread)
         };
         let law = Sum::call(Function::Exp, exponents);
-        if self.signed.is_empty() || self.rng.chance(0.5) {
+        if self.signed.is_empty() || self.rng.chance(self.config.signed_factor) {
             return law;
         }
         let variable = Base::Variable(self.rng.choose(&self.signed)).into();
@@ -108,9 +117,8 @@ impl<'a> Template<'a> {
     }
 
     fn exponents(&mut self, spread: f64) -> Sum {
-        let term = |&variable: &usize| {
-            Sum::from(Base::Variable(variable)).times(self.rng.between((-spread, spread)))
-        };
+        let term =
+            |&variable: &usize| Sum::from(Base::Variable(variable)).times(self.rng.within(spread));
         self.positive.iter().map(term).fold(Sum::default(), Sum::plus)
     }
 }
@@ -118,7 +126,7 @@ impl<'a> Template<'a> {
 /// Appends the exponents of each product that is an argument, and of each ratio of two terms.
 fn inner_powers(data: &Dataset, sum: &Sum, is_inner: bool, out: &mut Vec<Sum>) {
     let exponents = |term: &Term| {
-        let powers = data.monomial(term).into_iter();
+        let powers = data.algebra.monomial(term).into_iter();
         powers.fold(Sum::default(), |sum, (variable, power)| {
             sum.plus(Sum::from(Base::Variable(variable)).times(power.into()))
         })

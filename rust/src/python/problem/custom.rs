@@ -80,14 +80,14 @@ impl Problem for Custom {
 
     fn score(
         &self,
-        forest: &mut Arc<Forest>,
+        forest: &Arc<Forest>,
         roots: &[Id],
         evaluator: &mut Evaluator,
     ) -> Result<Vec<Score>> {
         self.call(&self.fitness, (forest, roots, evaluator), |fitness| {
-            let score = |(&root, &fitness)| Score { root, fitness, solved: fitness >= self.target };
+            let score = |&fitness| Score { fitness, solved: fitness >= self.target };
             let fitness = fitness.extract::<PyReadonlyArray1<f64>>()?;
-            Ok(roots.iter().zip(fitness.as_slice()?).map(score).collect())
+            Ok(fitness.as_slice()?.iter().map(score).collect())
         })
     }
 

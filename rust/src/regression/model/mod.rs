@@ -1,18 +1,50 @@
-//! The objective that suits the data.
+//! Ways to run a formula on a dataset: on independent rows, or fed its own outputs.
 
-pub mod simulation;
-pub mod table;
+mod probes;
+mod simulation;
+mod table;
 
-use crate::optimize::levenberg_marquardt::Objective;
-use crate::regression::dataset::Dataset;
-use crate::regression::model::simulation::SimulationObjective;
-use crate::regression::model::table::TableObjective;
-use crate::regression::sample::Sample;
+pub use probes::Probes;
+pub use simulation::{Simulation, stretches};
+pub use table::{TableObjective, Tabular};
 
-pub fn objective<'a>(data: &'a Dataset, sample: &'a Sample<f64>) -> Box<dyn Objective + 'a> {
-    if data.output.is_some() {
-        Box::new(SimulationObjective::new(data, sample))
-    } else {
-        Box::new(TableObjective::new(sample))
+use super::dataset::Dataset;
+use super::sample::Sample;
+use super::sampling::Subset;
+use crate::algebra::normal_form::Sum;
+use crate::optimize::Objective;
+use crate::{Result, Rng, Tree};
+
+pub trait Model: Send + Sync {
+    /// The residuals and their Jacobian on a sample.
+    fn objective<'a>(&self, sample: &'a Sample<f64>) -> Box<dyn Objective + 'a>;
+
+    /// The same in single precision, where that will do for a first fit.
+    fn rough_objective<'a>(&self, _sample: &'a Sample<f32>) -> Option<Box<dyn Objective + 'a>> {
+        None
+    }
+
+    /// Writes a tree's outputs on the rows of positive weight, in the user's units.
+    fn outputs(&self, data: &Dataset, tree: &Tree, out: &mut [f64]) -> Result<()>;
+
+    /// About `most` of the rows, with `required` among them if it can pick single rows.
+    fn subset(&self, data: &Dataset, most: usize, required: &[usize], rng: &mut Rng) -> Subset;
+
+    /// Made-up inputs like those on `rows`, on which a sound formula stays calm.
+    fn probes(&self, data: &Dataset, rows: &[usize]) -> Probes;
+
+    /// The part of a fitted formula that breeds.
+    fn genotype(&self, formula: &Sum) -> Sum {
+        formula.clone()
+    }
+
+    /// The range of a genotype's outputs, if those are in the target's units.
+    fn output_range(&self, sample: &Sample<f64>) -> Option<(f64, f64)> {
+        Some(sample.target_range)
+    }
+
+    /// A shorter way to write a formula, by what is known of its inputs.
+    fn shortest(&self, _data: &Dataset, formula: Sum) -> Sum {
+        formula
     }
 }

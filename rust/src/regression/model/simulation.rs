@@ -1,23 +1,65 @@
-//! The loss of a formula that is simulated: fed its own outputs and not the measured ones.
+//! Formulas that run free: fed their own outputs and not the measured ones.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::{Model, Probes, TableObjective};
 use crate::eval::Operand;
-use crate::eval::derivatives::{Columns, ReverseMode, is_parameter};
+use crate::eval::derivatives::{Columns, ReverseMode, add_scaled, is_parameter};
+use crate::eval::forecast::Forecast;
 use crate::eval::recurrence::{Recurrence, Signal};
 use crate::eval::tape::{Input, Scale, Source, Tape};
-use crate::optimize::levenberg_marquardt::Objective;
-use crate::optimize::normal_equations::NormalEquations;
+use crate::optimize::{Jacobian, NormalEquations, Objective};
 use crate::regression::dataset::Dataset;
-use crate::regression::model::table::TableObjective;
 use crate::regression::sample::Sample;
+use crate::regression::sampling::Subset;
+use crate::sampling::stratified;
 use crate::vector::{Aligned, aligned, vectorized};
+use crate::{Name, Result, Rng, Tree, Workers};
 
-/// A simulation this many times the plausible outputs has diverged.
-const DIVERGED: f64 = 100.0;
+/// It has no objective in single precision, for which its derivatives are too nearly alike.
+pub struct Simulation {
+    /// The target's own column.
+    output: Name,
+}
 
-pub struct SimulationObjective<'s> {
-    data: &'s Dataset,
+impl Simulation {
+    /// `data` with its formulas simulated.
+    pub fn of(data: &Dataset, output: Name) -> Dataset {
+        // An output that is fed back must be in the units of the variable that reads it.
+        let fed_back =
+            data.algebra.variables.iter().position(|kind| kind.name_and_lag().0 == output);
+        let target_scaling = fed_back.map_or(data.target_scaling, |at| data.columns[at].scaling);
+        Dataset { model: Arc::new(Self { output }), target_scaling, ..data.clone() }
+    }
+}
+
+impl Model for Simulation {
+    fn objective<'a>(&self, sample: &'a Sample<f64>) -> Box<dyn Objective + 'a> {
+        Box::new(SimulationObjective::new(sample, self.output))
+    }
+
+    fn outputs(&self, data: &Dataset, tree: &Tree, out: &mut [f64]) -> Result<()> {
+        let (forecast, workers) =
+            (Forecast::new(tree, &data.table, self.output)?, Workers::new(Some(1)));
+        stretches(&data.rows).into_iter().try_for_each(|places| {
+            forecast.simulate(data.rows[places.start]..data.rows[places.end - 1] + 1, &workers, out)
+        })
+    }
+
+    fn subset(&self, data: &Dataset, most: usize, _: &[usize], rng: &mut Rng) -> Subset {
+        let length = data.config.systems.stretch.min(most);
+        let places = stratified(data.rows.len(), most / length, length, rng);
+        Subset::of(data, places.flat_map(|places| &data.rows[places]).copied().collect())
+    }
+
+    fn probes(&self, data: &Dataset, rows: &[usize]) -> Probes {
+        Probes::test_signal(data, rows, self.output)
+    }
+}
+
+struct SimulationObjective<'s> {
+    output: Name,
     sample: &'s Sample<f64>,
     /// Its residuals hold the simulation.
     one_step: TableObjective<'s, f64>,
@@ -42,10 +84,10 @@ pub fn stretches(rows: &[usize]) -> Vec<Range<usize>> {
 }
 
 impl<'s> SimulationObjective<'s> {
-    pub fn new(data: &'s Dataset, sample: &'s Sample<f64>) -> Self {
-        let width = sample.target.len();
+    fn new(sample: &'s Sample<f64>, output: Name) -> Self {
+        let width = sample.width();
         Self {
-            data,
+            output,
             sample,
             one_step: TableObjective::new(sample),
             stretches: stretches(&sample.rows),
@@ -57,17 +99,27 @@ impl<'s> SimulationObjective<'s> {
         }
     }
 
+    /// The variable's lag, if it is the output.
+    fn feedback(&self, variable: usize) -> Option<usize> {
+        let (name, lag) = self.sample.data.algebra.variables[variable].name_and_lag();
+        (name == self.output).then_some(lag)
+    }
+
+    fn plausible(&self) -> (f64, f64) {
+        self.sample.plausible(self.sample.data.config.systems.margin)
+    }
+
+    /// A simulation that passes this has diverged.
     fn limit(&self) -> f64 {
-        DIVERGED * self.sample.plausible.0.abs().max(self.sample.plausible.1.abs())
+        let (low, high) = self.plausible();
+        self.sample.data.config.systems.divergence * low.abs().max(high.abs())
     }
 }
 
 impl Objective for SimulationObjective<'_> {
     fn loss(&mut self, tape: &Tape, parameters: &[f64]) -> f64 {
-        let signal = |index| Signal {
-            values: self.sample.column(index),
-            feedback: self.data.feedback(index),
-        };
+        let signal =
+            |index| Signal { values: self.sample.column(index), feedback: self.feedback(index) };
         let (recurrence, limit) = (Recurrence::new(tape, parameters, signal), self.limit());
         let residuals = &mut self.one_step.residuals;
         let holds = self
@@ -98,14 +150,14 @@ impl Objective for SimulationObjective<'_> {
         fresh
     }
 
-    /// A number moves an output directly, and through each past output that the formula reads.
+    /// A parameter moves an output directly, and through each past output that the formula reads.
     fn linearize(&mut self, tape: &Tape, parameters: &[f64]) -> Option<NormalEquations> {
         let (sample, residuals, width) =
-            (self.sample, &self.one_step.residuals, self.sample.target.len());
+            (self.sample, &self.one_step.residuals, self.sample.width());
         let lags: Vec<(usize, usize)> = tape
             .variables()
             .into_iter()
-            .filter_map(|index| Some((index, self.data.feedback(index)?)))
+            .filter_map(|index| Some((index, self.feedback(index)?)))
             .collect();
         let fed_back = self.fed_back.first(lags.len());
         for (&(variable, lag), column) in lags.iter().zip(fed_back.chunks_exact_mut(width)) {
@@ -143,10 +195,7 @@ impl Objective for SimulationObjective<'_> {
                 if let Some(place) = place(input) {
                     let term =
                         Operand { scale: adjoint.scale * input.scale(parameters), ..adjoint };
-                    crate::eval::derivatives::add_scaled(
-                        term,
-                        &mut slopes[place * width..][..width],
-                    );
+                    add_scaled(term, &mut slopes[place * width..][..width]);
                 }
             },
         );
@@ -158,7 +207,10 @@ impl Objective for SimulationObjective<'_> {
                 *value *= root;
             }
         });
-        NormalEquations::new(columns, &vec![0.0; parameters.len()], &residuals.weighted)
+        NormalEquations::new(
+            Jacobian { columns, shifts: &vec![0.0; parameters.len()] },
+            &residuals.weighted,
+        )
     }
 
     fn outputs(&self) -> Vec<f64> {
@@ -167,11 +219,9 @@ impl Objective for SimulationObjective<'_> {
 
     /// Risky if it leaves the plausible outputs under the sample's test signal.
     fn is_risky(&mut self, tape: &Tape, parameters: &[f64]) -> bool {
-        let signal = |index| Signal {
-            values: self.sample.probe(index),
-            feedback: self.data.feedback(index),
-        };
-        let (low, high) = self.sample.plausible;
+        let signal =
+            |index| Signal { values: self.sample.probe(index), feedback: self.feedback(index) };
+        let (low, high) = self.plausible();
         let holds = Recurrence::new(tape, parameters, signal).run(
             0,
             0..self.probe_outputs.len(),

@@ -1,41 +1,81 @@
-//! The loss of a formula on independent rows.
+//! Formulas on independent rows.
 
-use crate::Function;
-use crate::eval::Operand;
+use super::{Model, Probes};
+use crate::algebra::normal_form::Sum;
 use crate::eval::derivatives::{Columns, ReverseMode, is_parameter};
 use crate::eval::tape::{Scale, Source, Tape};
-use crate::optimize::levenberg_marquardt::Objective;
-use crate::optimize::normal_equations::{NormalEquations, write_column};
-use crate::regression::likelihood::{Loss, Residuals};
+use crate::eval::{Operand, evaluate};
+use crate::optimize::{Jacobian, NormalEquations, Objective, write_column};
+use crate::regression::dataset::Dataset;
+use crate::regression::likelihood::{Precision, Residuals};
 use crate::regression::sample::Sample;
+use crate::regression::sampling::{Subset, effective_rows};
 use crate::vector::{Aligned, Real, aligned, vectorized};
+use crate::{Function, Result, Rng, Tree, Workers};
+
+pub struct Tabular;
+
+impl Model for Tabular {
+    fn objective<'a>(&self, sample: &'a Sample<f64>) -> Box<dyn Objective + 'a> {
+        Box::new(TableObjective::new(sample))
+    }
+
+    fn rough_objective<'a>(&self, sample: &'a Sample<f32>) -> Option<Box<dyn Objective + 'a>> {
+        Some(Box::new(TableObjective::new(sample)))
+    }
+
+    fn outputs(&self, data: &Dataset, tree: &Tree, out: &mut [f64]) -> Result<()> {
+        evaluate(std::slice::from_ref(tree), &data.table, &Workers::new(Some(1)), out)
+    }
+
+    fn subset(&self, data: &Dataset, most: usize, required: &[usize], rng: &mut Rng) -> Subset {
+        Subset::of_independent_rows(data, most, required, rng)
+    }
+
+    fn probes(&self, data: &Dataset, rows: &[usize]) -> Probes {
+        Probes::beyond_rows(data, rows)
+    }
+
+    /// Without the linear scaling, which fitting restores and which would only hide its marker.
+    fn genotype(&self, formula: &Sum) -> Sum {
+        let scale = formula.terms.get(formula.pivot()).map_or(1.0, |term| term.weight);
+        Sum { offset: 0.0, ..formula.clone() }.rescaled(|weight| weight / scale)
+    }
+
+    fn output_range(&self, _: &Sample<f64>) -> Option<(f64, f64)> {
+        None
+    }
+
+    fn shortest(&self, data: &Dataset, formula: Sum) -> Sum {
+        data.algebra.shortest(formula, |formula| data.size(formula))
+    }
+}
 
 pub struct TableObjective<'s, T> {
     sample: &'s Sample<T>,
     reverse_mode: ReverseMode<T>,
     probe_mode: ReverseMode<T>,
     probe_outputs: Aligned<T>,
-    pub residuals: Residuals<T>,
+    pub residuals: Residuals<'s, T>,
     columns: Columns<T>,
-    /// The strength of a standard normal prior on each term's weight times its deviation. Without
-    /// one, log-odds overfit wherever the classes nearly separate.
+    /// The strength of a normal prior on each term's weight times its deviation.
     prior: f64,
-    /// For each outer number, the prior's hessian at the last values, and the prior's loss there.
+    /// For each outer parameter, the prior's curvature at the last values, and the prior's loss there.
     ridge: Vec<f64>,
     penalty: f64,
 }
 
-impl<'s, T: Real> TableObjective<'s, T> {
+impl<'s, T: Precision> TableObjective<'s, T> {
     pub fn new(sample: &'s Sample<T>) -> Self {
-        let (width, probes) = (sample.target.len(), sample.probe_width());
+        let (width, probes) = (sample.width(), sample.probe_width());
         Self {
             sample,
             reverse_mode: ReverseMode::new(width),
             probe_mode: ReverseMode::new(probes),
             probe_outputs: aligned(T::zeroed(), probes),
-            residuals: Residuals::new(sample.loss, &sample.target, &sample.weights),
+            residuals: sample.residuals(),
             columns: Columns::new(width),
-            prior: if sample.loss == Loss::Logistic { 1.0 / sample.effective_rows() } else { 0.0 },
+            prior: sample.data.likelihood.prior_precision() / effective_rows(&sample.weights),
             ridge: Vec::new(),
             penalty: 0.0,
         }
@@ -76,8 +116,8 @@ impl<'s, T: Real> TableObjective<'s, T> {
                 )
             })
             .collect();
-        let normal =
-            NormalEquations::new(columns, &shifts, weighted)?.with_prior(&self.ridge, parameters);
+        let normal = NormalEquations::new(Jacobian { columns, shifts: &shifts }, weighted)?
+            .with_prior(&self.ridge, parameters);
         let (step, _) = [1.0, 1e2]
             .into_iter()
             .find_map(|more| normal.step(more * normal.least_damping, &|_| true))?;
@@ -86,7 +126,7 @@ impl<'s, T: Real> TableObjective<'s, T> {
     }
 }
 
-impl<T: Real> Objective for TableObjective<'_, T> {
+impl<T: Precision> Objective for TableObjective<'_, T> {
     fn loss(&mut self, tape: &Tape, parameters: &[f64]) -> f64 {
         let sample = self.sample;
         let variables = &|index| sample.column(index);
@@ -109,12 +149,15 @@ impl<T: Real> Objective for TableObjective<'_, T> {
             parameters[..tape.parts.len()].fill(0.0);
         }
         let mut loss = self.loss(tape, parameters);
-        for _ in 0..if is_warm || self.sample.loss == Loss::Squared { 1 } else { 6 } {
+        let (data, config) = (&self.sample.data, &self.sample.data.config.optimiser);
+        for _ in
+            0..if is_warm || data.likelihood.is_quadratic() { 1 } else { config.reweighting_steps }
+        {
             let before = loss;
             if before.is_finite() {
                 loss = self.step_outer(tape, parameters).unwrap_or(f64::INFINITY);
             }
-            if loss > 0.98 * before {
+            if loss > config.reweighting_progress * before {
                 break;
             }
         }
@@ -142,7 +185,10 @@ impl<T: Real> Objective for TableObjective<'_, T> {
                 }
             },
         );
-        Some(NormalEquations::new(columns, &shifts, weighted)?.with_prior(&self.ridge, parameters))
+        Some(
+            NormalEquations::new(Jacobian { columns, shifts: &shifts }, weighted)?
+                .with_prior(&self.ridge, parameters),
+        )
     }
 
     fn outputs(&self) -> Vec<f64> {
@@ -155,7 +201,8 @@ impl<T: Real> Objective for TableObjective<'_, T> {
         let (rows, probes) = (&|index| sample.column(index), &|index| sample.probe(index));
         self.probe_mode.forward(tape, parameters, probes);
         self.probe_mode.total(tape, parameters, probes, &mut self.probe_outputs);
-        let (low, high) = (T::from_f64(sample.plausible.0), T::from_f64(sample.plausible.1));
+        let (low, high) = sample.plausible(sample.data.config.stability.margin);
+        let (low, high) = (T::from_f64(low), T::from_f64(high));
         if !all(&self.probe_outputs, |output| (output >= low) & (output <= high)) {
             return true;
         }

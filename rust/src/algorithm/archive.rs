@@ -1,0 +1,96 @@
+//! What a run that optimises its trees has found and tried so far.
+
+use serde::{Deserialize, Serialize};
+
+use crate::Tree;
+
+const VISIT_SLOTS: usize = 1 << 20;
+
+/// An optimised tree.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Elite {
+    pub tree: Tree,
+    /// The size that it counts as.
+    pub size: usize,
+    pub loss: f64,
+    /// Lower is better.
+    pub score: f64,
+    pub is_exact: bool,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Archive {
+    /// The best of each size.
+    by_size: Vec<Option<Elite>>,
+    /// How often each shape was optimised lately: part of its hash, and a count in the low byte.
+    visits: Vec<u32>,
+    /// The smallest exact tree's size, and the count of evaluations at which it was found.
+    exact: Option<(usize, u64)>,
+}
+
+/// A shape's slot, and the part of its hash that is kept there.
+fn place(shape: u64) -> (usize, u32) {
+    (shape as usize % VISIT_SLOTS, (shape >> 32) as u32 & !0xff)
+}
+
+impl Archive {
+    pub fn is_empty(&self) -> bool {
+        self.by_size.is_empty() && self.visits.is_empty()
+    }
+
+    pub fn visits(&self, shape: u64) -> u8 {
+        let (slot, tag) = place(shape);
+        self.visits.get(slot).filter(|&&held| held & !0xff == tag).map_or(0, |&held| held as u8)
+    }
+
+    /// Counts a visit, unless the shape has had `most`. Returns whether it did.
+    pub fn visit(&mut self, shape: u64, most: u8) -> bool {
+        if self.visits.len() != VISIT_SLOTS {
+            self.visits = vec![0; VISIT_SLOTS];
+        }
+        let ((slot, tag), count) = (place(shape), self.visits(shape));
+        self.visits[slot] = tag | u32::from(count.saturating_add(1).min(most));
+        count < most
+    }
+
+    /// Whether a tree of this size and score would be kept.
+    pub fn accepts(&self, size: usize, score: f64) -> bool {
+        self.by_size.get(size).and_then(Option::as_ref).is_none_or(|holder| score < holder.score)
+    }
+
+    pub fn offer(&mut self, elite: Elite, evaluations: u64) {
+        let size = elite.size;
+        if elite.is_exact && self.exact.is_none_or(|(smallest, _)| size < smallest) {
+            self.exact = Some((size, evaluations));
+        }
+        if self.accepts(size, elite.score) {
+            self.by_size.resize(self.by_size.len().max(size + 1), None);
+            self.by_size[size] = Some(elite);
+        }
+    }
+
+    pub fn has_exact(&self) -> bool {
+        self.exact.is_some()
+    }
+
+    /// Whether it has an exact tree, and `patience` evaluations have found no smaller one.
+    pub fn is_done(&self, evaluations: u64, patience: u64) -> bool {
+        self.exact.is_some_and(|(size, at)| size == 1 || evaluations > at + patience)
+    }
+
+    /// From the smallest up.
+    pub fn elites(&self) -> impl Iterator<Item = &Elite> {
+        self.by_size.iter().flatten()
+    }
+
+    /// For each size up to `largest`, the lowest `measure` of any tree that is no larger.
+    pub fn lowest(&self, largest: usize, measure: impl Fn(&Elite) -> f64) -> Vec<f64> {
+        let mut lowest = f64::MAX;
+        let so_far = |size: usize| {
+            let holder = self.by_size.get(size).and_then(Option::as_ref);
+            lowest = holder.map_or(lowest, |holder| measure(holder).min(lowest));
+            lowest
+        };
+        (0..=largest).map(so_far).collect()
+    }
+}

@@ -1,0 +1,356 @@
+//! Every tuned number of a fit, with its meaning. `benches/ablation.py` changes them by name.
+
+use serde::{Deserialize, Serialize};
+
+use crate::algorithm::{Objective, Pareto, Scheme, Settings};
+use crate::diversity::Marker;
+use crate::selection::Parents;
+use crate::variation::Mutation::{Borrow, Delete, Insert, Point, PowerLaw, Rewrite};
+use crate::variation::{Limits, Mutation};
+
+/// Declares structs whose fields each stand beside their default.
+macro_rules! groups {
+    ($($(#[$about:meta])* $group:ident {
+        $($(#[$meaning:meta])* $field:ident: $kind:ty = $default:expr,)+
+    })+) => {$(
+        $(#[$about])*
+        #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        pub struct $group {
+            $($(#[$meaning])* pub $field: $kind,)+
+        }
+
+        impl Default for $group {
+            fn default() -> Self {
+                Self { $($field: $default,)+ }
+            }
+        }
+    )+};
+}
+
+groups! {
+    /// The default suits a table with a numeric target.
+    Config {
+        evolution: Evolution = Evolution::default(),
+        schedule: Schedule = Schedule::default(),
+        /// The long search for the most accurate formula.
+        search: Stage = Stage::default(),
+        /// The short searches from scratch for a small, exact formula. In one long search, large
+        /// approximations crowd out the steps towards it.
+        restart: Stage = Stage {
+            rows: 96,
+            has_extremes: false,
+            leeway: 1.5,
+            rewrite_rate: 0.4,
+            template_start: 250,
+            sparsity: 0.5,
+            further_share: 1.0,
+        },
+        scaling: Scaling = Scaling::default(),
+        sampling: Sampling = Sampling::default(),
+        optimiser: Optimiser = Optimiser::default(),
+        criterion: Criterion = Criterion::default(),
+        rewrites: Rewrites = Rewrites::default(),
+        templates: Templates = Templates::default(),
+        finishing: Finishing = Finishing::default(),
+        stability: Stability = Stability::default(),
+        systems: Systems = Systems::default(),
+        classes: Classes = Classes::default(),
+    }
+
+    /// The default algorithm, and what any algorithm is given.
+    Evolution {
+        population_size: usize = 200,
+        crossover_probability: f64 = 0.25,
+        mutation_probability: f64 = 0.85,
+        mutations: [Mutation; 6] = [Point, Insert, Delete, Borrow, Rewrite, PowerLaw],
+        /// A child may have this many times a formula's nodes, as fitting prunes it.
+        child_size: f64 = 1.3,
+        /// The share of the first population that may be formulas from earlier stages.
+        seeded_share: f64 = 0.1,
+        /// New constants are drawn from ± this. Fitting moves them at once.
+        constant_range: f64 = 2.0,
+        /// New variables' coefficients are drawn from ± this, if it is given, and are otherwise 1.
+        coefficient_range: Option<f64> = None,
+        /// How many more times `+`, `*` and `/` are listed among the functions that are drawn.
+        extra_arithmetic: [usize; 3] = [1, 2, 1],
+        /// How often one shape is fitted, each time from other parameters. Refusing the rest also
+        /// keeps clones out of the population.
+        most_visits: u8 = 2,
+        /// After an exact formula, this many more trees are tried in case a shorter one exists.
+        patience: u64 = 2000,
+    }
+
+    /// How the budget is divided among the stages.
+    Schedule {
+        restart_share: f64 = 0.4,
+        restart_evaluations: u64 = 8000,
+        /// The most nodes in successive restarts.
+        restart_sizes: [usize; 3] = [18, 24, 30],
+        /// How many formulas each restart passes on to the long search.
+        restart_seeds: usize = 3,
+        /// The share spent on learning whether a formula explains far targets.
+        pilot_share: f64 = 0.2,
+    }
+
+    /// One run of the algorithm.
+    Stage {
+        /// The most rows that formulas are fitted on.
+        rows: usize = 1024,
+        /// Whether the sample holds each column's lowest and highest value, and one of its zeros.
+        has_extremes: bool = true,
+        /// A formula is fitted in full only if its deviance promises to come this near the best of
+        /// its size.
+        leeway: f64 = 0.2,
+        /// The chance that a child with a new shape is rewritten all the same.
+        rewrite_rate: f64 = 0.1,
+        /// From this many trees on, the nth is a template with a chance of this many in n. The
+        /// simplest laws are found before, and later the parents are worth more. 0 is never.
+        template_start: u64 = 0,
+        /// A further price for each parameter and call, of which a law has few.
+        sparsity: f64 = 0.0,
+        /// As [`Criterion::further_share`]. At that price the search stalls at middling sizes.
+        further_share: f64 = 0.15,
+    }
+
+    /// The change of units that makes a table well scaled.
+    Scaling {
+        /// A column is centred only if its mean is this many deviations from 0. Centring costs
+        /// nodes and hides products and powers, but single precision needs it beyond here.
+        far_from_zero: f64 = 50.0,
+        /// A column of this size keeps its units, in which angles and exponents are often plain.
+        moderate: (f64, f64) = (0.25, 8.0),
+        /// With absolute error, targets are winsorised if they are this many times further from
+        /// the median than all the others,
+        outlier_gap: f64 = 20.0,
+        /// and at most this share of the rows.
+        outlier_share: f64 = 0.2,
+    }
+
+    /// Which rows of a large table stand in for all.
+    Sampling {
+        /// Many columns cut the rows, so that a sample has no more values than this,
+        most_cells: usize = 1 << 22,
+        /// but not below this.
+        fewest_rows: usize = 256,
+        /// A value is rare if it is this many deviations from its column's mean.
+        rare_deviations: f64 = 3.0,
+        /// Rare rows are drawn more often, but at most this share of a sample is owed to that.
+        rare_share: f64 = 1.0 / 3.0,
+        /// Rows that must be in a sample add at most this share to it.
+        required_share: f64 = 0.25,
+        /// A row outside the sample fails a formula if its error is this many times any inside.
+        failure_ratio: f64 = 10.0,
+        /// How many of the worst such rows later samples hold.
+        failures_kept: usize = 4,
+    }
+
+    /// Levenberg-Marquardt.
+    Optimiser {
+        /// The steps and the tolerance of a fit during the search.
+        steps: usize = 4,
+        tolerance: f64 = 0.003,
+        /// A step that leaves less than this share of the loss is not counted,
+        free_step: f64 = 0.8,
+        /// up to this many steps in all.
+        most_steps: usize = 60,
+        /// The first damping, as a multiple of what rounding errors call for, and its least value.
+        first_damping: (f64, f64) = (2e3, 1e-7),
+        /// What the damping is multiplied by after a good step, and after a failed one.
+        damping_factors: (f64, f64) = (0.05, 20.0),
+        /// Reweighted least squares for the outer parameters takes at most this many steps,
+        reweighting_steps: usize = 6,
+        /// and stops at one that leaves more than this share of the loss.
+        reweighting_progress: f64 = 0.98,
+        /// How often a formula is fitted, with a pruning in between.
+        pruning_rounds: usize = 3,
+        /// Below errors of this size single precision cannot rank formulas, and double takes over.
+        single_precision: f64 = 1e-5,
+    }
+
+    /// The prices of the description length.
+    Criterion {
+        /// Errors this small against the target's deviation are rounding: the fit is exact.
+        exact: f64 = 1e-11,
+        /// A node is one of many that the search tries, so it must explain this many nats,
+        node_nats: f64 = 2.5,
+        /// or this share of the nats that name a column, if that is more.
+        leaf_share: f64 = 0.6,
+        /// A term that is only a variable costs at least the first, plus the second times the
+        /// nats that name a column (Foster and George 1994).
+        linear_nats: (f64, f64) = (2.0, 1.0),
+        /// A call of `sin`, `exp` or the like costs this many more nodes.
+        call_nodes: f64 = 2.0,
+        /// However many rows there are, a node must lower the deviance of a row by this much.
+        least_gain: f64 = 0.002,
+        /// The deviance that a formula is charged if it may blow up.
+        instability: f64 = 0.7,
+        /// A formula with more nodes than this is seldom a law,
+        law_size: usize = 24,
+        /// and its further nodes cost this share of the price.
+        further_share: f64 = 0.4,
+        /// Prices are as for at least this many rows, or they would leave only a constant.
+        fewest_rows: f64 = 30.0,
+    }
+
+    /// The `rewrite` operator.
+    Rewrites {
+        /// How often a shape that has been fitted enough is rewritten in search of a new one.
+        attempts: usize = 3,
+        /// The odds of each kind, in the order in which `variation/rewrite.rs` lists them.
+        odds: [usize; 9] = [1, 3, 1, 1, 1, 1, 1, 1, 1],
+        /// The size of a new parameter: small enough to disturb little, and yet to have a slope.
+        nudge: f64 = 0.05,
+        /// The chance of going on into a bracket or an argument.
+        descent: f64 = 0.5,
+        /// The chance that a new factor divides, where it can.
+        division: f64 = 0.4,
+        /// The chance that a new product is a power law.
+        power_law: f64 = 0.3,
+        /// The most variables in a new product, and in a new power law.
+        most_factors: (usize, usize) = (3, 6),
+        /// A new power law's exponents are within ± this.
+        exponent_range: f64 = 0.3,
+        /// The chance that an exponent goes on a whole sum.
+        whole_sum: f64 = 0.3,
+        /// A saturation starts within this share of the target's range from its end.
+        saturation_inset: f64 = 0.03,
+    }
+
+    /// The `power-law` operator.
+    Templates {
+        most_variables: usize = 9,
+        largest_exponent: f64 = 8.0,
+        /// With fewer rows than this, a template would fit anything.
+        fewest_rows: usize = 24,
+        steps: usize = 12,
+        tolerance: f64 = 1e-3,
+        /// An exponent this near a whole number is rounded to it, and any other to a half.
+        whole_within: f64 = 0.35,
+        /// The chance of using the parent's products at all, and then for each power law.
+        inheritance: (f64, f64) = (0.75, 0.7),
+        /// The chance that a factor is an exponential.
+        exponential: f64 = 0.2,
+        /// The chance that a bracket is a logarithm, and else another function.
+        bracket_functions: (f64, f64) = (0.05, 0.2),
+        /// The chance that a power law has a variable of either sign as a factor.
+        signed_factor: f64 = 0.5,
+        /// A bracket starts as the first plus one of the others times each of its parts.
+        bracket_weights: [f64; 5] = [0.7, 0.7, 0.2, -0.07, -0.2],
+        /// New exponents are within ± one of these, and inherited ones move by the last.
+        exponent_ranges: [f64; 3] = [0.3, 1.0, 0.01],
+        /// The range of the scale of a function's argument.
+        argument_scales: (f64, f64) = (0.2, 2.0),
+    }
+
+    /// The last fit and the rounding of the constants.
+    Finishing {
+        most_rows: usize = 16_384,
+        /// With `max_time`, the rows for each second of it.
+        rows_per_second: f64 = 1000.0,
+        /// The seconds kept back for it: in all, for each row fitted, and for each row of the table.
+        seconds: [f64; 3] = [0.02, 6e-5, 4e-7],
+        steps: usize = 12,
+        tolerance: f64 = 1e-4,
+        /// The share of the price at which it prunes. The full price would only turn one member of
+        /// the front into another.
+        pruning_share: f64 = 0.1,
+        /// The most that rounding may add to the deviance of a row.
+        rounding_deviance: f64 = 0.002,
+    }
+
+    /// The made-up inputs on which a formula must stay calm.
+    Stability {
+        probes: usize = 192,
+        /// How far a probe lies beyond a row, as a share of the way from another row.
+        reach: f64 = 0.15,
+        /// A column of one sign keeps at least this share of its value.
+        least_share: f64 = 0.7,
+        /// How many times the target's range an output may stray beyond it.
+        margin: f64 = 2.0,
+    }
+
+    /// System identification.
+    Systems {
+        /// One-step fits are many times quicker than simulations, and find the terms to start from.
+        one_step_share: f64 = 0.3,
+        /// The rows that the search simulates,
+        rows: usize = 2048,
+        /// in stretches of this many.
+        stretch: usize = 1024,
+        /// The end of each record, on which formulas are tested after a fit to the rest.
+        validation_share: f64 = 0.25,
+        /// The weight of that test in the choice.
+        validation_weight: f64 = 0.25,
+        /// The test signal's rows, and the longest piece of the record in it.
+        test_signal: (usize, usize) = (1024, 100),
+        /// As [`Stability::margin`], for a simulation.
+        margin: f64 = 0.5,
+        /// A simulation this many times beyond that has diverged.
+        divergence: f64 = 100.0,
+    }
+
+    /// The softmax over three or more classes' formulas.
+    Classes {
+        /// Two parameters a class need few rows,
+        most_rows: usize = 4096,
+        /// and each row costs more with each class.
+        most_outputs: usize = 100_000,
+        /// The deviations of normal priors on a formula's scale and offset, which keep the odds
+        /// moderate where the classes separate.
+        prior_deviations: [f64; 2] = [1.0, 3.0],
+        /// With more classes than this, `max_time` must allow each
+        few: usize = 10,
+        /// the first, plus the second for each row.
+        least_seconds: [f64; 2] = [0.01, 1e-7],
+    }
+}
+
+impl Config {
+    pub fn for_classification() -> Self {
+        let mut config = Self::default();
+        // Labels are never fitted exactly.
+        config.schedule.restart_share = 0.0;
+        config.search.leeway = 0.05;
+        config.stability.margin = 1e3;
+        // The prior on the weights already keeps a linear term from fitting noise.
+        config.criterion.linear_nats = (0.5, 0.0);
+        config.criterion.least_gain *= 0.1;
+        config.without_rebate()
+    }
+
+    pub fn for_systems() -> Self {
+        let mut config = Self::default();
+        config.evolution.coefficient_range = Some(2.0);
+        config.finishing.most_rows = 8192;
+        config.finishing.seconds = [0.05, 4e-4, 3e-6];
+        config.without_rebate()
+    }
+
+    /// Time series and log-odds overfit too easily for cheaper nodes in large formulas.
+    fn without_rebate(mut self) -> Self {
+        (self.criterion.further_share, self.search.further_share) = (1.0, 1.0);
+        self
+    }
+
+    /// Density/Fitness with tournament parents. Each stage sets the limits.
+    pub fn algorithm(&self) -> (Settings, Scheme) {
+        let settings = Settings {
+            population_size: self.evolution.population_size,
+            limits: Limits { max_depth: 0, max_size: 0 },
+            crossover_probability: self.evolution.crossover_probability,
+            join_probability: 0.0,
+            mutation_probability: self.evolution.mutation_probability,
+            mutate_crossed: true,
+            mutations: self.evolution.mutations.to_vec(),
+            parents: Parents::Tournament,
+            tournament_size: 2,
+            lexicase_pool: None,
+            lexicase_epsilon: 1.0,
+            marker: Marker { start: 0, levels: 3 },
+            marker_schedule: None,
+        };
+        let objectives = vec![Objective::Density];
+        (settings, Scheme::Pareto(Pareto { objectives, ..Pareto::default() }))
+    }
+}

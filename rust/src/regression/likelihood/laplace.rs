@@ -1,0 +1,60 @@
+//! Laplace noise: least absolute error.
+
+use super::{Likelihood, Loss, Rows};
+use crate::regression::config::Config;
+use crate::vector::{Lanes, sums};
+
+/// Reweighting by 1/|error| would let a row that is hit exactly pin the fit, so no error counts as
+/// less than this share of the mean.
+const SMOOTHING: f64 = 0.02;
+
+pub struct Laplace;
+
+impl Loss for Laplace {
+    #[inline(always)]
+    fn measure<V: Lanes>(&self, zero: V, mut rows: Rows<V::Scalar>) -> f64 {
+        let [loss] = sums(
+            zero,
+            rows.target.len(),
+            #[inline(always)]
+            |at, [sum]| {
+                let error = zero.load(&rows.target[at..]) - zero.load(&rows.outputs[at..]);
+                [error.magnitude().fused(zero.load(&rows.weights[at..]), sum)]
+            },
+        );
+        let least = zero.of(SMOOTHING * loss + 1e-30);
+        rows.mean(
+            zero,
+            #[inline(always)]
+            |output, target| {
+                let (error, size) = (target - output, (target - output).magnitude());
+                let information = zero.of(0.5) / size.if_below(least, least, size);
+                [size, error * information, information]
+            },
+        )
+    }
+}
+
+impl Likelihood for Laplace {
+    fn degree(&self) -> f64 {
+        1.0
+    }
+
+    /// Its fits are less certain than their likelihood says.
+    fn information(&self, rows: f64) -> f64 {
+        rows / 2.0
+    }
+
+    /// Beside a value such as 999999 for "missing", all other errors would look like nothing.
+    fn winsorised(&self, target: &[f64], config: &Config) -> Option<Vec<f64>> {
+        let mut distances = target.to_vec();
+        let median = *distances.select_nth_unstable_by(target.len() / 2, f64::total_cmp).1;
+        distances.iter_mut().for_each(|value| *value = (*value - median).abs());
+        distances.sort_unstable_by(f64::total_cmp);
+        let first = ((1.0 - config.scaling.outlier_share) * (target.len() - 1) as f64) as usize;
+        let is_gap =
+            |pair: &&[f64]| pair[0] > 0.0 && pair[1] / config.scaling.outlier_gap > pair[0];
+        let reach = 2.0 * distances[first..].windows(2).find(is_gap)?[0];
+        Some(target.iter().map(|value| value.clamp(median - reach, median + reach)).collect())
+    }
+}
