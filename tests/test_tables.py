@@ -85,7 +85,7 @@ def test_decimal_commas_are_not_separators(read):
 
 
 def test_every_digit_is_kept_across_blocks(read, monkeypatch):
-    monkeypatch.setattr("gpmark.io._tables._text.BLOCK_BYTES", 1024)
+    monkeypatch.setattr("gpmark.io._tables._reading.BLOCK_BYTES", 1024)
     frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, 20, (900, 2)), columns=["é", "b"])
     assert numbers(read(frame.to_csv(index=False))) == frame.to_dict("list")
 

@@ -33,6 +33,7 @@ pub mod regression;
 pub mod run;
 mod sampling;
 pub mod selection;
+pub mod tabular;
 pub mod tree;
 pub mod variation;
 pub mod vector;

@@ -1,7 +1,6 @@
 """Takes the columns that a command needs from the user's table, and says what it left."""
 
 import argparse
-import re
 import shlex
 from collections.abc import Mapping
 from typing import Any
@@ -11,18 +10,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gpmark.io._data import Columns
-from gpmark.io._tables import NotNumbers, TableFile, find_clock, read_table
+from gpmark.io._tables import TableFile, find_clock, read_table
 
 MOST_NAMES = 40
-# Spreadsheets and loggers often store these as numbers.
-BOOKKEEPING = re.compile(r"(.*[ _])?(id|date|day|datetime|timestamp)", re.IGNORECASE)
-IDENTIFIER = re.compile(
-    r"(?i:(.*[ _.-])?id|id[ _.-].*|index|idx|row|no\.?|nr\.?|#"
-    r"|(row|sample|serial|record|case|subject|patient)[ _.]?(id|no|nr|num|number|index)\.?)"
-    r"|.*[a-z]I[dD]"
-)
-# A formula may well be about one of these, although it counts 1, 2, 3.
-VARIABLE = re.compile(r"(?i)(.[0-9]*|time|year|month|week|day|hour|minute|second|age)s?([ _(].*)?")
 
 
 def joined(names: Any) -> str:
@@ -49,23 +39,12 @@ def inputs(table: TableFile, target: str, y: NDArray[Any], options: argparse.Nam
     skipped = {target, *ignored}
     if options.task == "system":
         skipped.update(_clock_columns(table, skipped.union(chosen)))
-    columns: Columns = {}
-    for name in chosen or table.names:
-        if name in skipped:
-            continue
-        try:
-            columns[name] = table.numbers(name)
-        except NotNumbers as error:
-            if chosen:
-                raise
-            table.notes.append(f"left out {name!r}, which holds {error.kind}")
-    for name, values in [] if chosen else list(columns.items()):
-        if _is_identifier(name, values) or (len(columns) > 1 and _is_rank(name, values, y)):
-            del columns[name]
-            table.notes.append(f"left out {name!r}, which numbers the rows; --inputs can name it")
-        elif BOOKKEEPING.fullmatch(name) or _rises_evenly(values):
-            table.notes.append(f"using {name!r}; if it only numbers or dates the rows, --ignore it")
-    return columns
+    names = [name for name in chosen or table.names if name not in skipped]
+    if chosen:
+        return {name: table.numbers(name) for name in names}
+    known = y[~pd.isna(y)]
+    order = pd.factorize(known)[0] if y.dtype == object else known
+    return table.likely_inputs(names, order.astype(float))
 
 
 def _clock_columns(table: TableFile, others: set[str]) -> list[str]:
@@ -78,28 +57,6 @@ def _clock_columns(table: TableFile, others: set[str]) -> list[str]:
         )
     table.notes += [f"left out {name!r}, which tells the time" for name in columns]
     return columns
-
-
-def _is_identifier(name: str, values: NDArray[Any]) -> bool:
-    if not IDENTIFIER.fullmatch(name):
-        return False
-    known = values[~np.isnan(values)]
-    return bool((known % 1 == 0).all() and len(np.unique(known)) > len(known) / 2)
-
-
-def _is_rank(name: str, values: NDArray[Any], y: NDArray[Any]) -> bool:
-    """Whether the column counts rows that are sorted by the target, and so gives it away."""
-    counts = len(values) > 10 and values[0] in (0, 1) and (np.diff(values) == 1).all()
-    if not counts or VARIABLE.fullmatch(name):
-        return False
-    known = y[~pd.isna(y)]
-    steps = np.diff(pd.factorize(known)[0] if y.dtype == object else known)
-    return bool((steps >= 0).all() or (steps <= 0).all())
-
-
-def _rises_evenly(values: NDArray[Any]) -> bool:
-    steps = np.diff(values)
-    return bool(len(steps) >= 10 and steps[0] > 0 and np.ptp(steps) < steps[0] / 1000)
 
 
 def complete_rows(

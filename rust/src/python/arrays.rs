@@ -7,7 +7,7 @@ use numpy::{
 };
 use pyo3::intern;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{IntoPyDict, PyDict};
 
 use crate::Name;
 use crate::error::require;
@@ -108,4 +108,13 @@ pub fn per_case_array(py: Python<'_>, per_case: PerCase) -> PyResult<Bound<'_, P
             PyArray1::from_vec(py, values).reshape(shape)?.into_any()
         }
     })
+}
+
+/// A dict of arrays.
+pub fn column_dict<'py>(
+    py: Python<'py>,
+    columns: Vec<(impl IntoPyObject<'py>, Vec<f64>)>,
+) -> PyResult<Bound<'py, PyDict>> {
+    let arrays = columns.into_iter().map(|(name, values)| (name, PyArray1::from_vec(py, values)));
+    arrays.into_py_dict(py)
 }

@@ -14,6 +14,7 @@ mod names;
 mod population;
 mod problem;
 mod run;
+mod tabular;
 mod tree;
 
 use std::sync::Arc;
@@ -87,6 +88,8 @@ mod _core {
     use super::problem::{PyPrimitives, PyProblem};
     #[pymodule_export]
     use super::run::PyRun;
+    #[pymodule_export]
+    use super::tabular::{NotNumbers, PyTableFile, refuse_summaries};
     #[pymodule_export]
     use super::tree::{PyTree, as_trees, functions, latex_text, marker_density};
     use crate::algorithm::Objective;

@@ -5,10 +5,11 @@ from collections.abc import Container
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
-from gpmark.io._tables._cells import as_text, cleaned
-from gpmark.io._tables._table import NotNumbers, TableFile
+from gpmark._core import NotNumbers
+from gpmark.io._tables._reading import TableFile
 from gpmark.io._times import read_times, uneven_steps
 
 # With a unit or without. A capital T is more often a temperature.
@@ -30,7 +31,7 @@ def find_clock(table: TableFile, known: Container[str] = ()) -> Clock:
             values = table.numbers(name)
         except ValueError as error:
             if isinstance(error, NotNumbers) and error.kind == "dates":
-                dates.append(cleaned(as_text(table.cells(name)[0])).to_pandas())
+                dates.append(pd.Series(table.words(name)))
                 readings[name] = list(read_times(dates[-1]))
             continue
         steps = np.diff(values)

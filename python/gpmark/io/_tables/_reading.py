@@ -1,22 +1,35 @@
 """Opens a file, and reads it as the kind of table that it is."""
 
-import csv
+import codecs
 import gzip
 import os
 import sys
 import zlib
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
+from gpmark import _core
 from gpmark.io._files import user_path
-from gpmark.io._tables._cells import Marks
-from gpmark.io._tables._table import TableFile
-from gpmark.io._tables._text import NO_ROWS, read_text
+from gpmark.io._tables._arrow import ArrowColumns, Cells, unpacked
 
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-FAULTS = (ValueError, LookupError, OSError, EOFError, csv.Error, zlib.error, pa.ArrowException)
+FAULTS = (ValueError, LookupError, OSError, EOFError, zlib.error, pa.ArrowException)
+BLOCK_BYTES = 1 << 20
+
+
+class TableFile(_core.TableFile):
+    """A table whose columns become numbers or labels only when they are asked for."""
+
+    arrow: ArrowColumns | None = None
+
+    def cells(self, *names: str) -> list[Cells]:
+        """The columns as they stand in the file."""
+        if self.arrow is None:
+            return [unpacked(*text) for text in self.packed(names)]
+        return [self.arrow.columns[self.place(name)] for name in names]
 
 
 def read_table(
@@ -37,18 +50,15 @@ def read_table(
         if start in WORKBOOKS:
             raise ValueError("this is a workbook or an archive; save the table as CSV")
         if start == b"PAR1":
-            table = _read_parquet(file, decimal)
-        else:
-            table = read_text(file, encoding, sep, Marks(decimal, fitted=fitted))
-        if len(table) == 0:
-            raise ValueError(NO_ROWS)
+            return _read_parquet(file, decimal)
+        # Every pass stops at this size, although a logger may go on adding rows.
+        return TableFile(partial(_blocks, file, file.size(), encoding), decimal, sep, fitted)
     except UnicodeError:
         raise ValueError(
             f"{path} is not {encoding} text; give its --encoding, such as cp1252 or utf-16"
         ) from None
     except FAULTS as error:
         raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
-    return table
 
 
 def _open(path: str) -> Any:
@@ -61,9 +71,15 @@ def _open(path: str) -> Any:
     return pa.BufferReader(gzip.decompress(data) if is_packed else data)
 
 
+def _blocks(file: Any, size: int, encoding: str) -> Iterator[str]:
+    read = partial(file.get_stream(0, size).read, BLOCK_BYTES)
+    return codecs.iterdecode(iter(read, b""), encoding)
+
+
 def _read_parquet(file: Any, decimal: str | None) -> TableFile:
     from pyarrow.parquet import ParquetFile
 
-    data = ParquetFile(file).read()
-    # A spreadsheet would show the names in row 1.
-    return TableFile(data.column_names, data.columns, np.arange(len(data)) + 2, Marks(decimal))
+    columns = ArrowColumns(ParquetFile(file).read())
+    table = TableFile(columns, decimal)
+    table.arrow = columns
+    return table

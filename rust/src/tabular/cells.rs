@@ -1,0 +1,84 @@
+//! The text of cells, and how a message shows it.
+
+use unicode_normalization::UnicodeNormalization;
+
+use super::{Pattern, whole_match};
+
+const MISSING: [&str; 7] = ["", "na", "n/a", "#n/a", "nan", "null", "?"];
+
+/// Many cells in one string.
+#[derive(Clone, Debug, Default)]
+pub struct Texts {
+    pub joined: String,
+    /// Where in `joined` each cell ends.
+    pub ends: Vec<usize>,
+}
+
+impl Texts {
+    /// Ends a cell with this text. Its start may already be in `joined`.
+    pub fn push(&mut self, text: &str) {
+        self.joined.push_str(text);
+        self.ends.push(self.joined.len());
+    }
+
+    pub fn get(&self, index: usize) -> &str {
+        &self.joined[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> + Clone {
+        (0..self.ends.len()).map(|index| self.get(index))
+    }
+}
+
+/// Without surrounding spaces or quotes.
+pub fn trimmed(cell: &str) -> &str {
+    cell.trim_matches([' ', '\0', '\t', '\r', '\n', '\u{a0}', '\u{200b}', '\u{3000}', '"'])
+}
+
+pub fn is_missing(cell: &str) -> bool {
+    MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+/// Without surrounding spaces or quotes, and `None` if the value is missing.
+pub fn cleaned(cell: &str) -> Option<&str> {
+    Some(trimmed(cell)).filter(|cell| !is_missing(cell))
+}
+
+pub fn truth(cell: &str) -> Option<bool> {
+    [false, true]
+        .into_iter()
+        .zip(["false", "true"])
+        .find_map(|(value, word)| word.eq_ignore_ascii_case(cell).then_some(value))
+}
+
+/// A name or a label with single spaces, and one spelling of each accented letter.
+pub fn tidy(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
+}
+
+pub fn first_characters(text: &str, count: usize) -> &str {
+    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
+}
+
+/// In quotes as Python would write it, so that what cannot be seen shows as an escape.
+pub fn quoted(text: &str) -> String {
+    static INVISIBLE: Pattern = whole_match!(r"[\pC\pZ--\x20]");
+    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
+    let escaped = text.chars().map(|letter| match u32::from(letter) {
+        _ if letter == quote => format!("\\{quote}"),
+        _ if "\\\t\r\n".contains(letter) => letter.escape_default().to_string(),
+        _ if !INVISIBLE.is_match(&letter.to_string()) => letter.to_string(),
+        code @ ..=0xff => format!("\\x{code:02x}"),
+        code @ ..=0xffff => format!("\\u{code:04x}"),
+        code => format!("\\U{code:08x}"),
+    });
+    format!("{quote}{}{quote}", escaped.collect::<String>())
+}
+
+/// Such as 12,345.
+pub fn with_commas(count: usize) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", with_commas(count / 1000), count % 1000),
+    }
+}

@@ -1,0 +1,186 @@
+//! Reads a table of text, such as CSV.
+
+use std::borrow::Cow;
+
+use super::cells::{first_characters, quoted, with_commas};
+use super::layout::Layout;
+use super::numbers::{evident_mark, plain_number};
+use super::records::{Blocks, Dialect, Open, Record, Records};
+use super::{Column, Marks, Source, TableFile, Texts};
+use crate::Result;
+use crate::error::{invalid, require};
+
+const SAMPLE_LINES: usize = 200;
+const SAMPLE_COLUMNS: usize = 100;
+
+/// What stands below the header.
+struct Body {
+    open: Open,
+    layout: Layout,
+    has_padded_quotes: bool,
+    /// The decimal mark of the columns that are read straight into numbers.
+    mark: Option<char>,
+    columns: Vec<Column>,
+    rows: usize,
+}
+
+/// How one pass over the text ended.
+enum Pass {
+    /// With the number of each row.
+    Whole(Vec<Column>, Vec<usize>),
+    /// A column that began with bare numbers has something else.
+    NotBare,
+    /// A row has the wrong number of cells, as this message says.
+    Ragged(String),
+}
+
+impl TableFile {
+    /// What is not given is found from the text. The `separator` is an ASCII character.
+    pub fn from_text(open: Open, separator: Option<u8>, mut marks: Marks) -> Result<Self> {
+        require!(separator.is_none_or(|sign| sign.is_ascii()), "the separator must be ASCII");
+        let layout = Layout::find(&sample(text_of(&open)?)?, separator)?;
+        let cells = layout.first_rows.iter().flat_map(|row| row.iter().take(SAMPLE_COLUMNS));
+        marks.evident = cells.filter_map(|cell| evident_mark(cell)).collect();
+        marks.separator = (layout.names.len() > 1).then_some(layout.separator.into());
+        let (names, above, mark) = (layout.names.clone(), layout.rows_above, marks.usual());
+        let mut body =
+            Body { open, layout, has_padded_quotes: false, mark, columns: Vec::new(), rows: 0 };
+        let rows = body.read()?;
+        let gaps = rows.last().map_or(0, |last| last - above - 1 - rows.len());
+        let mut table = Self::new(&names, Box::new(body), rows, marks)?;
+        if above > 0 {
+            table.notes.push(format!("took row {} as the header", above + 1));
+        }
+        if gaps > 0 {
+            table.notes.push(format!("passed over {} row(s) without data", with_commas(gaps)));
+        }
+        Ok(table)
+    }
+}
+
+/// Without a byte order mark.
+fn text_of(open: &Open) -> Result<Blocks> {
+    let mut blocks = open()?;
+    let first = blocks.next().map(|block| Ok(block?.trim_start_matches('\u{feff}').to_string()));
+    Ok(Box::new(first.into_iter().chain(blocks)))
+}
+
+/// The first lines.
+fn sample(blocks: Blocks) -> Result<String> {
+    let (mut sample, mut lines) = (String::new(), 0);
+    for block in blocks {
+        for line in block?.split_inclusive(['\r', '\n']) {
+            let ends_last_line = line == "\n" && sample.ends_with('\r');
+            sample += line;
+            lines += usize::from(line.ends_with(['\r', '\n']) && !ends_last_line);
+            if lines == SAMPLE_LINES {
+                return Ok(sample);
+            }
+        }
+    }
+    Ok(sample)
+}
+
+impl Body {
+    /// Fills `columns`, and returns the number of each row.
+    fn read(&mut self) -> Result<Vec<usize>> {
+        let places: Vec<usize> = (0..self.layout.names.len()).collect();
+        loop {
+            match self.pass(&places, |place| self.starts_bare(place))? {
+                Pass::Whole(columns, rows) => {
+                    (self.columns, self.rows) = (columns, rows.len());
+                    return Ok(rows);
+                }
+                Pass::NotBare => self.mark = None,
+                Pass::Ragged(message) if self.has_padded_quotes => {
+                    return Err(invalid!("{message}"));
+                }
+                // Not from the start, as a quote after a space may also stand for inches.
+                Pass::Ragged(_) => self.has_padded_quotes = true,
+            }
+        }
+    }
+
+    /// Whether a column's first rows hold only bare numbers. Kept as text, they would take several
+    /// times the memory.
+    fn starts_bare(&self, place: usize) -> bool {
+        let Layout { first_rows, names, .. } = &self.layout;
+        let rows = first_rows.iter().filter(|row| row.len() == names.len());
+        let mut letters = rows.flat_map(|row| row[place].chars());
+        self.mark.is_some_and(|mark| {
+            letters
+                .all(|letter| letter == mark || matches!(letter, '0'..='9' | '-' | '+' | 'e' | 'E'))
+        })
+    }
+
+    fn pass(&self, places: &[usize], is_bare: impl Fn(usize) -> bool) -> Result<Pass> {
+        let Layout { separator, header, rows_above, ref names, .. } = self.layout;
+        let dialect = Dialect { separator, has_padded_quotes: true };
+        let mut records = Records::new(text_of(&self.open)?, dialect);
+        for _ in 0..=header {
+            records.read()?;
+        }
+        records.dialect.has_padded_quotes = self.has_padded_quotes;
+        let empty_column = |&place| match is_bare(place) {
+            true => Column::Numbers(Vec::new()),
+            false => Column::Text(Texts::default()),
+        };
+        let mut columns: Vec<Column> = places.iter().map(empty_column).collect();
+        let (mut rows, mut row) = (Vec::new(), rows_above + 1);
+        while let Some(Record { cells, text, is_unclosed }) = records.read()? {
+            row += 1;
+            let swallows_lines = is_unclosed && text.contains(['\r', '\n']);
+            require!(!swallows_lines, "row {row} opens a quote that is never closed");
+            if cells.ends.len() != names.len() {
+                let is_filler = |sign| sign == separator.into() || " \t\x1a\u{a0}`".contains(sign);
+                if text.chars().all(is_filler) || text.starts_with("# ") {
+                    continue;
+                }
+                return Ok(Pass::Ragged(format!(
+                    "row {row} has {} cell(s) separated by {}, but the header has {}: {}",
+                    cells.ends.len(),
+                    quoted(&char::from(separator).to_string()),
+                    names.len(),
+                    quoted(first_characters(text, 60))
+                )));
+            }
+            if cells.joined.trim_start().is_empty() {
+                continue;
+            }
+            rows.push(row);
+            for (&place, column) in places.iter().zip(&mut columns) {
+                match column {
+                    Column::Text(texts) => texts.push(cells.get(place)),
+                    Column::Numbers(numbers) => match plain_number(cells.get(place), self.mark) {
+                        Some(number) => numbers.push(number),
+                        None => return Ok(Pass::NotBare),
+                    },
+                    Column::Other(_) => {}
+                }
+            }
+        }
+        Ok(Pass::Whole(columns, rows))
+    }
+}
+
+impl Source for Body {
+    fn is_text(&self, place: usize) -> bool {
+        matches!(self.columns[place], Column::Text(_))
+    }
+
+    fn column(&self, place: usize) -> Result<Cow<'_, Column>> {
+        Ok(Cow::Borrowed(&self.columns[place]))
+    }
+
+    fn texts(&self, places: &[usize]) -> Result<Vec<Texts>> {
+        let columns = match places.iter().all(|&place| self.is_text(place)) {
+            true => places.iter().map(|&place| self.columns[place].clone()).collect(),
+            false => match self.pass(places, |_| false)? {
+                Pass::Whole(columns, rows) if rows.len() == self.rows => columns,
+                _ => return Err(invalid!("the table changed while it was being read")),
+            },
+        };
+        let texts = |column| if let Column::Text(texts) = column { Some(texts) } else { None };
+        Ok(columns.into_iter().filter_map(texts).collect())
+    }
+}
