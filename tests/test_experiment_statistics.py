@@ -10,7 +10,8 @@ from pytest import approx
 from scipy import stats
 
 from gpmark import Experiment
-from gpmark.experiments._inference import holm, mann_whitney, pooled_test, ratio_interval
+from gpmark._core import pooled_test
+from gpmark.experiments._inference import holm, mann_whitney, ratio_interval
 from gpmark.experiments._replication import pooled_table, verdict
 from gpmark.experiments._statistics import compare, summarise
 

@@ -12,7 +12,7 @@ from small_experiments import SMALL, assert_same, small
 
 import gpmark
 from gpmark import Experiment, Results
-from gpmark.experiments._trial import thinned
+from gpmark._core import thinned_rows
 
 
 def with_hooks():
@@ -167,7 +167,8 @@ def test_progress_shows_the_time_left(capsys):
 def test_thinning_keeps_the_ends_and_the_rare_readings_of_a_monitor():
     generations = np.arange(100_001)
     rare = np.where(generations % 4999 == 0, 1.0, np.nan)
-    kept = thinned({"generation": generations, "rare": rare})
+    rows = thinned_rows([generations.astype(float), rare])
+    kept = {"generation": generations[rows], "rare": rare[rows]}
     assert len(kept["generation"]) < 450
     assert np.nansum(kept["rare"]) == np.nansum(rare)
     assert list(kept["generation"][[0, 63, -1]]) == [0, 63, 100_000]

@@ -12,6 +12,7 @@ from gpmark.run._hooks import Hooks
 from gpmark.run._population import Population
 
 __all__ = [
+    "BENCHMARKS",
     "FIT_CONFIG",
     "FORMULA_MUTATIONS",
     "MAX_ARITY",
@@ -19,36 +20,50 @@ __all__ = [
     "MAX_PARITY",
     "MULTIPLEXERS",
     "MUTATIONS",
+    "NOTATIONS",
     "OBJECTIVES",
     "PARENTS",
     "NotNumbers",
-    "TableFile",
-    "refuse_summaries",
     "Primitives",
     "Problem",
     "Run",
     "Snapshot",
+    "TableFile",
     "Tree",
     "__version__",
     "as_trees",
     "best_matches",
+    "checked_families",
     "compare",
+    "drawing",
     "entropy",
     "evaluate",
+    "example_table",
     "fit",
     "forecast",
     "functions",
     "genetic_items",
     "latex_text",
     "marker_density",
+    "nesting",
+    "pooled_test",
     "quick_mean",
+    "rank_sum_p",
+    "read_trees",
+    "refuse_summaries",
+    "require_room",
     "size_matched",
+    "thinned_rows",
     "tree_shapes",
+    "uneven_steps",
+    "unused_settings",
     "usable_cores",
     "vector_path",
 ]
 
 __version__: str
+BENCHMARKS: list[str]
+NOTATIONS: list[str]
 MAX_ARITY: int
 MAX_NODES: int
 MAX_PARITY: int
@@ -118,6 +133,8 @@ class Problem:
     @staticmethod
     def quartic(seed: int) -> Problem: ...
     @staticmethod
+    def benchmark(name: str, seed: int, is_test: bool) -> Problem: ...
+    @staticmethod
     def truth_table(
         primitives: Primitives, columns: Columns, target: NDArray[np.bool_]
     ) -> Problem: ...
@@ -130,8 +147,8 @@ class Problem:
         primitives: Primitives,
         table: tuple[Columns, int] | None,
         fitness: Callable[[Any], Floats],
-        errors: Callable[[Any], NDArray[Any]] | None,
-        behavior: Callable[[Any], NDArray[Any]] | None,
+        errors: Callable[[Any], object] | None,
+        behavior: Callable[[Any], object] | None,
         target: float,
     ) -> Problem: ...
     def has_boolean_errors(self) -> bool: ...
@@ -213,7 +230,9 @@ class TableFile:
     def find(self, name: str) -> str: ...
     def place(self, name: str) -> int: ...
     def packed(self, names: Sequence[str]) -> list[tuple[NDArray[np.int64], bytes]]: ...
-    def words(self, name: str) -> list[str | None]: ...
+    def clock(
+        self, names: Sequence[str], read_times: Callable[[list[Any]], Iterable[Floats]]
+    ) -> tuple[list[str], tuple[str, int] | None]: ...
     def numbers(self, name: str) -> Floats: ...
     def labels(self, name: str, classes: Iterable[Any] | None = None) -> NDArray[np.object_]: ...
     def likely_inputs(self, names: Sequence[str], target: Floats) -> Columns: ...
@@ -221,13 +240,14 @@ class TableFile:
 def refuse_summaries(table: TableFile, columns: Columns) -> None: ...
 def as_trees(trees: Iterable[Tree | str]) -> list[Tree]: ...
 def best_matches(measure: str, a: Tree, b: Tree) -> list[tuple[int, float] | None]: ...
+def checked_families(families: Sequence[Sequence[str]]) -> list[list[str]]: ...
 def compare(
     measure: str, rows: Any, columns: Any | None, out: Floats | None, threads: int | None
 ) -> list[Floats]: ...
 def entropy(values: Floats) -> float: ...
 def evaluate(
     trees: Iterable[Tree | str],
-    columns: Callable[[list[str]], Columns],
+    column: Callable[[str], NDArray[Any]],
     out: NDArray[Any],
     threads: int | None,
     functions: Sequence[OwnFunction],
@@ -255,3 +275,18 @@ def fit(
 def forecast(
     tree: Tree, columns: Columns, output: str, rows: int, known: int, steps: int | None
 ) -> Floats: ...
+def drawing(tree: Tree, widths: Sequence[float]) -> tuple[list[tuple[float, int]], list[int]]: ...
+def example_table(name: str) -> Columns: ...
+def nesting(tree: Tree) -> int: ...
+def pooled_test(cells: Iterable[Sequence[int]]) -> tuple[float, float]: ...
+def rank_sum_p(ranks: Sequence[int], count: int) -> float | None: ...
+def read_trees(
+    path: object,
+    content: bytes,
+    notation: str,
+    opaque: bool,
+    functions: Mapping[str, str | None] | None,
+) -> list[Tree]: ...
+def thinned_rows(columns: Sequence[Floats]) -> list[int]: ...
+def uneven_steps(readings: Iterable[NDArray[Any]]) -> list[int]: ...
+def unused_settings(algorithm: str, boolean: bool) -> list[tuple[str, str]]: ...

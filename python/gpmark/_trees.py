@@ -10,7 +10,7 @@ from gpmark import _core
 from gpmark._checks import thread_count
 from gpmark._core import Tree
 from gpmark._functions import Functions, OwnFunction, function_set
-from gpmark.io._data import Columns, Table, as_numbers, as_truths, named_columns
+from gpmark.io._data import Table, as_numbers, as_truths, named_columns
 
 DTYPES = frozenset(map(np.dtype, (np.float64, np.float32, np.bool_)))
 
@@ -58,14 +58,11 @@ def evaluate(
             return as_truths(columns[name], f"column {name!r}")
         return as_numbers(columns[name], f"column {name!r}", kind)
 
-    def used_columns(names: list[str]) -> Columns:
-        return {name: column(name) for name in names}
-
     if isinstance(trees, Tree | str):
         raise TypeError("expected a sequence of trees; put a single tree in a list")
     listed = list(trees)
     given = function_set(functions, computed_in=kind)
     own = [function for function in given if isinstance(function, OwnFunction)]
     out = np.empty((len(listed), rows), kind)
-    _core.evaluate(listed, used_columns, out, thread_count(threads), own)
+    _core.evaluate(listed, column, out, thread_count(threads), own)
     return out

@@ -19,6 +19,22 @@ pub enum Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// In quotes as Python would write it, so that what cannot be seen shows as an escape.
+pub fn quoted(text: &str) -> String {
+    // Rust also escapes a combining mark, but only at the start of a text.
+    let is_visible = |letter| format!("a{letter}").escape_debug().count() == 2;
+    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
+    let escaped = text.chars().map(|letter| match u32::from(letter) {
+        _ if letter == quote => format!("\\{quote}"),
+        _ if "\\\t\r\n".contains(letter) => letter.escape_default().to_string(),
+        _ if letter.is_ascii_graphic() || is_visible(letter) => letter.to_string(),
+        code @ ..=0xff => format!("\\x{code:02x}"),
+        code @ ..=0xffff => format!("\\u{code:04x}"),
+        code => format!("\\U{code:08x}"),
+    });
+    format!("{quote}{}{quote}", escaped.collect::<String>())
+}
+
 /// An [`Error::Invalid`] with a formatted message.
 macro_rules! invalid {
     ($($message:tt)*) => { $crate::Error::Invalid(format!($($message)*)) };

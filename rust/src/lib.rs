@@ -19,6 +19,7 @@ pub mod algorithm;
 pub mod diversity;
 mod error;
 pub mod eval;
+pub mod exact_tests;
 mod functions;
 mod hash;
 mod memory;

@@ -2,12 +2,12 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Self, TypeAlias
 
 from gpmark._checks import flag, listed, number, one_of, whole
-from gpmark._core import FORMULA_MUTATIONS, MUTATIONS, PARENTS
+from gpmark._core import MUTATIONS, PARENTS, unused_settings
 from gpmark.run._budget import Budget
 from gpmark.run._hooks import Hooks, ParentsHook, check_signature
 
@@ -16,14 +16,10 @@ MAX_SIZE = 100_000
 MAX_BROOD_NODES = 100_000_000
 # Full, of depth 6, with three arguments to each function. Larger trees share most of their nodes.
 LARGEST_RANDOM_TREE = 1093
-# The ways to pick parents on which a shared fitness or a novelty score has no bearing.
-IGNORE_FITNESS = ("uniform", "lexicase")
 PROBABILITY = (0.0, 1.0)
 
 Ranges: TypeAlias = Mapping[str, tuple[float, float]]
 """The limits of a class's own settings. Integer limits ask for a whole number."""
-Unused: TypeAlias = Iterator[tuple[str, str]]
-"""Settings, with spaces between their names, and the reason that a run would not use them."""
 
 
 def default_marker_levels(boolean: bool) -> int:
@@ -48,7 +44,6 @@ class Algorithm(ABC):
         "lexicase_pool": (2, MAX_POPULATION),
         "lexicase_epsilon": (0.0, 1000.0),
     }
-    _has_pareto_tournament: ClassVar[bool] = False
 
     population_size: int = 500
     max_depth: int = 17
@@ -133,31 +128,14 @@ class Algorithm(ABC):
         """This algorithm with the defaults that depend on the budget filled in."""
         return self
 
-    def _unused(self, boolean: bool) -> Unused:
-        """What a run of this resolved algorithm would not use."""
-        if set(self.mutations) <= set(FORMULA_MUTATIONS):
-            yield "mutation_probability mutate_crossed", "mutations names none at a node"
-        elif not self.mutation_probability:
-            yield "mutations mutate_crossed", "mutation_probability is 0"
-        if not self.crossover_probability:
-            yield "mutate_crossed", "crossover_probability is 0"
-            if self.join_probability:
-                yield "join_probability", "crossover_probability is 0"
-        if self.parents != "tournament" and not self._has_pareto_tournament:
-            yield "tournament_size", 'parents is not "tournament"'
-        if self.parents != "lexicase":
-            yield "lexicase_pool lexicase_epsilon", 'parents is not "lexicase"'
-        elif boolean:
-            yield "lexicase_pool lexicase_epsilon", "the problem's cases are Boolean, not real"
-
     def _ineffective(self, boolean: bool) -> dict[str, str]:
         """The unused settings that are not at their defaults, each with the reason."""
         resolved = self.resolve(boolean=boolean)
         return {
             name: reason
-            for names, reason in resolved._unused(boolean)
-            for name in names.split()
-            if getattr(self, name) != getattr(type(self), name)
+            for name, reason in unused_settings(resolved._to_core(boolean), boolean)
+            if name in vars(self)
+            and getattr(self, name) != getattr(type(self), name)
             and self._reset(name).resolve(boolean=boolean) != resolved
         }
 
@@ -182,10 +160,6 @@ class Algorithm(ABC):
     @abstractmethod
     def _scheme(self) -> dict[str, Any]:
         """The core's `Scheme`, for a resolved algorithm."""
-
-    def _initial_size(self) -> int:
-        """How many trees a run starts with."""
-        return self.population_size
 
     def _marker(self, boolean: bool) -> dict[str, Any]:
         return {"start": 0, "levels": default_marker_levels(boolean)}

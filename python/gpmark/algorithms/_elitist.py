@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal, Self
 
 from gpmark._checks import one_of
-from gpmark.algorithms._base import MAX_POPULATION, Algorithm, Ranges, Unused
+from gpmark.algorithms._base import MAX_POPULATION, Algorithm, Ranges
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,11 +18,6 @@ class Elitist(Algorithm):
         super().__post_init__()
         self._within("elites", 0, self.population_size - 1)
         one_of("elite_ties", self.elite_ties, ("elite", "child"))
-
-    def _unused(self, boolean: bool) -> Unused:
-        yield from super()._unused(boolean)
-        if not self.elites:
-            yield "elite_ties", "elites is 0"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -78,14 +73,6 @@ class ALPS(Layered):
 
     age_gap: int = 20
     """The generations between refills of the bottom layer, and the unit of the age limits."""
-
-    def _initial_size(self) -> int:
-        return self._layer_size()
-
-    def _unused(self, boolean: bool) -> Unused:
-        yield from super()._unused(boolean)
-        if self.layers == 1:
-            yield "age_gap", "there is only one layer"
 
     def _scheme(self) -> dict[str, Any]:
         return {"layered": self._fields("layers", "age_gap", "elites", "elite_ties")}

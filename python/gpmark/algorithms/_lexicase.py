@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
 from gpmark._checks import LARGEST_COUNT
-from gpmark.algorithms._base import Ranges, Unused
+from gpmark.algorithms._base import Ranges
 from gpmark.algorithms._pareto import Marked, pareto_scheme
 from gpmark.run._budget import Budget
 from gpmark.run._hooks import ParentsHook
@@ -80,11 +80,6 @@ class DensityLexicase(Marked):
             return self
         generations = budget.generations(self.population_size, resolved.children + 1)
         return replace(self, opening=min(resolved.opening, generations // 2))
-
-    def _unused(self, boolean: bool) -> Unused:
-        yield from super()._unused(boolean)
-        if self.parents == "uniform" and not (self.join_probability and self.crossover_probability):
-            yield "opening", "parents are uniform and nothing is joined after it too"
 
     def _scheme(self) -> dict[str, Any]:
         restart = self._fields("patience") if self.patience else None

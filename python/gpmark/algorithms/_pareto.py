@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Self
 
 from gpmark._checks import listed, one_of
 from gpmark._core import OBJECTIVES
-from gpmark.algorithms._base import MAX_SIZE, Algorithm, Ranges, Unused, default_marker_levels
+from gpmark.algorithms._base import MAX_SIZE, Algorithm, Ranges, default_marker_levels
 from gpmark.run._hooks import Hooks, ObjectiveHook, ParentsHook, check_signature
 
 
@@ -19,7 +19,6 @@ class AgeFitness(Algorithm):
     """Age/Fitness Pareto optimisation (Schmidt and Lipson 2011)."""
 
     name = "age-fitness"
-    _has_pareto_tournament = True
 
     parents: str | ParentsHook = "uniform"
 
@@ -31,7 +30,6 @@ class AgeFitness(Algorithm):
 class Marked(Algorithm):
     """An algorithm that may select on marker density."""
 
-    _has_pareto_tournament = True
     _ranges: ClassVar[Ranges] = {"marker_start": (0, MAX_SIZE), "marker_levels": (1, MAX_SIZE)}
 
     parents: str | ParentsHook = "uniform"
@@ -42,11 +40,6 @@ class Marked(Algorithm):
 
     def resolve(self, *, boolean: bool) -> Self:
         return replace(self, marker_levels=self.marker_levels or default_marker_levels(boolean))
-
-    def _unused(self, boolean: bool) -> Unused:
-        yield from super()._unused(boolean)
-        if self.marker_start > self.max_depth:
-            yield "marker_levels", "marker_start exceeds max_depth, so every marker is empty"
 
     def _marker(self, boolean: bool) -> dict[str, Any]:
         return {"start": self.marker_start, "levels": self.marker_levels}
@@ -84,14 +77,6 @@ class Pareto(Marked):
                 one_of("an objective, unless it is a function,", objective, OBJECTIVES)
                 if objective in self.objectives[:index]:
                     raise ValueError(f"objectives has {objective!r} twice")
-
-    def _unused(self, boolean: bool) -> Unused:
-        yield from super()._unused(boolean)
-        # A function may read the population's density.
-        if "density" not in self.objectives and not any(
-            map(callable, (self.parents, *self.objectives))
-        ):
-            yield "marker_start marker_levels", '"density" is not among the objectives'
 
     def _hooks(self) -> Hooks:
         return Hooks(self.parents, tuple(self.objectives))

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from gpmark.algorithms._base import IGNORE_FITNESS, MAX_POPULATION, Ranges, Unused
+from gpmark.algorithms._base import MAX_POPULATION, Ranges
 from gpmark.algorithms._elitist import StandardGP
 
 
@@ -18,11 +18,6 @@ class FitnessSharing(StandardGP):
     _ranges: ClassVar[Ranges] = {"radius": (1e-9, 1.0)}
 
     radius: float = 0.1
-
-    def _unused(self, boolean: bool) -> Unused:
-        yield from super()._unused(boolean)
-        if self.parents in IGNORE_FITNESS:
-            yield "radius", f"{self.parents} parents ignore the shared fitness"
 
     def _scheme(self) -> dict[str, Any]:
         return _sharing(self, {"distance": self._fields("radius")})
@@ -41,15 +36,6 @@ class StructureSharing(StandardGP):
 
     quota: int = 5
     exponent: float = 1.5
-
-    def _unused(self, boolean: bool) -> Unused:
-        yield from super()._unused(boolean)
-        if self.parents in IGNORE_FITNESS:
-            yield "quota exponent", f"{self.parents} parents ignore the shared fitness"
-        elif not self.exponent:
-            yield "quota", "exponent is 0"
-        elif self.quota >= self.population_size:
-            yield "exponent", "no shape can exceed a quota of the whole population"
 
     def _scheme(self) -> dict[str, Any]:
         return _sharing(self, {"structure": self._fields("quota", "exponent")})

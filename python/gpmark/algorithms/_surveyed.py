@@ -3,14 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
-from gpmark.algorithms._base import (
-    IGNORE_FITNESS,
-    MAX_POPULATION,
-    PROBABILITY,
-    Algorithm,
-    Ranges,
-    Unused,
-)
+from gpmark.algorithms._base import MAX_POPULATION, PROBABILITY, Algorithm, Ranges
 from gpmark.algorithms._elitist import Layered
 from gpmark.run._hooks import ParentsHook
 
@@ -81,18 +74,6 @@ class NoveltySearch(Algorithm):
     archive_size: int = 500
     archive_probability: float = 0.01
 
-    def _unused(self, boolean: bool) -> Unused:
-        yield from super()._unused(boolean)
-        if self.parents in IGNORE_FITNESS:
-            yield (
-                "neighbors archive_size archive_probability",
-                f"{self.parents} parents ignore novelty",
-            )
-        if self.archive_size and not self.archive_probability:
-            yield "archive_size", "archive_probability is 0"
-        if self.archive_probability and not self.archive_size:
-            yield "archive_probability", "archive_size is 0"
-
     def _scheme(self) -> dict[str, Any]:
         return {"novelty": self._fields("neighbors", "archive_size", "archive_probability")}
 
@@ -113,12 +94,6 @@ class HFC(Layered):
 
     inflow: float = 0.25
     calibration_interval: int = 10
-
-    def _unused(self, boolean: bool) -> Unused:
-        # Even without elites, elite_ties decides who stays in a layer that is too full.
-        yield from Algorithm._unused(self, boolean)
-        if self.layers == 2:
-            yield "calibration_interval", "the one threshold between two layers never moves"
 
     def _scheme(self) -> dict[str, Any]:
         names = ("layers", "elites", "elite_ties", "inflow", "calibration_interval")

@@ -4,16 +4,13 @@ import dataclasses
 import json
 import math
 import sys
-from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from gpmark import _core
 from gpmark._checks import flag, number, one_of, valid_seed, whole
 from gpmark._core import Tree
-from gpmark._functions import BUILT_IN
 from gpmark._trees import Node
 from gpmark.diversity._pairs import Comparison, Job, PairMeasure
 from gpmark.run._measure import Measure, Reader
@@ -194,10 +191,4 @@ def _checked_families(families: Any) -> tuple[tuple[str, ...], ...]:
     groups = [members(group) for group in members(families)]
     if not all(isinstance(name, str) for group in groups for name in group):
         raise TypeError(f"families must be groups of names, such as [['+', '-']]; not {families!r}")
-    checked = tuple(
-        tuple(sorted({name.lower() if name.lower() in BUILT_IN else name for name in group}))
-        for group in groups
-    )
-    if repeated := [name for name, count in Counter(chain(*checked)).items() if count > 1]:
-        raise ValueError(f"{repeated[0]!r} is in more than one of the families")
-    return checked
+    return tuple(map(tuple, _core.checked_families(groups)))

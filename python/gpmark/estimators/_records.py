@@ -7,10 +7,11 @@ import numpy as np
 import pandas as pd
 
 from gpmark._checks import whole
+from gpmark._core import uneven_steps
 from gpmark.estimators._inputs import checked_table, finite, finite_columns
 from gpmark.io._data import Columns, Floats, Table, column_labels
 from gpmark.io._models import MAX_LAG
-from gpmark.io._times import read_times, uneven_steps
+from gpmark.io._times import read_times
 
 Lags: TypeAlias = int | Sequence[int]
 
@@ -71,7 +72,8 @@ def _uneven_rows(index: "pd.Index[Any]") -> Any:
         # Business days have a frequency although the clock skips.
         return [] if index.is_monotonic_increasing else [1]
     if isinstance(index, pd.DatetimeIndex | pd.TimedeltaIndex | pd.PeriodIndex):
-        return uneven_steps([index.astype(np.int64).to_numpy()])
+        ticks = index.astype(np.int64).to_numpy()
+        return uneven_steps([ticks - ticks[:1]])  # As floats, nanoseconds since 1970 would round.
     if index.dtype.kind in "iuf":
         return uneven_steps([index.to_numpy(np.float64, na_value=np.nan)])
     # Times of any other type are read from their text, as in a file.

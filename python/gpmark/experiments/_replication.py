@@ -7,8 +7,9 @@ from typing import Any
 import pandas as pd
 from matplotlib.axes import Axes
 
+from gpmark._core import pooled_test
 from gpmark.experiments._figures import Figures
-from gpmark.experiments._inference import fisher_p, pooled_test
+from gpmark.experiments._inference import fisher_p
 from gpmark.experiments._page import Plot, Section, Table
 from gpmark.experiments._paper import ALGORITHMS, PROBLEMS, PUBLISHED, TRIALS
 from gpmark.experiments._report import BEST_FITNESS, TESTS

@@ -11,10 +11,9 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeAlias, TypedDict
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gpmark._core import __version__
-from gpmark.io._data import Columns, Floats
+from gpmark._core import __version__, thinned_rows
+from gpmark.io._data import Floats
 from gpmark.problems import Problem
 from gpmark.run._evolve import evolve
 from gpmark.run._replay import Scores, per_case_scores
@@ -24,9 +23,6 @@ SERIES_SECONDS = 0.25
 
 VERSIONS = f"gpmark {__version__} on Python 3.{sys.version_info.minor}"
 """What a worker must share with its caller: another Python would crash on a hook's code."""
-
-# A history keeps 2**6 rows, and then half as many for each doubling of its length.
-THINNING_BITS = 6
 
 # What trials can be compared by, and whether more is better.
 METRICS = {
@@ -130,26 +126,6 @@ def _run_trial(problem: Problem, options: dict[str, Any], seed: int) -> Outcome:
         "version": __version__,
         "cpu_seconds": time.thread_time() - started,
     }
-    history = thinned(result.history_columns)
+    history = np.array(list(result.history_columns.values()), float)
     scores = per_case_scores(problem, result.population)
-    return Success(row, tuple(history), np.array(list(history.values()), float), scores)
-
-
-def thinned(history: Columns) -> Columns:
-    """Keeps the last row, and ever fewer of each column's readings: the same in every trial."""
-    rows = len(history["generation"])
-    if rows <= 2**THINNING_BITS:
-        return history
-    kept = np.zeros(rows, dtype=bool)
-    kept[-1] = True
-    for column in history.values():
-        readings = np.flatnonzero(~np.isnan(column))
-        kept[readings[_landmarks(len(readings))]] = True
-    return {name: column[kept] for name, column in history.items()}
-
-
-def _landmarks(count: int) -> NDArray[np.int64]:
-    """The numbers below `count` that have at most `THINNING_BITS` significant bits."""
-    leading = np.arange(2**THINNING_BITS, dtype=np.int64)
-    numbers = (leading[:, None] << np.arange(count.bit_length())).ravel()
-    return numbers[numbers < count]
+    return Success(row, tuple(result.history_columns), history[:, thinned_rows([*history])], scores)

@@ -4,22 +4,19 @@ import math
 import operator
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
 import numpy as np
 import sympy as sp
 from sympy.utilities.lambdify import implemented_function
 
-from gpmark._core import Tree
+from gpmark._core import Tree, nesting
 from gpmark._trees import Node, evaluate
-
-T = TypeVar("T")
 
 # SymPy reasons over all levels at each step. It keeps a chain of sums or products as one level.
 MAX_DEPTH = 50
 # It sorts a sum again for each term that joins it.
 MAX_SIZE = 3000
-CHAINS = {"+": "sum", "-": "sum", "*": "product"}
 
 
 def _cases(condition: Any, then: Any, otherwise: Any) -> Any:
@@ -82,28 +79,13 @@ NAMED = {name: implemented_function(NAMES[name], partial(_computed, name)) for n
 def expression(tree: Tree) -> Any:
     if tree.size > MAX_SIZE:
         raise ValueError(f"a SymPy expression may have {MAX_SIZE:,} nodes, not {tree.size:,}")
-    if _fold(tree, _level).depth > MAX_DEPTH:
+    if nesting(tree) > MAX_DEPTH:
         raise ValueError(f"a SymPy expression may be nested at most {MAX_DEPTH} levels deep")
-    return _fold(tree, _expression)
-
-
-def _fold(tree: Tree, combine: Callable[[Node, list[T]], T]) -> T:
-    """Combines each node with its children's results, from the leaves up, without recursion."""
-    results: list[T] = []
+    # From the leaves up, without recursion.
+    results: list[Any] = []
     for node in reversed(tree.nodes):
-        results.append(combine(node, [results.pop() for _ in range(node.arity)]))
+        results.append(_expression(node, [results.pop() for _ in range(node.arity)]))
     return results[0]
-
-
-class _Level(NamedTuple):
-    depth: int
-    chain: str | None
-
-
-def _level(node: Node, below: list[_Level]) -> _Level:
-    chain = CHAINS.get(str(node.name)) if node.kind == "function" else None
-    depths = (child.depth + (chain is None or child.chain != chain) for child in below)
-    return _Level(max(depths, default=0), chain)
 
 
 def _expression(node: Node, arguments: list[Any]) -> Any:

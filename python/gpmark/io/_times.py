@@ -1,11 +1,10 @@
-"""Whether rows are even steps in time."""
+"""Dates and times as seconds."""
 
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from pandas.tseries.api import guess_datetime_format
@@ -26,16 +25,3 @@ def read_times(texts: "pd.Series[str]") -> Iterator[NDArray[Any]]:
     with suppress(ValueError, OverflowError):
         spans = pd.to_timedelta("0:" + texts if first.count(":") == 1 else texts)
         yield spans.dt.total_seconds().to_numpy()
-
-
-def uneven_steps(readings: Iterable[NDArray[Any]]) -> NDArray[np.intp]:
-    """The rows that go back or skip, in the reading of the times that has the fewest."""
-    return min(map(_uneven_steps, readings), key=len, default=np.zeros(0, np.intp))
-
-
-def _uneven_steps(times: NDArray[Any]) -> NDArray[np.intp]:
-    steps = np.diff(times)
-    known = steps[~np.isnan(steps)]
-    # Half a step's leeway allows for jitter, and for months.
-    longest = 1.5 * np.median(known) if len(known) else 0
-    return np.flatnonzero(~((steps > 0) & (steps <= longest))) + 1

@@ -1,13 +1,10 @@
 """A drawing of one tree."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
-
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 
 from gpmark._checks import whole
-from gpmark._core import Tree, as_trees
+from gpmark._core import Tree, as_trees, drawing
 from gpmark._trees import Node
 from gpmark.plots._axes import axes
 
@@ -17,13 +14,6 @@ LETTER = 0.1
 """The inches that a letter takes at that size, with room to spare."""
 MARKED = {"facecolor": "#ffd98a", "edgecolor": "#b36b00"}
 PLAIN = {"facecolor": "white", "edgecolor": "#888888"}
-
-
-class Shape(NamedTuple):
-    """A subtree's outline, in inches from its root: both edges of each level."""
-
-    left: list[float]
-    right: list[float]
 
 
 def tree(
@@ -41,11 +31,11 @@ def tree(
         case _:
             raise TypeError(f"marker must be (start, levels) or None, not {marker!r}")
     labels = [_label(node) for node in tree.nodes]
-    parents, offsets, outline = _lay_out(tree.nodes, labels)
-    places = [(0.0, 0)]
-    for parent, offset in zip(parents[1:], offsets[1:], strict=True):
-        places.append((places[parent][0] + offset, places[parent][1] + 1))
-    left, right, rows = min(outline.left), max(outline.right), len(outline.left)
+    widths = [(len(label) + 2.5) * LETTER for label in labels]
+    places, parents = drawing(tree, widths)
+    left = min(x - width / 2 for (x, _), width in zip(places, widths, strict=True))
+    right = max(x + width / 2 for (x, _), width in zip(places, widths, strict=True))
+    rows = tree.depth + 1
     ax = axes(ax, min(max(right - left, 2.0), 24), min(0.6 * rows + 0.2, 16))
     inches = ax.bbox.width / ax.figure.dpi, ax.bbox.height / ax.figure.dpi
     shrink = min(1.0, inches[0] / (right - left), inches[1] / (0.35 * rows))
@@ -72,25 +62,3 @@ def _label(node: Node) -> str:
         return f"{node.number:.4g}"
     coefficient = "" if node.number == 1 else f"{node.number:.4g}·"
     return f"{coefficient}{node.name}{f'[-{node.lag}]' if node.lag else ''}"
-
-
-def _lay_out(nodes: Sequence[Node], labels: Sequence[str]) -> tuple[list[int], list[float], Shape]:
-    """Each node's parent and its offset from it. Siblings are pushed together until they touch."""
-    parents, offsets = [0] * len(nodes), [0.0] * len(nodes)
-    done: list[tuple[int, Shape]] = []
-    for index in reversed(range(len(nodes))):
-        children = [done.pop() for _ in range(nodes[index].arity)]
-        left: list[float] = []
-        right: list[float] = []
-        for child, shape in children:
-            shift = max((a - b for a, b in zip(right, shape.left, strict=False)), default=0.0)
-            parents[child], offsets[child] = index, shift
-            left += [edge + shift for edge in shape.left[len(left) :]]
-            right[: len(shape.right)] = [edge + shift for edge in shape.right]
-        middle = offsets[children[-1][0]] / 2 if children else 0.0
-        for child, _ in children:
-            offsets[child] -= middle
-        half = (len(labels[index]) + 2.5) * LETTER / 2
-        outline = Shape([-half, *(x - middle for x in left)], [half, *(x - middle for x in right)])
-        done.append((index, outline))
-    return parents, offsets, done[0][1]

@@ -2,8 +2,9 @@
 
 import re
 
+from gpmark._core import BENCHMARKS
 from gpmark.problems._base import Cases, Problem
-from gpmark.problems._benchmarks import DEFINITIONS, RegressionBenchmark
+from gpmark.problems._benchmarks import RegressionBenchmark
 from gpmark.problems._custom import custom
 from gpmark.problems._paper import multiplexer, parity, quartic
 from gpmark.problems._tables import regression, truth_table
@@ -35,7 +36,7 @@ def get(problem: Problem | str) -> Problem:
         raise TypeError(f"expected a problem or its name, not {type(problem).__name__}{hint}")
     if problem == "quartic":
         return quartic()
-    if problem in DEFINITIONS:
+    if problem in BENCHMARKS:
         return RegressionBenchmark(problem)
     if match := re.fullmatch(r"(mux|parity)-(\d{1,9})", problem):
         return (multiplexer if match[1] == "mux" else parity)(int(match[2]))

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from gpmark import _core
 from gpmark._checks import flag, listed, number
@@ -59,8 +59,8 @@ class Custom(Problem):
             _core.Primitives(self.functions, variables, self.constants),
             (columns, len(next(iter(columns.values())))) if columns else None,
             self._fitness,
-            None if self.errors is None else PerCase(self.errors, "errors"),
-            None if self.behavior is None else PerCase(self.behavior, "behavior"),
+            self.errors,
+            self.behavior,
             math.inf if self.target is None else self.target if self.maximize else -self.target,
         )
 
@@ -76,31 +76,6 @@ class Custom(Problem):
     def __repr__(self) -> str:
         functions, terminals = " ".join(map(str, self.functions)), " ".join(self.terminals)
         return f"<{self.name} problem: functions {functions}, terminals {terminals}>"
-
-
-@dataclass
-class PerCase:
-    """Checks that a user's function gives each tree a row, as long at every call of one run."""
-
-    function: OfBatch
-    role: str
-    cases: int | None = None
-
-    def __call__(self, batch: Any) -> NDArray[Any]:
-        count, values = len(batch), np.asarray(self.function(batch))
-        if values.ndim == 2 and values.size and self.cases is None:
-            self.cases = values.shape[1]
-        if values.shape != (count, self.cases) or values.dtype.kind not in "biuf":
-            raise ValueError(
-                f"the {self.role} function must return numbers of shape ({count}, "
-                f"{self.cases or 'cases'}), a row for each tree, but returned {values.dtype} of "
-                f"shape {values.shape}"
-            )
-        if values.dtype.kind == "b":
-            return np.ascontiguousarray(values)
-        if self.role == "errors":
-            values = np.where(np.isfinite(values), values, np.inf)
-        return np.ascontiguousarray(values, np.float64)
 
 
 def custom(

@@ -49,21 +49,10 @@ class Hooks:
     pick_parents: ParentsHook | str
     objectives: tuple[ObjectiveHook | str, ...]
 
-    def parents(self, pool: Population, count: int, seed: int) -> NDArray[np.uintp]:
+    def parents(self, pool: Population, count: int, seed: int) -> NDArray[Any]:
         assert callable(self.pick_parents)
         returned = self.pick_parents(pool, count, np.random.default_rng(seed))
-        picks = _as_array(returned, "the parents function")
-        if picks.shape != (count,) or picks.dtype.kind not in "iu":
-            raise ValueError(
-                f"the parents function must return n = {count} integer indices, "
-                f"but returned {picks.dtype} of shape {picks.shape}"
-            )
-        if picks.min() < 0 or picks.max() >= len(pool):
-            raise ValueError(
-                f"the parents function must return indices from 0 to {len(pool) - 1}, "
-                f"but returned {picks.min()} to {picks.max()}"
-            )
-        return picks.astype(np.uintp)
+        return _as_array(returned, "the parents function")
 
     def objective(self, index: int, candidates: Population) -> Floats:
         function = self.objectives[index]

@@ -16,6 +16,7 @@ mod scorer;
 mod sharing;
 mod state;
 mod steady;
+mod unused;
 
 pub use archive::{Archive, Elite};
 pub use breeder::Breeder;
@@ -32,6 +33,7 @@ use serde::{Deserialize, Serialize};
 pub use sharing::{Niche, Sharing};
 pub use state::{Progress, RunState};
 pub use steady::Steady;
+pub use unused::Unused;
 
 use crate::diversity::Marker;
 use crate::selection::Parents;

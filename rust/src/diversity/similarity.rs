@@ -13,7 +13,8 @@ use super::matching::Queries;
 use super::pairwise::{blocks, partners};
 use super::targets::{LANES, Line, Targets};
 use super::terms::Terms;
-use crate::{Result, Tree, Workers};
+use crate::error::{invalid, quoted};
+use crate::{Function, Result, Tree, Workers};
 
 /// With up to this many distinct nodes, a population of any size has few distinct items.
 const FEW_NODES: usize = 1024;
@@ -44,6 +45,24 @@ pub struct ItemSimilarity {
 }
 
 impl ItemSimilarity {
+    /// Families as the measure needs them: built-in functions by their own spelling, each only once.
+    pub fn checked_families(mut families: Vec<Vec<String>>) -> Result<Vec<Vec<String>>> {
+        for family in &mut families {
+            for name in family.iter_mut() {
+                if let Some(function) = Function::named(name) {
+                    *name = function.name().into();
+                }
+            }
+            family.sort();
+            family.dedup();
+        }
+        let names = || families.iter().flatten();
+        match names().find(|&name| names().filter(|&other| other == name).count() > 1) {
+            Some(name) => Err(invalid!("{} is in more than one of the families", quoted(name))),
+            None => Ok(families),
+        }
+    }
+
     fn reach(&self) -> usize {
         self.max_level_delta.unwrap_or(usize::MAX)
     }

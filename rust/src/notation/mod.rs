@@ -4,6 +4,7 @@
 //! A language is a column of that table and a file that implements `writer::Notation`.
 
 mod dot;
+mod drawing;
 mod excel;
 mod infix;
 mod latex;
@@ -15,14 +16,15 @@ mod table;
 mod writer;
 
 pub use dot::dot;
+pub use drawing::{Place, drawing};
 pub use excel::{Cells, excel};
 pub use infix::infix;
 pub use latex::latex;
 pub use latex_text::latex_text;
 pub use python::python;
-pub use read::Library;
+pub use read::{Library, Syntax};
 
-use crate::{Result, Tree};
+use crate::{Function, Kind, Result, Tree};
 
 /// The deepest tree that is written as a formula. Each level copies the text below it.
 const MAX_DEPTH: usize = 10_000;
@@ -78,4 +80,18 @@ fn is_digits(text: &str) -> bool {
 fn is_word(text: &str, others: &str) -> bool {
     text.starts_with(|first: char| first.is_alphabetic() || first == '_')
         && text.chars().all(|next| next.is_alphanumeric() || next == '_' || others.contains(next))
+}
+
+/// A tree's depth if a chain of sums, or of products, counts as one level.
+pub fn nesting(tree: &Tree) -> usize {
+    let (depth, _) = tree.fold(|node, children: &[(usize, Option<Function>)]| {
+        let chain = match node.kind {
+            Kind::Function(Function::Add | Function::Sub) => Some(Function::Add),
+            Kind::Function(Function::Mul) => Some(Function::Mul),
+            _ => None,
+        };
+        let depth = |&(depth, below): &_| depth + usize::from(chain.is_none() || below != chain);
+        (children.iter().map(depth).max().unwrap_or(0), chain)
+    });
+    depth
 }

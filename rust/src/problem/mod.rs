@@ -1,16 +1,21 @@
 //! What is being solved: the parts that trees are made of, the cases, and the fitness.
 
+mod benchmarks;
 mod boolean;
+pub mod examples;
 mod primitives;
 mod real;
 mod sample;
+mod synthetic;
 
 use std::sync::Arc;
 
+pub use benchmarks::{BENCHMARKS, Benchmark};
 pub use boolean::TruthTable;
 pub use primitives::Primitives;
 pub use real::{Regression, mean_and_deviation};
 pub use sample::sample_words;
+pub use synthetic::Columns;
 
 use crate::algorithm::{Archive, Elite};
 use crate::eval::Evaluator;

@@ -93,6 +93,11 @@ pub fn quick_mean(
     Ok(py.detach(|| measure.quick_mean(&rows, columns.as_deref(), &workers(threads)))?)
 }
 
+#[pyfunction]
+pub fn checked_families(families: Vec<Vec<String>>) -> PyResult<Vec<Vec<String>>> {
+    Ok(ItemSimilarity::checked_families(families)?)
+}
+
 /// Each item's ancestor, descendant, level delta and branch.
 #[pyfunction]
 pub fn genetic_items(measure: &str, tree: &PyTree) -> PyResult<Vec<(usize, usize, usize, u32)>> {

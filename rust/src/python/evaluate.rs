@@ -12,12 +12,12 @@ use crate::Tree;
 use crate::eval::{self, unpack};
 use crate::vector::Real;
 
-/// Fills `out`, which has a row for each tree. `columns` is called with the names that the trees
-/// use, and returns a dict of those columns in the type of `out`.
+/// Fills `out`, which has a row for each tree. `column` is called with each name that the trees
+/// use, and returns that column in the type of `out`.
 #[pyfunction]
 pub fn evaluate(
     trees: &Bound<'_, PyAny>,
-    columns: &Bound<'_, PyAny>,
+    column: &Bound<'_, PyAny>,
     out: &Bound<'_, PyUntypedArray>,
     threads: Option<usize>,
     functions: Vec<OwnFunction>,
@@ -25,12 +25,13 @@ pub fn evaluate(
     let own = OwnFunctions(functions);
     let (trees, rows, threads) =
         (own.trees_from(trees)?, out.shape()[1], own.limit_threads(threads));
-    let (mut seen, mut names, mut max_lag) = (FxHashSet::default(), Vec::new(), 0);
+    let (mut seen, columns, mut max_lag) = (FxHashSet::default(), PyDict::new(out.py()), 0);
     for (name, lag) in trees.iter().flat_map(Tree::variables) {
-        names.extend(seen.insert(name).then(|| name.as_str()));
+        if seen.insert(name) {
+            columns.set_item(name.as_str(), column.call1((name.as_str(),))?)?;
+        }
         max_lag = lag.max(max_lag);
     }
-    let columns = columns.call1((names,))?.cast_into::<PyDict>()?;
     if let Ok(out) = out.cast::<PyArray2<f64>>() {
         return evaluate_numbers(&trees, &columns, max_lag, &own, out, threads);
     }

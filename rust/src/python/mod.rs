@@ -7,6 +7,7 @@
 mod arrays;
 mod diversity;
 mod evaluate;
+mod experiments;
 mod fit;
 mod forecast;
 mod hooks;
@@ -73,10 +74,13 @@ mod _core {
 
     #[pymodule_export]
     use super::diversity::{
-        best_matches, compare, entropy, genetic_items, quick_mean, size_matched, tree_shapes,
+        best_matches, checked_families, compare, entropy, genetic_items, quick_mean, size_matched,
+        tree_shapes,
     };
     #[pymodule_export]
     use super::evaluate::evaluate;
+    #[pymodule_export]
+    use super::experiments::{pooled_test, rank_sum_p, thinned_rows};
     #[pymodule_export]
     use super::fit::fit;
     #[pymodule_export]
@@ -85,15 +89,18 @@ mod _core {
     #[pymodule_export]
     use super::population::PyPopulation;
     #[pymodule_export]
-    use super::problem::{PyPrimitives, PyProblem};
+    use super::problem::{PyPrimitives, PyProblem, example_table};
     #[pymodule_export]
-    use super::run::PyRun;
+    use super::run::{PyRun, unused_settings};
     #[pymodule_export]
-    use super::tabular::{NotNumbers, PyTableFile, refuse_summaries};
+    use super::tabular::{NotNumbers, PyTableFile, refuse_summaries, uneven_steps};
     #[pymodule_export]
-    use super::tree::{PyTree, as_trees, functions, latex_text, marker_density};
+    use super::tree::{
+        PyTree, as_trees, drawing, functions, latex_text, marker_density, nesting, read_trees,
+    };
     use crate::algorithm::Objective;
-    use crate::problem::TruthTable;
+    use crate::notation::Syntax;
+    use crate::problem::{BENCHMARKS, TruthTable};
     use crate::selection::Parents;
     use crate::variation::Mutation;
 
@@ -118,6 +125,8 @@ mod _core {
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
         module.add("MAX_ARITY", crate::Forest::MAX_ARITY)?;
+        module.add("BENCHMARKS", BENCHMARKS.iter().map(|one| one.name).collect::<Vec<_>>())?;
+        module.add("NOTATIONS", Syntax::NAMES)?;
         module.add("FIT_CONFIG", super::fit::default_config())?;
         let on_formulas = Mutation::ON_FORMULAS
             .iter()

@@ -5,18 +5,19 @@ pub mod functions;
 
 use std::sync::Arc;
 
-use custom::Custom;
+use custom::{Custom, PerCaseFunction};
 use functions::{OwnFunction, OwnFunctions};
 use numpy::{Ix1, PyArray1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyo3::{PyTraverseError, PyVisit};
 
-use super::arrays::{number_table, packed, truth_bytes, truth_table};
+use super::arrays::{column_dict, number_table, packed, truth_bytes, truth_table};
 use super::tree::PyTree;
 use super::workers;
+use crate::error::invalid;
 use crate::eval::{Evaluator, unpack};
-use crate::problem::{PerCase, Primitives, Problem, Regression, TruthTable};
+use crate::problem::{BENCHMARKS, PerCase, Primitives, Problem, Regression, TruthTable, examples};
 use crate::run::room;
 use crate::{Forest, Id, Kind, Tree};
 
@@ -109,6 +110,13 @@ impl PyProblem {
     }
 
     #[staticmethod]
+    fn benchmark(name: &str, seed: u64, is_test: bool) -> PyResult<Self> {
+        let known = BENCHMARKS.iter().find(|benchmark| benchmark.name == name);
+        let benchmark = known.ok_or_else(|| invalid!("unknown benchmark {name:?}"))?;
+        Ok(Task::Real(benchmark.problem(seed, is_test)?.into()).into())
+    }
+
+    #[staticmethod]
     fn truth_table(
         primitives: Py<PyPrimitives>,
         columns: &Bound<'_, PyDict>,
@@ -150,6 +158,8 @@ impl PyProblem {
         let inputs = table.map(|(columns, rows)| number_table(&columns, rows, 0)).transpose()?;
         let inputs = inputs.map(|inputs| own.teach(inputs));
         inputs.iter().try_for_each(|inputs| parts.check(inputs))?;
+        let errors = errors.map(|function| PerCaseFunction::new(function, "errors"));
+        let behavior = behavior.map(|function| PerCaseFunction::new(function, "behavior"));
         let problem =
             Custom { primitives: parts.clone(), inputs, fitness, errors, behavior, target };
         Ok(Self(Task::Custom(problem.into()), Some(primitives)))
@@ -158,8 +168,11 @@ impl PyProblem {
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
         if let Task::Custom(custom) = &self.0 {
             visit.call(&custom.fitness)?;
-            visit.call(&custom.errors)?;
-            visit.call(&custom.behavior)?;
+            custom
+                .errors
+                .iter()
+                .chain(&custom.behavior)
+                .try_for_each(|one| visit.call(&one.function))?;
         }
         visit.call(&self.1)
     }
@@ -213,4 +226,16 @@ impl PyProblem {
         })?;
         Ok(PyArray1::from_iter(py, scores.iter().map(|score| score.fitness)))
     }
+}
+
+/// The columns of one of `gpmark.datasets`.
+#[pyfunction]
+pub fn example_table<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyDict>> {
+    let columns = match name {
+        "braking" => examples::braking(),
+        "bends" => examples::bends(),
+        "oven" => examples::oven(),
+        _ => Err(invalid!("unknown table {name:?}")),
+    };
+    column_dict(py, columns?)
 }

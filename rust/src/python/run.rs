@@ -15,7 +15,7 @@ use super::population::PyPopulation;
 use super::problem::PyProblem;
 use super::tree::PyTree;
 use super::workers;
-use crate::algorithm::{Pareto, Scheme, Settings};
+use crate::algorithm::{Pareto, Scheme, Settings, Unused};
 use crate::error::invalid;
 use crate::run::{Budget, Run, Stop};
 
@@ -51,6 +51,17 @@ fn with_defaults(mut scheme: Value) -> Value {
     scheme
 }
 
+fn not_valid(error: serde_json::Error) -> crate::Error {
+    invalid!("the algorithm is not valid: {error}")
+}
+
+/// The settings that a run of this algorithm would not use, each with the reason.
+#[pyfunction]
+pub fn unused_settings(algorithm: &str, boolean: bool) -> PyResult<Vec<(&'static str, String)>> {
+    let (settings, scheme) = serde_json::from_str(algorithm).map_err(not_valid)?;
+    Ok(Unused::of(&settings, &scheme, boolean).0)
+}
+
 #[pymethods]
 impl PyRun {
     /// `algorithm` is the JSON of the settings and the scheme.
@@ -63,7 +74,6 @@ impl PyRun {
         initial: &Bound<'_, PyAny>,
         threads: Option<usize>,
     ) -> PyResult<Self> {
-        let not_valid = |error| invalid!("the algorithm is not valid: {error}");
         let (settings, stated): (Settings, Value) =
             serde_json::from_str(algorithm).map_err(not_valid)?;
         let scheme = Scheme::deserialize(&stated).map_err(not_valid)?;

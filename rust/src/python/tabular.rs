@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::collections::HashMap;
 
-use numpy::{PyArray1, PyArrayMethods, PyReadonlyArray1};
+use numpy::{AllowTypeChange, PyArray1, PyArrayLike1, PyArrayMethods, PyReadonlyArray1};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList, PyString};
@@ -12,7 +12,9 @@ use pyo3::{IntoPyObjectExt, create_exception};
 use super::arrays::{column_dict, in_rows};
 use super::in_python;
 use crate::Result;
-use crate::tabular::{Blocks, Column, Label, Marks, Open, Source, TableFile, Texts, cleaned};
+use crate::tabular::{
+    self, Blocks, Column, Label, Marks, Open, Readings, Source, TableFile, Texts,
+};
 
 create_exception!(
     gpmark._core,
@@ -21,6 +23,8 @@ create_exception!(
     "A column has no numbers at all. `kind` is what it has."
 );
 
+/// A column's name and a row's index.
+type Cell = (String, usize);
 /// Text as Arrow stores it: where each cell starts and the last ends, and the bytes.
 type Packed<'py> = (PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, u8>);
 
@@ -180,9 +184,15 @@ impl PyTableFile {
         self.table.texts(&names)?.iter().map(pack).collect()
     }
 
-    /// A column's text without surrounding spaces or quotes, and None where it is missing.
-    fn words<'py>(&self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyList>> {
-        PyList::new(py, self.table.texts(&[name])?[0].iter().map(cleaned))
+    /// The columns that tell the time, and the column and the index of the first uneven step.
+    fn clock(
+        &mut self,
+        names: Vec<String>,
+        read_times: &Bound<'_, PyAny>,
+    ) -> PyResult<(Vec<String>, Option<Cell>)> {
+        let read = |texts: &[Option<String>]| Ok(readings_from(&read_times.call1((texts,))?)?);
+        let clock = self.read(read_times.py(), |table| table.clock(names, read))?;
+        Ok((clock.columns, clock.fault))
     }
 
     fn numbers<'py>(&mut self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyArray1<f64>>> {
@@ -235,4 +245,17 @@ pub fn refuse_summaries(table: &PyTableFile, columns: &Bound<'_, PyDict>) -> PyR
         columns.iter().filter_map(|(_, values)| values.extract().ok()).collect();
     let numbers = arrays.iter().map(in_rows).collect::<Result<Vec<_>>>()?;
     Ok(table.table.refuse_summaries(&numbers)?)
+}
+
+fn readings_from(arrays: &Bound<'_, PyAny>) -> PyResult<Readings> {
+    let read = |array: Bound<'_, PyAny>| {
+        Ok(array.extract::<PyArrayLike1<f64, AllowTypeChange>>()?.as_array().to_vec())
+    };
+    arrays.try_iter()?.map(|array| read(array?)).collect()
+}
+
+/// The rows that go back or skip, in the reading of the times that has the fewest.
+#[pyfunction]
+pub fn uneven_steps(readings: &Bound<'_, PyAny>) -> PyResult<Vec<usize>> {
+    Ok(tabular::uneven_steps(&readings_from(readings)?))
 }

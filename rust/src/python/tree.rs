@@ -9,10 +9,10 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
-pub use self::exports::latex_text;
 use self::exports::{cells_from, marker_from};
+pub use self::exports::{drawing, latex_text, nesting};
 use self::nodes::{fields, node_from};
-pub use self::sequences::{as_trees, checked_trees_from, trees_from};
+pub use self::sequences::{as_trees, checked_trees_from, read_trees, trees_from};
 use super::public;
 use crate::diversity::{Marker, densities};
 use crate::error::require;

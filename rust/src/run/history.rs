@@ -1,5 +1,7 @@
 //! A few figures for each generation.
 
+use std::collections::BTreeSet;
+
 use serde::{Deserialize, Serialize};
 
 use crate::Individual;
@@ -37,4 +39,19 @@ impl History {
             .nth_back(generations)
             .is_some_and(|earlier| Some(earlier) == self.evaluations.last())
     }
+}
+
+/// The rows to keep of a long history, in which NaN is no reading.
+///
+/// They are the last, and of each column's readings the first 64 and then half as many for each
+/// doubling. So they are the same in every trial.
+pub fn thinned_rows(columns: &[&[f64]]) -> Vec<usize> {
+    let is_landmark = |count: usize| count == 0 || count >> count.trailing_zeros() < 64;
+    let mut kept = BTreeSet::new();
+    for column in columns {
+        let readings = (0..column.len()).filter(|&row| !column[row].is_nan()).enumerate();
+        kept.extend(readings.filter(|&(count, _)| is_landmark(count)).map(|(_, row)| row));
+        kept.extend(column.len().checked_sub(1));
+    }
+    kept.into_iter().collect()
 }

@@ -7,7 +7,7 @@ pub mod room;
 use std::sync::Arc;
 use std::time::Instant;
 
-pub use history::History;
+pub use history::{History, thinned_rows};
 
 use crate::algorithm::{Best, RunState, Scheme, Settings};
 use crate::error::{invalid, require};

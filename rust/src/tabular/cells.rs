@@ -2,8 +2,6 @@
 
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Pattern, whole_match};
-
 const MISSING: [&str; 7] = ["", "na", "n/a", "#n/a", "nan", "null", "?"];
 
 /// Many cells in one string.
@@ -58,21 +56,6 @@ pub fn tidy(text: &str) -> String {
 
 pub fn first_characters(text: &str, count: usize) -> &str {
     text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
-}
-
-/// In quotes as Python would write it, so that what cannot be seen shows as an escape.
-pub fn quoted(text: &str) -> String {
-    static INVISIBLE: Pattern = whole_match!(r"[\pC\pZ--\x20]");
-    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
-    let escaped = text.chars().map(|letter| match u32::from(letter) {
-        _ if letter == quote => format!("\\{quote}"),
-        _ if "\\\t\r\n".contains(letter) => letter.escape_default().to_string(),
-        _ if !INVISIBLE.is_match(&letter.to_string()) => letter.to_string(),
-        code @ ..=0xff => format!("\\x{code:02x}"),
-        code @ ..=0xffff => format!("\\u{code:04x}"),
-        code => format!("\\U{code:08x}"),
-    });
-    format!("{quote}{}{quote}", escaped.collect::<String>())
 }
 
 /// Such as 12,345.

@@ -1,8 +1,8 @@
 //! Chooses a model's inputs where the user names none.
 
-use super::cells::quoted;
 use super::{Pattern, TableFile, whole_match};
 use crate::Result;
+use crate::error::quoted;
 
 /// Spreadsheets and loggers often store these as numbers.
 static BOOKKEEPING: Pattern = whole_match!("(?i:(.*[ _])?(id|date|day|datetime|timestamp))");

@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::cells::{is_missing, quoted, tidy, trimmed, truth};
+use super::cells::{is_missing, tidy, trimmed, truth};
 use super::numbers::is_number;
 use super::{Pattern, TableFile, whole_match};
 use crate::Result;
+use crate::error::quoted;
 
 static WHOLE: Pattern = whole_match!("{}", "-?(0|[1-9][0-9]{0,17})([.,]0{1,2})?");
 

@@ -11,6 +11,7 @@
 //! ```
 
 mod cells;
+mod clock;
 mod inputs;
 mod labels;
 mod layout;
@@ -20,7 +21,8 @@ mod summaries;
 mod table;
 mod text;
 
-pub use cells::{Texts, cleaned};
+pub use cells::Texts;
+pub use clock::{Clock, Readings, uneven_steps};
 pub use labels::Label;
 pub use numbers::{Marks, NotNumbers};
 pub use records::{Blocks, Open};

@@ -2,9 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use super::cells::{cleaned, quoted, truth};
+use super::cells::{cleaned, truth};
 use super::{Column, Pattern, TableFile, Texts, whole_match};
 use crate::Result;
+use crate::error::quoted;
 
 const SPACES: &str = " '’\u{a0}\u{2009}\u{202f}";
 static WITH_POINT: Pattern = whole_match!("{}", number_pattern('.', ','));

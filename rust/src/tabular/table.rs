@@ -3,9 +3,9 @@
 use std::borrow::Cow;
 use std::collections::{BTreeSet, HashMap};
 
-use super::cells::{cleaned, first_characters, quoted, tidy};
+use super::cells::{cleaned, first_characters, tidy};
 use super::{Marks, Pattern, Texts, whole_match};
-use crate::error::{invalid, require};
+use crate::error::{invalid, quoted, require};
 use crate::{Error, Result};
 
 /// What pandas calls an index that had no name.

@@ -2,13 +2,13 @@
 
 use std::borrow::Cow;
 
-use super::cells::{first_characters, quoted, with_commas};
+use super::cells::{first_characters, with_commas};
 use super::layout::Layout;
 use super::numbers::{evident_mark, plain_number};
 use super::records::{Blocks, Dialect, Open, Record, Records};
 use super::{Column, Marks, Source, TableFile, Texts};
 use crate::Result;
-use crate::error::{invalid, require};
+use crate::error::{invalid, quoted, require};
 
 const SAMPLE_LINES: usize = 200;
 const SAMPLE_COLUMNS: usize = 100;

@@ -2,11 +2,13 @@
 
 mod foreign;
 mod infix;
+mod lines;
 mod terms;
 mod tokens;
 
 pub use foreign::Library;
 pub use infix::{alias, infix, named_number, whole_power};
+pub use lines::Syntax;
 
 use super::literal;
 

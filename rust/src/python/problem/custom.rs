@@ -1,8 +1,11 @@
 //! A problem whose fitness is a Python function.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use numpy::{Ix2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArrayMethods};
+use numpy::{
+    Ix2, PyArrayDescrMethods, PyArrayMethods, PyReadonlyArray1, PyReadonlyArray2, PyUntypedArray,
+    PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyList;
 
@@ -14,15 +17,15 @@ use crate::python::in_python;
 use crate::python::population::flattened;
 use crate::{Forest, Id, Result};
 
-/// Each function takes a batch, and has been wrapped to check what the user's code returns.
+/// Each function takes a batch.
 pub struct Custom {
     pub primitives: Primitives,
     /// With a table, a batch is the trees' outputs on it. Without one it is the trees.
     pub inputs: Option<Table<f64>>,
-    /// Higher is better, and never NaN.
+    /// Wrapped, so that higher is better and no value is NaN.
     pub fitness: Py<PyAny>,
-    pub errors: Option<Py<PyAny>>,
-    pub behavior: Option<Py<PyAny>>,
+    pub errors: Option<PerCaseFunction>,
+    pub behavior: Option<PerCaseFunction>,
     /// The least fitness that solves it.
     pub target: f64,
 }
@@ -56,15 +59,49 @@ impl Custom {
     }
 }
 
-/// From a contiguous array with a row for each tree.
-fn read_per_case(array: Bound<'_, PyAny>) -> PyResult<PerCase> {
-    if let Ok(truths) = truth_bytes::<Ix2>(&array) {
-        let (cases, truths) = (truths.shape()[1], truths.try_readonly()?);
-        let words = in_rows(&truths)?.chunks(cases).flat_map(packed);
-        return Ok(PerCase::Truths { words: words.collect(), cases });
+/// A user's function that gives each tree a row, as long at every call of one run.
+pub struct PerCaseFunction {
+    pub function: Py<PyAny>,
+    role: &'static str,
+    cases: OnceLock<usize>,
+}
+
+impl PerCaseFunction {
+    pub fn new(function: Py<PyAny>, role: &'static str) -> Self {
+        Self { function, role, cases: OnceLock::new() }
     }
-    let numbers = array.extract::<PyReadonlyArray2<f64>>()?;
-    Ok(PerCase::Numbers { values: in_rows(&numbers)?.to_vec(), cases: numbers.shape()[1] })
+
+    fn read(&self, returned: Bound<'_, PyAny>, trees: usize) -> PyResult<PerCase> {
+        let numpy = returned.py().import("numpy")?;
+        let array = numpy.call_method1("asarray", (returned,))?.cast_into::<PyUntypedArray>()?;
+        if let &[_, cases] = array.shape()
+            && !array.is_empty()
+        {
+            self.cases.get_or_init(|| cases);
+        }
+        let (kind, role) = (array.dtype().kind(), self.role);
+        let fits = |&&cases: &&usize| array.shape() == [trees, cases] && b"biuf".contains(&kind);
+        let Some(&cases) = self.cases.get().filter(fits) else {
+            let cases = self.cases.get().map_or("cases".into(), usize::to_string);
+            let (dtype, shape) = (array.dtype(), array.getattr("shape")?);
+            return Err(invalid!(
+                "the {role} function must return numbers of shape ({trees}, {cases}), a row for \
+                 each tree, but returned {dtype} of shape {shape}"
+            )
+            .into());
+        };
+        let dtype = if kind == b'b' { "bool" } else { "float64" };
+        let array = numpy.call_method1("require", (array, dtype, ["C", "ALIGNED"]))?;
+        if let Ok(truths) = truth_bytes::<Ix2>(&array) {
+            let words = in_rows(&truths.try_readonly()?)?.chunks(cases).flat_map(packed).collect();
+            return Ok(PerCase::Truths { words, cases });
+        }
+        let mut values = in_rows(&array.extract::<PyReadonlyArray2<f64>>()?)?.to_vec();
+        if role == "errors" {
+            values.iter_mut().filter(|x| !x.is_finite()).for_each(|x| *x = f64::INFINITY);
+        }
+        Ok(PerCase::Numbers { values, cases })
+    }
 }
 
 impl Problem for Custom {
@@ -93,7 +130,8 @@ impl Problem for Custom {
 
     fn outputs(&self, forest: &Forest, roots: &[Id], evaluator: &mut Evaluator) -> Result<PerCase> {
         if let Some(behavior) = &self.behavior {
-            return self.call(behavior, (forest, roots, evaluator), read_per_case);
+            let read = |returned: Bound<'_, PyAny>| behavior.read(returned, roots.len());
+            return self.call(&behavior.function, (forest, roots, evaluator), read);
         }
         self.on_table(forest, roots, evaluator)?.ok_or_else(|| {
             invalid!(
@@ -111,6 +149,8 @@ impl Problem for Custom {
                  and, in DensityLexicase, also discard_twins=False"
             )
         })?;
-        self.call(errors, (forest, roots, evaluator), read_per_case)
+        self.call(&errors.function, (forest, roots, evaluator), |returned| {
+            errors.read(returned, roots.len())
+        })
     }
 }

@@ -6,9 +6,10 @@ use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use pyo3::types::{PyList, PyMapping, PyString, PyTuple};
 
-use super::marker_at;
+use super::{PyTree, marker_at};
 use crate::Tree;
 use crate::diversity::Marker;
+use crate::error::invalid;
 use crate::notation::{self, Cells};
 
 pub fn cells_from(cells: &Bound<'_, PyAny>, tree: &Tree) -> PyResult<Cells> {
@@ -44,4 +45,22 @@ pub fn marker_from(marker: &Bound<'_, PyAny>) -> PyResult<Marker> {
 #[pyfunction]
 pub fn latex_text(text: &str) -> String {
     notation::latex_text(text)
+}
+
+/// The tree's depth if a chain of sums, or of products, counts as one level.
+#[pyfunction]
+pub fn nesting(tree: &PyTree) -> usize {
+    notation::nesting(&tree.0)
+}
+
+type Point = (f64, usize);
+
+/// For each node of a drawing its x and depth, and its parent's index.
+#[pyfunction]
+pub fn drawing(tree: &PyTree, widths: Vec<f64>) -> PyResult<(Vec<Point>, Vec<usize>)> {
+    if widths.len() != tree.0.size() {
+        return Err(invalid!("each node needs a width").into());
+    }
+    let places = notation::drawing(&tree.0, &widths).into_iter();
+    Ok(places.map(|place| ((place.x, place.depth), place.parent)).unzip())
 }

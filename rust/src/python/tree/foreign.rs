@@ -45,7 +45,7 @@ fn is_object(program: &Bound<'_, PyAny>, attribute: &str) -> PyResult<bool> {
     Ok(!is_text)
 }
 
-fn functions_from(functions: Option<&Bound<'_, PyAny>>) -> PyResult<Functions> {
+pub fn functions_from(functions: Option<&Bound<'_, PyAny>>) -> PyResult<Functions> {
     let Some(functions) = functions else { return Ok(Functions::new()) };
     let mapping = functions.cast::<PyMapping>().map_err(|_| {
         let message = format!("functions must map names to built-in functions, not {functions:?}");

@@ -5,7 +5,9 @@ use pyo3::prelude::*;
 use pyo3::types::PyString;
 
 use super::PyTree;
+use super::foreign::functions_from;
 use crate::error::invalid;
+use crate::notation::{Library, Syntax};
 use crate::tree::Unknown;
 use crate::{Result, Tree};
 
@@ -49,4 +51,23 @@ pub fn checked_trees_from(
 #[pyfunction]
 pub fn as_trees(trees: &Bound<'_, PyAny>) -> PyResult<Vec<PyTree>> {
     Ok(trees_from(trees)?.into_iter().map(PyTree).collect())
+}
+
+/// The trees of a file's content. `notation` is one of `NOTATIONS`, and errors begin with `path`.
+#[pyfunction]
+pub fn read_trees(
+    path: &Bound<'_, PyAny>,
+    content: &[u8],
+    notation: &str,
+    opaque: bool,
+    functions: Option<&Bound<'_, PyAny>>,
+) -> PyResult<Vec<PyTree>> {
+    let syntax = match notation {
+        "infix" => Syntax::Infix,
+        "deap" => Syntax::Foreign(Library::Deap, functions_from(functions)?),
+        "gplearn" => Syntax::Foreign(Library::Gplearn, functions_from(functions)?),
+        _ => Syntax::Prefix(if opaque { Unknown::Keep } else { Unknown::Refuse }),
+    };
+    let trees = syntax.read_lines(content).map_err(|error| invalid!("{path}, {error}"))?;
+    Ok(trees.into_iter().map(PyTree).collect())
 }
