@@ -1,10 +1,11 @@
+import hashlib
 import pickle
 
 import numpy as np
 import pytest
 from numpy import cos, log, sin
 
-from gpmark import evolve, problems
+from gpmark import datasets, evolve, problems
 
 # The target, and the rows and range of the training and then the test inputs.
 NGUYEN = (20, -1, 1), (1000, -1, 1)
@@ -52,6 +53,19 @@ def test_the_seed_draws_the_rows():
     (X, y), other, test = problem.cases(1), problem.cases(2), problem.test_cases(1)
     assert (X["x"][0], y[0]) == (0.39806909487367137, 0.9158805526901467)
     assert not set(X["x"]) & {*other.X["x"], *test.X["x"]}
+
+
+def test_the_rows_are_those_of_the_first_release_to_the_last_bit():
+    digest = hashlib.sha256()
+    for problem in map(problems.get, sorted(EXPECTED)):
+        for X, y in (problem.cases(0), problem.test_cases(2**64 - 1)):
+            digest.update(np.array([*X.values(), y], "<f8").tobytes())
+    assert digest.hexdigest()[:16] == "bb71fb446ad440bf"
+
+
+def test_the_example_tables_are_those_of_the_first_release():
+    text = "".join(datasets.load(name).to_csv(lineterminator="\n") for name in datasets.NAMES)
+    assert hashlib.sha256(text.encode()).hexdigest()[:16] == "cb0092778c572d16"
 
 
 def test_a_run_uses_its_seed_and_is_scored_on_the_test_rows():

@@ -53,11 +53,13 @@ const fn nguyen(
     }
 }
 
+/// Stored runs depend on every bit of the targets. `x^4` would be read as a square of a square,
+/// which rounds otherwise than `x^4.0`.
 pub const BENCHMARKS: &[Benchmark] = &[
     nguyen("nguyen-1", "x^3 + x^2 + x", X, (-1.0, 1.0)),
-    nguyen("nguyen-2", "x^4 + x^3 + x^2 + x", X, (-1.0, 1.0)),
-    nguyen("nguyen-3", "x^5 + x^4 + x^3 + x^2 + x", X, (-1.0, 1.0)),
-    nguyen("nguyen-4", "x^6 + x^5 + x^4 + x^3 + x^2 + x", X, (-1.0, 1.0)),
+    nguyen("nguyen-2", "x^4.0 + x^3 + x^2 + x", X, (-1.0, 1.0)),
+    nguyen("nguyen-3", "x^5 + x^4.0 + x^3 + x^2 + x", X, (-1.0, 1.0)),
+    nguyen("nguyen-4", "x^6 + x^5 + x^4.0 + x^3 + x^2 + x", X, (-1.0, 1.0)),
     nguyen("nguyen-5", "sin(x^2)*cos(x) - 1", X, (-1.0, 1.0)),
     nguyen("nguyen-6", "sin(x) + sin(x + x^2)", X, (-1.0, 1.0)),
     nguyen("nguyen-7", "log(x + 1) + log(x^2 + 1)", X, (0.0, 2.0)),
@@ -65,7 +67,7 @@ pub const BENCHMARKS: &[Benchmark] = &[
     nguyen("nguyen-9", "sin(x) + sin(y^2)", XY, (0.0, 1.0)),
     nguyen("nguyen-10", "2*sin(x)*cos(y)", XY, (0.0, 1.0)),
     nguyen("nguyen-11", "x^y", XY, (0.0, 1.0)),
-    nguyen("nguyen-12", "x^4 - x^3 + y^2/2 - y", XY, (0.0, 1.0)),
+    nguyen("nguyen-12", "x^4.0 - x^3 + y^2/2 - y", XY, (0.0, 1.0)),
     Benchmark {
         name: "keijzer-6",
         target: Target::Harmonic,
