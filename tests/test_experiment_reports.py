@@ -16,6 +16,7 @@ from gpmark import Experiment, Results
 from gpmark.cli import main
 from gpmark.experiments import _page, _paper
 from gpmark.experiments._figures import Figures, best_so_far
+from gpmark.experiments._replication import published
 from gpmark.experiments._tables import Tables
 
 TOML = """
@@ -236,7 +237,7 @@ def test_the_paper_on_a_small_budget(no_drawing, tmp_path, monkeypatch, capsys):
     assert main(["paper", "--out", "p", "--trials", "2", "--jobs", "1", "--asides", "--json"]) == 0
     tables = json.loads(capsys.readouterr().out)
     verdicts = {(row["problem"], row["algorithm"]): row["verdict"] for row in tables["cells"]}
-    assert list(verdicts) == list(_paper.PUBLISHED)
+    assert list(verdicts) == list(published().set_index(["problem", "algorithm"]).index)
     assert verdicts["mux-11", "density-fitness"] == "DIFFERS in rate"
     assert tables["pooled"][0]["verdict"] == "DIFFERS: fewer solved"
     assert verdicts["parity-8", "density-fitness"] == "agrees"

@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 import jinja2
-import matplotlib
 import pandas as pd
+from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -19,23 +19,6 @@ from gpmark.experiments._text import to_csv, to_latex
 from gpmark.io._files import write_atomically
 
 SIZE_INCHES = (5.2, 3.7)
-STYLE = {
-    # A label with dollar signs is not a formula.
-    "text.parse_math": False,
-    "text.usetex": False,
-    "axes.formatter.use_mathtext": False,
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.grid": True,
-    "axes.axisbelow": True,
-    "grid.alpha": 0.25,
-    "font.size": 9,
-    "legend.frameon": False,
-    "pdf.fonttype": 42,
-    "savefig.dpi": 200,
-    "svg.fonttype": "none",
-    "svg.hashsalt": "gpmark",
-}
 
 
 class Table(NamedTuple):
@@ -91,7 +74,7 @@ def write_page(path: Path, title: str, sections: Sequence[Section], *, files: bo
 
 
 def _render(plot: Plot, formats: Sequence[str]) -> dict[str, bytes]:
-    with matplotlib.rc_context(STYLE):  # type: ignore[arg-type]
+    with style.context("gpmark.experiments.page"):  # The file page.mplstyle.
         figure = Figure(figsize=SIZE_INCHES, layout="constrained")
         plot.draw(figure.add_subplot())
         contents = {}

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import partial
+from importlib import resources
 from typing import Any
 
 import pandas as pd
@@ -11,7 +12,7 @@ from gpmark._core import pooled_test
 from gpmark.experiments._figures import Figures
 from gpmark.experiments._inference import fisher_p
 from gpmark.experiments._page import Plot, Section, Table
-from gpmark.experiments._paper import ALGORITHMS, PROBLEMS, PUBLISHED, TRIALS
+from gpmark.experiments._paper import ALGORITHMS, PROBLEMS, TRIALS
 from gpmark.experiments._report import BEST_FITNESS, TESTS
 from gpmark.experiments._results import Results
 from gpmark.experiments._statistics import CELL, PAPERS_BASELINE, summarise
@@ -45,14 +46,20 @@ def verdict(p: float, z: float, solved: int, trials: int, paper_solved: int) -> 
     return "rate agrees; too few for the mean" if is_short else "DIFFERS in mean"
 
 
+def published() -> pd.DataFrame:
+    """For each of the paper's cells, the trials solved of 100 and their mean evaluations."""
+    with resources.files(__package__).joinpath("published.csv").open("rb") as file:
+        paper = pd.read_csv(file, comment="#")
+    paper["paper_mean"] = paper.pop("factor") * paper.pop("base")
+    return paper
+
+
 def cell_table(results: Mapping[str, Results]) -> Table:
     """Tables 3 and 4, and the variant with two levels."""
     trials = pd.concat(part.trials for name, part in results.items() if name != "markers")
     ours = summarise(trials)
-    rows = [(*cell, *figures) for cell, figures in PUBLISHED.items()]
-    paper = pd.DataFrame(rows, columns=[*CELL, "paper_solved", "paper_mean"])
     kept = "trials solved mean_evaluations standard_error expected_evaluations factor"
-    data = paper.merge(ours[[*CELL, *kept.split(), "expected_factor"]])
+    data = published().merge(ours[[*CELL, *kept.split(), "expected_factor"]])
     counts = zip(data["solved"], data["trials"], data["paper_solved"], strict=True)
     data["fisher_p"] = [fisher_p(*three, TRIALS) for three in counts]
     data["z"] = (data["mean_evaluations"] - data["paper_mean"]) / data["standard_error"]
