@@ -86,8 +86,28 @@ def test_decimal_commas_are_not_separators(read):
 
 def test_every_digit_is_kept_across_blocks(read, monkeypatch):
     monkeypatch.setattr("gpmark.io._tables._reading.BLOCK_BYTES", 1024)
-    frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, 20, (900, 2)), columns=["é", "b"])
+    frame = pd.DataFrame(np.random.default_rng(0).lognormal(0, 20, (9000, 2)), columns=["é", "b"])
     assert numbers(read(frame.to_csv(index=False))) == frame.to_dict("list")
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_short_numbers_round_as_python_rounds_them(read, mark):
+    values = np.random.default_rng(0).normal(0, 10.0 ** (np.arange(7000) % 9))
+    cells = [f"{value:.{row % 7}f}" for row, value in enumerate(values)]
+    table = read("\n".join(["a", *cells]).replace(".", mark), sep=";", decimal=mark)
+    assert table.numbers("a").tobytes() == np.array(list(map(float, cells))).tobytes()
+
+
+def test_any_text_that_pandas_writes_is_split_as_written(read, monkeypatch):
+    monkeypatch.setattr("gpmark.io._tables._reading.BLOCK_BYTES", 64)
+    rng = np.random.default_rng(0)
+    words = ["".join(rng.choice(list('abé¬-,"\n '), size)) for size in rng.integers(0, 20, 600)]
+    frame = pd.DataFrame({"left": words[:300], "count": range(300), "right": words[300:]})
+    table = read(frame.to_csv(index=False), sep=",")
+    assert [cells.to_pylist() for cells in table.cells("left", "right")] == [
+        words[:300],
+        words[300:],
+    ]
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,13 @@ pub struct Texts {
 }
 
 impl Texts {
-    /// Ends a cell with this text. Its start may already be in `joined`.
+    #[inline]
     pub fn push(&mut self, text: &str) {
         self.joined.push_str(text);
         self.ends.push(self.joined.len());
     }
 
+    #[inline]
     pub fn get(&self, index: usize) -> &str {
         &self.joined[index.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[index]]
     }

@@ -2,6 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use lexical_parse_float::format::STANDARD;
+use lexical_parse_float::{FromLexicalWithOptions, Options};
+
 use super::cells::{cleaned, truth};
 use super::{Column, Pattern, TableFile, Texts, whole_match};
 use crate::Result;
@@ -50,14 +53,46 @@ pub fn evident_mark(cell: &str) -> Option<char> {
 }
 
 /// A bare number, or NaN for a missing one. This is the quick, usual case.
+#[inline]
 pub fn plain_number(cell: &str, mark: Option<char>) -> Option<f64> {
-    let parse = |cell: &str| match mark {
-        Some('.') => cell.parse().ok(),
-        _ if cell.contains('.') => None,
-        Some(_) => cell.replace(',', ".").parse().ok(),
-        None => cell.parse().ok(),
-    };
-    parse(cell).or_else(|| cleaned(cell).map_or(Some(f64::NAN), parse))
+    short_number(cell, mark)
+        .or_else(|| bare_number(cell, mark))
+        .or_else(|| padded_number(cell, mark))
+}
+
+/// Most measurements have a few digits and no exponent. Both sides of the division are then exact,
+/// so it rounds as a full parser does.
+#[inline]
+fn short_number(cell: &str, mark: Option<char>) -> Option<f64> {
+    const POWERS: [f64; 8] = [1e0, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7];
+    let (sign, text) = cell.strip_prefix('-').map_or((1.0, cell), |rest| (-1.0, rest));
+    if text.len() > POWERS.len() || !text.as_bytes().first()?.is_ascii_digit() {
+        return None;
+    }
+    let (mut digits, mut decimals) = (0, None);
+    for (place, byte) in text.bytes().enumerate() {
+        if byte.is_ascii_digit() {
+            digits = 10 * digits + u32::from(byte - b'0');
+        } else if Some(byte.into()) != mark || decimals.replace(text.len() - 1 - place).is_some() {
+            return None;
+        }
+    }
+    Some(sign * f64::from(digits) / POWERS[decimals.unwrap_or(0)])
+}
+
+#[cold]
+fn padded_number(cell: &str, mark: Option<char>) -> Option<f64> {
+    cleaned(cell).map_or(Some(f64::NAN), |cell| bare_number(cell, mark))
+}
+
+#[inline]
+fn bare_number(cell: &str, mark: Option<char>) -> Option<f64> {
+    const COMMA: Options = Options::builder().decimal_point(b',').build_strict();
+    match mark {
+        Some(',') => f64::from_lexical_with_options::<STANDARD>(cell.as_bytes(), &COMMA).ok(),
+        None if cell.contains('.') => None,
+        _ => cell.parse().ok(),
+    }
 }
 
 fn grouped_number(cell: &str, mark: char) -> Option<f64> {

@@ -3,7 +3,8 @@
 //! Unlike the `csv` crate, it keeps empty lines, by which rows are numbered, and can take a quote
 //! that follows a space.
 
-use super::Texts;
+use memchr::{memchr, memchr3};
+
 use crate::Result;
 
 /// A file's text, a piece at a time.
@@ -19,8 +20,61 @@ pub struct Dialect {
     pub has_padded_quotes: bool,
 }
 
+/// The cells of one record, without their quotes.
+#[derive(Default)]
+pub struct Cells {
+    /// The separators stay in, so that a run of cells is copied at once.
+    joined: String,
+    ends: Vec<usize>,
+}
+
+impl Cells {
+    #[inline]
+    pub fn get(&self, index: usize) -> &str {
+        let start = index.checked_sub(1).map_or(0, |before| self.ends[before] + 1);
+        &self.joined[start..self.ends[index]]
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        (0..self.ends.len()).map(|index| self.get(index))
+    }
+
+    /// Adds text in which each `separator` ends a cell. Cells are short, so looking at eight bytes
+    /// at a time is quicker than a call of `memchr` for each.
+    fn extend(&mut self, text: &str, separator: u8) {
+        const LOW_BITS: u64 = u64::from_le_bytes([0x7f; 8]);
+        let mut start = self.joined.len();
+        self.joined.push_str(text);
+        let (words, rest) = text.as_bytes().as_chunks::<8>();
+        for &word in words {
+            let differences = u64::from_le_bytes(word) ^ u64::from_le_bytes([separator; 8]);
+            // The top bit of each byte that is zero.
+            let mut found = !(((differences & LOW_BITS) + LOW_BITS) | differences | LOW_BITS);
+            while found != 0 {
+                self.ends.push(start + found.trailing_zeros() as usize / 8);
+                found &= found - 1;
+            }
+            start += 8;
+        }
+        self.ends.extend((0..rest.len()).filter(|&at| rest[at] == separator).map(|at| start + at));
+    }
+
+    /// Adds what follows an opening quote. Returns the text after the closing one, if there is one.
+    fn extend_quoted<'a>(&mut self, mut text: &'a str) -> Option<&'a str> {
+        while let Some(quote) = memchr(b'"', text.as_bytes()) {
+            self.joined.push_str(&text[..quote]);
+            let after = &text[quote + 1..];
+            let Some(after_doubled) = after.strip_prefix('"') else { return Some(after) };
+            self.joined.push('"');
+            text = after_doubled;
+        }
+        self.joined.push_str(text);
+        None
+    }
+}
+
 pub struct Record<'a> {
-    pub cells: &'a Texts,
+    pub cells: &'a Cells,
     /// As it stands in the file, without its line end.
     pub text: &'a str,
     /// Whether the file ends within quotes.
@@ -34,7 +88,7 @@ pub struct Records {
     /// Of the next record in `buffer`.
     start: usize,
     is_exhausted: bool,
-    cells: Texts,
+    cells: Cells,
 }
 
 impl Records {
@@ -76,32 +130,30 @@ impl Records {
 impl Dialect {
     /// Puts the first record in `cells`. Returns the text from its line end on, and whether a quote
     /// is left open.
-    fn split<'a>(self, mut text: &'a str, cells: &mut Texts) -> (&'a str, bool) {
+    fn split<'a>(self, mut text: &'a str, cells: &mut Cells) -> (&'a str, bool) {
         cells.joined.clear();
         cells.ends.clear();
         let skips_spaces = self.has_padded_quotes && self.separator != b' ';
-        loop {
-            let start = if skips_spaces { text.trim_start_matches(' ') } else { text };
-            if let Some(mut quoted) = start.strip_prefix('"') {
-                text = loop {
-                    let Some((part, after)) = quoted.split_once('"') else {
-                        cells.push(quoted);
-                        return ("", true);
-                    };
-                    cells.joined.push_str(part);
-                    let Some(after_doubled) = after.strip_prefix('"') else { break after };
-                    cells.joined.push('"');
-                    quoted = after_doubled;
-                };
+        let whole = text.len();
+        let ending = loop {
+            let end = memchr3(b'"', b'\n', b'\r', text.as_bytes());
+            let (plain, rest) = text.split_at(end.unwrap_or(text.len()));
+            let Some(after_quote) = rest.strip_prefix('"') else {
+                cells.extend(plain, self.separator);
+                break (rest, false);
+            };
+            let before = if skips_spaces { plain.trim_end_matches(' ') } else { plain };
+            // Only at the start of a cell is a quote more than a character.
+            if before.bytes().last().map_or(text.len() == whole, |last| last == self.separator) {
+                cells.extend(before, self.separator);
+                let Some(after) = cells.extend_quoted(after_quote) else { break ("", true) };
+                text = after;
+            } else {
+                cells.extend(&text[..=plain.len()], self.separator);
+                text = after_quote;
             }
-            let ends_cell = |byte| byte == self.separator || byte == b'\n' || byte == b'\r';
-            let (cell, rest) =
-                text.split_at(text.bytes().position(ends_cell).unwrap_or(text.len()));
-            cells.push(cell);
-            if rest.bytes().next() != Some(self.separator) {
-                return (rest, false);
-            }
-            text = &rest[1..];
-        }
+        };
+        cells.ends.push(cells.joined.len());
+        ending
     }
 }

@@ -12,6 +12,7 @@ use crate::error::{invalid, quoted, require};
 
 const SAMPLE_LINES: usize = 200;
 const SAMPLE_COLUMNS: usize = 100;
+const CHUNK_ROWS: usize = 4096;
 
 /// What stands below the header.
 struct Body {
@@ -20,14 +21,21 @@ struct Body {
     has_padded_quotes: bool,
     /// The decimal mark of the columns that are read straight into numbers.
     mark: Option<char>,
-    columns: Vec<Column>,
+    columns: Vec<Stored>,
     rows: usize,
+}
+
+/// A column as a pass fills it.
+struct Stored {
+    /// Numbers are set aside in chunks, since a single vector would be copied whenever it grew.
+    earlier: Vec<Vec<f64>>,
+    latest: Column,
 }
 
 /// How one pass over the text ended.
 enum Pass {
     /// With the number of each row.
-    Whole(Vec<Column>, Vec<usize>),
+    Whole(Vec<Stored>, Vec<usize>),
     /// A column that began with bare numbers has something else.
     NotBare,
     /// A row has the wrong number of cells, as this message says.
@@ -125,37 +133,33 @@ impl Body {
             true => Column::Numbers(Vec::new()),
             false => Column::Text(Texts::default()),
         };
-        let mut columns: Vec<Column> = places.iter().map(empty_column).collect();
+        let stored = |place| Stored { earlier: Vec::new(), latest: empty_column(place) };
+        let mut columns: Vec<Stored> = places.iter().map(stored).collect();
         let (mut rows, mut row) = (Vec::new(), rows_above + 1);
         while let Some(Record { cells, text, is_unclosed }) = records.read()? {
             row += 1;
             let swallows_lines = is_unclosed && text.contains(['\r', '\n']);
             require!(!swallows_lines, "row {row} opens a quote that is never closed");
-            if cells.ends.len() != names.len() {
+            if cells.iter().len() != names.len() {
                 let is_filler = |sign| sign == separator.into() || " \t\x1a\u{a0}`".contains(sign);
                 if text.chars().all(is_filler) || text.starts_with("# ") {
                     continue;
                 }
                 return Ok(Pass::Ragged(format!(
                     "row {row} has {} cell(s) separated by {}, but the header has {}: {}",
-                    cells.ends.len(),
+                    cells.iter().len(),
                     quoted(&char::from(separator).to_string()),
                     names.len(),
                     quoted(first_characters(text, 60))
                 )));
             }
-            if cells.joined.trim_start().is_empty() {
+            if cells.iter().all(|cell| cell.trim_start().is_empty()) {
                 continue;
             }
             rows.push(row);
             for (&place, column) in places.iter().zip(&mut columns) {
-                match column {
-                    Column::Text(texts) => texts.push(cells.get(place)),
-                    Column::Numbers(numbers) => match plain_number(cells.get(place), self.mark) {
-                        Some(number) => numbers.push(number),
-                        None => return Ok(Pass::NotBare),
-                    },
-                    Column::Other(_) => {}
+                if column.push(cells.get(place), self.mark).is_none() {
+                    return Ok(Pass::NotBare);
                 }
             }
         }
@@ -163,20 +167,42 @@ impl Body {
     }
 }
 
+impl Stored {
+    /// `None` if the column is of bare numbers and the cell is something else.
+    fn push(&mut self, cell: &str, mark: Option<char>) -> Option<()> {
+        match &mut self.latest {
+            Column::Text(texts) => texts.push(cell),
+            Column::Numbers(numbers) => {
+                if numbers.len() == CHUNK_ROWS {
+                    self.earlier.push(std::mem::replace(numbers, Vec::with_capacity(CHUNK_ROWS)));
+                }
+                numbers.push(plain_number(cell, mark)?);
+            }
+            Column::Other(_) => {}
+        }
+        Some(())
+    }
+}
+
 impl Source for Body {
     fn is_text(&self, place: usize) -> bool {
-        matches!(self.columns[place], Column::Text(_))
+        matches!(self.columns[place].latest, Column::Text(_))
     }
 
     fn column(&self, place: usize) -> Result<Cow<'_, Column>> {
-        Ok(Cow::Borrowed(&self.columns[place]))
+        let Stored { earlier, latest } = &self.columns[place];
+        let Column::Numbers(last) = latest else { return Ok(Cow::Borrowed(latest)) };
+        let chunks: Vec<&[f64]> = earlier.iter().chain([last]).map(Vec::as_slice).collect();
+        Ok(Cow::Owned(Column::Numbers(chunks.concat())))
     }
 
     fn texts(&self, places: &[usize]) -> Result<Vec<Texts>> {
-        let columns = match places.iter().all(|&place| self.is_text(place)) {
-            true => places.iter().map(|&place| self.columns[place].clone()).collect(),
+        let columns: Vec<Column> = match places.iter().all(|&place| self.is_text(place)) {
+            true => places.iter().map(|&place| self.columns[place].latest.clone()).collect(),
             false => match self.pass(places, |_| false)? {
-                Pass::Whole(columns, rows) if rows.len() == self.rows => columns,
+                Pass::Whole(columns, rows) if rows.len() == self.rows => {
+                    columns.into_iter().map(|column| column.latest).collect()
+                }
                 _ => return Err(invalid!("the table changed while it was being read")),
             },
         };
