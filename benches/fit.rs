@@ -7,7 +7,7 @@ use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use gpmark::Function::*;
 use gpmark::eval::Table;
 use gpmark::regression::likelihood::Gaussian;
-use gpmark::regression::{Config, Dataset, Fit, Inputs, Options};
+use gpmark::regression::{Config, Dataset, Fit, Inputs, Noise, Options};
 use gpmark::{Kind, Name, Rng, Workers};
 
 const EVALUATIONS: u64 = 25_000;
@@ -37,7 +37,7 @@ fn whole_fit(criterion: &mut Criterion) {
             bencher.iter(|| {
                 let options = Options::new(&data.config, 50, EVALUATIONS);
                 Fit::new(options, Workers::new(Some(1)), &mut (), Instant::now())
-                    .regression(&data)
+                    .regression(&data, &Noise::Auto)
                     .unwrap()
             })
         });

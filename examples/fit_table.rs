@@ -7,7 +7,7 @@ use std::time::Instant;
 use gpmark::Function::{Add, Div, Mul, Sqrt};
 use gpmark::eval::Table;
 use gpmark::regression::likelihood::Gaussian;
-use gpmark::regression::{Config, Dataset, Fit, Inputs, Options};
+use gpmark::regression::{Config, Dataset, Fit, Inputs, Noise, Options};
 use gpmark::{Kind, Name, Result, Rng, Workers};
 
 const ROWS: usize = 200;
@@ -25,7 +25,9 @@ fn pendulum() -> Result<String> {
     let data = Dataset::new(&inputs, &period, Arc::new(Gaussian))?;
 
     let options = Options::new(&config, 30, 20_000);
-    let front = Fit::new(options, Workers::new(None), &mut (), Instant::now()).regression(&data)?;
+    let front = Fit::new(options, Workers::new(None), &mut (), Instant::now())
+        .regression(&data, &Noise::Auto)?
+        .front;
     front.choice().trees[0].to_infix()
 }
 

@@ -35,6 +35,7 @@ __all__ = [
     "best_matches",
     "checked_families",
     "compare",
+    "deviations",
     "drawing",
     "entropy",
     "evaluate",
@@ -43,6 +44,7 @@ __all__ = [
     "forecast",
     "functions",
     "genetic_items",
+    "guarded",
     "latex_text",
     "marker_density",
     "nesting",
@@ -272,6 +274,8 @@ def fit(
     hooks: object,
     watcher: object,
 ) -> dict[str, Any]: ...
+def guarded(tree: Tree, domain: dict[str, tuple[float, float]], is_law: bool) -> Tree: ...
+def deviations(tree: Tree, uncertainty: str, columns: Columns, predicted: Floats) -> Floats: ...
 def forecast(
     tree: Tree, columns: Columns, output: str, rows: int, known: int, steps: int | None
 ) -> Floats: ...

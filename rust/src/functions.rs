@@ -1,6 +1,9 @@
 //! The functions that trees are made of. A new function is one row of the table below.
 
+use std::f64::consts::FRAC_PI_2;
+
 use crate::error::invalid;
+use crate::eval::interval::Interval;
 use crate::vector::Lanes;
 use crate::vector::math::{cos, exp, log, pow, sin, tan, tanh};
 
@@ -23,7 +26,7 @@ macro_rules! functions {
     (
         where $zero:ident = 0, $one:ident = 1, $y:ident = value;
         $($variant:ident $name:literal ($($argument:ident),+) = $value:expr,
-            slopes [$($slope:expr),*] $(, truth $truth:expr)?;)+
+            slopes [$($slope:expr),*], bounds $bounds:expr $(, truth $truth:expr)?;)+
     ) => {
         /// A built-in function.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -48,6 +51,21 @@ macro_rules! functions {
                     $(Self::$variant => {
                         let [$($argument),+, ..] = arguments;
                         functions!(optional $($truth)?)
+                    })+
+                }
+            }
+
+            /// Bounds on its values, given bounds on its arguments.
+            #[allow(unused_variables)]
+            pub fn bounds(self, arguments: [Interval; 3]) -> Interval {
+                if !arguments[..self.arity()].iter().all(|argument| argument.is_defined()) {
+                    return Interval::UNDEFINED;
+                }
+                let [$zero, $one] = [0.0, 1.0].map(Interval::from);
+                match self {
+                    $(Self::$variant => {
+                        let [$($argument),+, ..] = arguments;
+                        $bounds
                     })+
                 }
             }
@@ -85,36 +103,48 @@ macro_rules! functions {
 
 functions! {
     where zero = 0, one = 1, y = value;
-    Add "+" (a, b) = a + b, slopes [one, one];
-    Sub "-" (a, b) = a - b, slopes [one, -one];
-    Mul "*" (a, b) = a * b, slopes [b, a];
-    Div "/" (a, b) = a / b, slopes [one / b, -y * (one / b)];
-    ProtectedDiv "%" (a, b) = b.if_equal(zero, one, a / b), slopes [reciprocal(b), -y * reciprocal(b)];
-    Aq "aq" (a, b) = a / (one + b * b).root(), slopes [one / (one + b * b).root(), -y * b / (one + b * b)];
-    Neg "neg" (a) = -a, slopes [-one];
-    Abs "abs" (a) = a.magnitude(), slopes [a.if_below(zero, -one, one)];
-    Square "square" (a) = a * a, slopes [a + a];
-    Cube "cube" (a) = a * a * a, slopes [a * (a + a + a)];
-    Sqrt "sqrt" (a) = a.root(), slopes [reciprocal(y + y)];
-    Pow "pow" (a, b) = pow(a, b), slopes [b * y * reciprocal(a), zero.if_below(a, y * log(a), zero)];
-    Exp "exp" (a) = exp(a), slopes [y];
-    Log "log" (a) = log(a), slopes [one / a];
-    ProtectedLog "rlog" (a) = log(a.if_equal(zero, one, a.magnitude())), slopes [reciprocal(a)];
-    Sin "sin" (a) = sin(a), slopes [cos(a)];
-    Cos "cos" (a) = cos(a), slopes [-sin(a)];
-    Tan "tan" (a) = tan(a), slopes [one + y * y];
-    Tanh "tanh" (a) = tanh(a), slopes [one - y * y];
-    Min "min" (a, b) = b.unless_nan(b.if_below(a, b, a)), slopes [b.if_below(a, zero, one), b.if_below(a, one, zero)];
-    Max "max" (a, b) = b.unless_nan(a.if_below(b, b, a)), slopes [a.if_below(b, zero, one), a.if_below(b, one, zero)];
-    Less "<" (a, b) = a.unless_nan(b.unless_nan(a.if_below(b, one, zero))), slopes [];
-    Greater ">" (a, b) = a.unless_nan(b.unless_nan(b.if_below(a, one, zero))), slopes [];
-    And "and" (a, b) = truth(a) * truth(b), slopes [], truth a & b;
-    Or "or" (a, b) = truth(truth(a) + truth(b)), slopes [], truth a | b;
-    Not "not" (a) = one - truth(a), slopes [], truth !a;
-    Nand "nand" (a, b) = one - truth(a) * truth(b), slopes [], truth !(a & b);
-    Nor "nor" (a, b) = one - truth(truth(a) + truth(b)), slopes [], truth !(a | b);
-    Xor "xor" (a, b) = (truth(a) - truth(b)).magnitude(), slopes [], truth a ^ b;
-    If "if" (a, b, c) = a.unless_nan(zero.if_below(a, b, c)), slopes [zero, truth(a), one - truth(a)], truth if a { b } else { c };
+    Add "+" (a, b) = a + b, slopes [one, one], bounds a + b;
+    Sub "-" (a, b) = a - b, slopes [one, -one], bounds a - b;
+    Mul "*" (a, b) = a * b, slopes [b, a], bounds a * b;
+    Div "/" (a, b) = a / b, slopes [one / b, -y * (one / b)], bounds a / b;
+    ProtectedDiv "%" (a, b) = b.if_equal(zero, one, a / b), slopes [reciprocal(b), -y * reciprocal(b)],
+        bounds a / b;
+    Aq "aq" (a, b) = a / (one + b * b).root(), slopes [one / (one + b * b).root(), -y * b / (one + b * b)],
+        bounds a / (one + b.square()).map(f64::sqrt);
+    Neg "neg" (a) = -a, slopes [-one], bounds -a;
+    Abs "abs" (a) = a.magnitude(), slopes [a.if_below(zero, -one, one)], bounds a.magnitude();
+    Square "square" (a) = a * a, slopes [a + a], bounds a.square();
+    Cube "cube" (a) = a * a * a, slopes [a * (a + a + a)], bounds a.map(|a| a * a * a);
+    Sqrt "sqrt" (a) = a.root(), slopes [reciprocal(y + y)], bounds a.map(f64::sqrt);
+    Pow "pow" (a, b) = pow(a, b), slopes [b * y * reciprocal(a), zero.if_below(a, y * log(a), zero)],
+        bounds a.pow(b);
+    Exp "exp" (a) = exp(a), slopes [y], bounds a.map(libm::exp);
+    Log "log" (a) = log(a), slopes [one / a], bounds a.map(libm::log);
+    ProtectedLog "rlog" (a) = log(a.if_equal(zero, one, a.magnitude())), slopes [reciprocal(a)],
+        bounds if a.contains(0.0) { Interval::UNDEFINED } else { a.magnitude().map(libm::log) };
+    Sin "sin" (a) = sin(a), slopes [cos(a)], bounds a.wave(libm::sin, FRAC_PI_2);
+    Cos "cos" (a) = cos(a), slopes [-sin(a)], bounds a.wave(libm::cos, 0.0);
+    Tan "tan" (a) = tan(a), slopes [one + y * y], bounds a.tan();
+    Tanh "tanh" (a) = tanh(a), slopes [one - y * y], bounds a.map(libm::tanh);
+    Min "min" (a, b) = b.unless_nan(b.if_below(a, b, a)), slopes [b.if_below(a, zero, one), b.if_below(a, one, zero)],
+        bounds a.corners(b, f64::min);
+    Max "max" (a, b) = b.unless_nan(a.if_below(b, b, a)), slopes [a.if_below(b, zero, one), a.if_below(b, one, zero)],
+        bounds a.corners(b, f64::max);
+    Less "<" (a, b) = a.unless_nan(b.unless_nan(a.if_below(b, one, zero))), slopes [],
+        bounds zero.hull(one);
+    Greater ">" (a, b) = a.unless_nan(b.unless_nan(b.if_below(a, one, zero))), slopes [],
+        bounds zero.hull(one);
+    And "and" (a, b) = truth(a) * truth(b), slopes [], bounds zero.hull(one), truth a & b;
+    Or "or" (a, b) = truth(truth(a) + truth(b)), slopes [], bounds zero.hull(one), truth a | b;
+    Not "not" (a) = one - truth(a), slopes [], bounds zero.hull(one), truth !a;
+    Nand "nand" (a, b) = one - truth(a) * truth(b), slopes [],
+        bounds zero.hull(one), truth !(a & b);
+    Nor "nor" (a, b) = one - truth(truth(a) + truth(b)), slopes [],
+        bounds zero.hull(one), truth !(a | b);
+    Xor "xor" (a, b) = (truth(a) - truth(b)).magnitude(), slopes [],
+        bounds zero.hull(one), truth a ^ b;
+    If "if" (a, b, c) = a.unless_nan(zero.if_below(a, b, c)), slopes [zero, truth(a), one - truth(a)],
+        bounds b.hull(c), truth if a { b } else { c };
 }
 
 /// 1 above zero, NaN at NaN, else 0.

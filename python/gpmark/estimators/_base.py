@@ -1,5 +1,6 @@
 """What the estimators share: their options, the search, the front and the model file."""
 
+import json
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
@@ -73,15 +74,30 @@ class SymbolicModel(NestedAlgorithm):
         return self._adopt(search.run(task, self._variables(), models))
 
     def _adopt(self, outcome: dict[str, Any]) -> Self:
-        members = (Member(tuple(trees), loss) for trees, loss in outcome["members"])
-        self._front = Front(tuple(members), outcome["chosen"])
+        members = [
+            Member(tuple(trees), loss, is_law, json.loads(uncertainty))
+            for trees, loss, is_law, uncertainty in outcome["members"]
+        ]
+        domain = (
+            None
+            if hasattr(self, "_lags")
+            else dict(zip(self._names, outcome["domain"], strict=True))
+        )
+        self._front = Front(tuple(members), outcome["chosen"], domain)
+        self._noted(outcome)
         if outcome["is_interrupted"]:
             raise Interrupted(self)
         return self
 
+    def _noted(self, outcome: dict[str, Any]) -> None:
+        """Keeps what only some estimators report."""
+
     @property
     def _predictor(self) -> Predictor:
-        return Predictor(self.trees_, self.target_name_, getattr(self, "classes_", None))
+        check_is_fitted(self)
+        return Predictor(
+            self._front.guarded_trees, self.target_name_, getattr(self, "classes_", None)
+        )
 
     def _outputs(self, X: Table) -> Floats:
         """A row for each of `trees_`."""

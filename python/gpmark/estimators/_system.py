@@ -3,14 +3,15 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
+from gpmark._checks import one_of
+from gpmark.estimators._base import SymbolicModel
 from gpmark.estimators._inputs import finite, target_name
-from gpmark.estimators._numeric import NumericModel
 from gpmark.estimators._records import (
     Lags,
     inputs_of,
@@ -23,13 +24,15 @@ from gpmark.io._data import Columns, Floats, Table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SystemIdentifier(NumericModel):
+class SystemIdentifier(SymbolicModel):
     """Finds a difference equation for one output, and judges it by how well it simulates.
 
     Lags are a maximum k, which means 1 to k, or a list. A list of input lags may include 0, and
     `input_lags` may map each input's name to its own. The losses in `front_` are free-run.
     """
 
+    loss: Literal["squared", "absolute"] = "squared"
+    """The error whose mean is minimised."""
     functions: str | Sequence[str] = "+ - * / square sqrt tanh min max"
     """Real systems saturate. Waves and exponentials, fed back, mostly fit noise or diverge."""
     max_size: int = 40
@@ -122,7 +125,8 @@ class SystemIdentifier(NumericModel):
         # A record's first rows have weight 0, so that no lag reaches into the record before.
         is_scored = [np.arange(len(values)) >= reach for values in outputs]
         weights = np.concatenate(is_scored, dtype=np.float64)
-        kind = {"identification": {"loss": self._checked_loss(), "output": self.target_name_}}
+        loss = one_of("loss", self.loss, ("squared", "absolute"))
+        kind = {"identification": {"loss": loss, "output": self.target_name_}}
         return Task(kind, joined | {self.target_name_: target}, target, weights)
 
     def _variables(self) -> Sequence[tuple[str, int]]:

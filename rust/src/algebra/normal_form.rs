@@ -226,6 +226,25 @@ impl Sum {
         }
     }
 
+    /// Rounds constant exponents to multiples of ½, where `is_chosen` holds for their rank among
+    /// them. Returns whether it held for any. The result may need to be made normal again.
+    pub fn snap_exponents(&mut self, is_chosen: impl Fn(usize) -> bool) -> bool {
+        let (mut pending, mut rank, mut has_snapped) = (vec![self], 0, false);
+        while let Some(sum) = pending.pop() {
+            for Factor { base, .. } in sum.terms.iter_mut().flat_map(|term| &mut term.factors) {
+                if let Some(exponent) = base.exponent() {
+                    if is_chosen(rank) {
+                        (base.sums_mut()[1].offset, has_snapped) =
+                            ((2.0 * exponent).round() / 2.0, true);
+                    }
+                    rank += 1;
+                }
+                pending.extend(base.sums_mut());
+            }
+        }
+        has_snapped
+    }
+
     /// How many functions it calls, besides arithmetic.
     pub fn calls(&self) -> usize {
         let within = |base: &Base| {

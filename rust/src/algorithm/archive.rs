@@ -13,6 +13,8 @@ pub struct Elite {
     /// The size that it counts as.
     pub size: usize,
     pub loss: f64,
+    /// The part of its score that discounts that loss.
+    pub doubts: f64,
     /// Lower is better.
     pub score: f64,
     pub is_exact: bool,

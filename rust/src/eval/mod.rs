@@ -1,8 +1,11 @@
 //! Computing trees' outputs on a table, 64 Boolean cases to a word or a vector of reals at a time.
 
 pub mod derivatives;
+pub mod enclosure;
 mod external;
 pub mod forecast;
+pub mod gradients;
+pub mod interval;
 mod memo;
 mod program;
 pub mod recurrence;

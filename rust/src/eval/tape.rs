@@ -62,15 +62,18 @@ pub struct Scope {
 }
 
 impl Tape {
-    /// The steps of a tree as it is written, with no parameters to fit, and the variables that they read.
-    pub fn of_tree(tree: &Tree) -> Result<(Self, Vec<Kind>)> {
+    /// The steps of a tree as it is written, and the variables that they read. Its parameters are
+    /// the numbers of the nodes at `places`.
+    pub fn of_tree(tree: &Tree, places: &[usize]) -> Result<(Self, Vec<Kind>)> {
         require!(
             !tree.nodes().iter().any(|node| matches!(node.kind, Kind::Opaque { .. })),
             "only built-in functions can be simulated"
         );
         let (mut tape, mut variables) =
             (Self { steps: Vec::new(), parts: Vec::new(), scopes: Vec::new() }, Vec::new());
+        let mut place = tree.size();
         let root = tree.fold(|node, inputs: &[Input]| {
+            place -= 1;
             let source = match node.kind {
                 Kind::Function(function) => return tape.step(function, inputs),
                 Kind::Constant => Source::Ones,
@@ -81,17 +84,22 @@ impl Tape {
                     }),
                 ),
             };
-            Input { source, scale: Scale::Fixed(node.number) }
+            let index = places.iter().position(|&listed| listed == place);
+            Input { source, scale: index.map_or(Scale::Fixed(node.number), Scale::Parameter) }
         });
         // Adding −0 changes no bit.
         tape.parts = vec![Input { scale: Scale::Fixed(-0.0), ..Input::ONE }, root];
         Ok((tape, variables))
     }
 
+    pub fn inputs(&self) -> impl Iterator<Item = &Input> {
+        self.steps.iter().flat_map(|step| &step.inputs).chain(&self.parts)
+    }
+
     /// The variables that it reads, in order.
     pub fn variables(&self) -> Vec<usize> {
-        let inputs = self.steps.iter().flat_map(|step| &step.inputs).chain(&self.parts);
-        let mut variables: Vec<usize> = inputs
+        let mut variables: Vec<usize> = self
+            .inputs()
             .filter_map(
                 |input| if let Source::Variable(index) = input.source { Some(index) } else { None },
             )

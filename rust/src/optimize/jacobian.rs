@@ -34,16 +34,16 @@ impl<T: Real> Jacobian<'_, T> {
 
 /// Writes `(factor · values − shift) · sqrt_weights`, and returns the shift.
 ///
-/// The shift is the column's first value. Any value near the mean will do to keep a column that
+/// The shift is the column's value at `anchor`, the heaviest row, or else 0. It keeps a column that
 /// barely varies from vanishing against the column of ones in single precision.
 pub fn write_column<T: Real>(
     factor: Operand<T>,
     values: &[T],
     sqrt_weights: &[T],
-    is_shifted: bool,
+    anchor: Option<usize>,
     out: &mut [T],
 ) -> f64 {
-    let shift = if is_shifted { factor.values[0] * factor.scale * values[0] } else { T::zeroed() };
+    let shift = anchor.map_or(T::zeroed(), |row| factor.values[row] * factor.scale * values[row]);
     vectorized!(for (((out, own), value), root) in
         out.iter_mut().zip(factor.values).zip(values).zip(sqrt_weights)
     {

@@ -29,8 +29,9 @@ impl<'a> Stopping<'a> {
 
 pub struct Minimum {
     pub loss: f64,
-    /// At or near the final parameters, unless it gave up.
+    /// At or near the final parameters, if they are finite.
     pub normal: Option<NormalEquations>,
+    pub gave_up: bool,
 }
 
 /// Lowers `loss`, which the objective has just taken at `parameters`.
@@ -59,7 +60,7 @@ pub fn levenberg_marquardt(
             continue;
         };
         if loss - gain > stopping.threshold {
-            return Minimum { loss, normal: None };
+            return Minimum { loss, normal, gave_up: true };
         }
         if loss <= stopping.floor || gain <= stopping.tolerance * loss {
             break;
@@ -85,5 +86,5 @@ pub fn levenberg_marquardt(
             break;
         }
     }
-    Minimum { loss, normal }
+    Minimum { loss, normal, gave_up: false }
 }

@@ -3,6 +3,7 @@
 mod covariance;
 mod jacobian;
 mod levenberg_marquardt;
+mod leverage;
 mod normal_equations;
 mod pruning;
 mod rounding;
@@ -10,6 +11,7 @@ mod rounding;
 pub use covariance::InverseHessian;
 pub use jacobian::{Jacobian, write_column};
 pub use levenberg_marquardt::{Minimum, Stopping, levenberg_marquardt};
+pub use leverage::{Support, jackknife, orthonormalise, remainders};
 pub use normal_equations::NormalEquations;
 pub use pruning::prune;
 pub use rounding::{clean, round};
@@ -36,6 +38,14 @@ pub trait Objective {
     /// The outputs where the loss was last taken.
     fn outputs(&self) -> Vec<f64>;
 
-    /// Whether the formula may blow up on rows like those seen. Takes the loss again.
-    fn is_risky(&mut self, tape: &Tape, parameters: &[f64]) -> bool;
+    /// What the rows say of each parameter but the offset, where the loss was last taken. It is
+    /// empty unless the rows are independent.
+    fn support(
+        &mut self,
+        _tape: &Tape,
+        _parameters: &[f64],
+        _has_offset: bool,
+    ) -> Vec<[Support; 2]> {
+        Vec::new()
+    }
 }

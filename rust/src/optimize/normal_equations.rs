@@ -93,6 +93,15 @@ impl NormalEquations {
         gain.is_finite().then_some((step, gain))
     }
 
+    /// The Hessian's diagonal. With `has_offset`, each entry is what the offset cannot make up for.
+    pub fn information(&self, has_offset: bool) -> impl Iterator<Item = f64> {
+        let hessian = &self.hessian;
+        (0..hessian.nrows()).map(move |at| {
+            let shared = hessian[(at, 0)] * (hessian[(at, 0)] / hessian[(0, 0)]);
+            (hessian[(at, at)] - if has_offset && at > 0 { shared } else { 0.0 }).max(0.0)
+        })
+    }
+
     pub fn inverse_hessian(&self, is_free: &dyn Fn(usize) -> bool) -> Option<InverseHessian> {
         [1.0, 1e2, 1e4]
             .into_iter()

@@ -112,7 +112,8 @@ pub fn mean_and_deviation(values: &[f64], weights: &[f64]) -> (f64, f64) {
     let average = |term: &dyn Fn(f64) -> f64| {
         values.iter().zip(weights).map(|(&x, w)| term(x) * (w / total)).sum::<f64>()
     };
-    let mean = values[0] + average(&|x| x - values[0]);
+    let heaviest = (0..values.len()).fold(0, |a, b| if weights[b] > weights[a] { b } else { a });
+    let mean = values[heaviest] + average(&|x| x - values[heaviest]);
     let reach = values.iter().fold(f64::MIN_POSITIVE, |reach, x| reach.max((x - mean).abs()));
     (mean, reach * average(&|x| (x - mean) / reach * ((x - mean) / reach)).sqrt())
 }

@@ -20,7 +20,8 @@ use crate::algorithm::{Scheme, Settings};
 use crate::error::invalid;
 use crate::regression::model::Simulation;
 use crate::regression::{
-    Allowance, Config, Dataset, Fit, Front, Inputs, Labels, Observer, Options, likelihood,
+    Allowance, Config, Dataset, Fit, Front, Inputs, Labels, Member, Noise, Observer, Options,
+    Regression, likelihood,
 };
 use crate::run::Run;
 use crate::{Error, Function, Kind, Result, Tree};
@@ -69,26 +70,35 @@ impl Task {
         inputs: &Arc<Inputs>,
         target: &[f64],
         models: &[Vec<Tree>],
-    ) -> Result<Front> {
-        let dataset = |loss| Dataset::new(inputs, target, likelihood::named(loss)?);
+    ) -> Result<Regression> {
         let labels =
             |classes| Labels { codes: target.iter().map(|&code| code as usize).collect(), classes };
-        match (self, models) {
-            (Self::Regression { loss }, []) => fit.regression(&dataset(loss)?),
-            (Self::Regression { loss }, _) => {
-                Front::of(fit.refit(&dataset(loss)?, models.concat())?)
+        let (front, loss) = match self {
+            Self::Regression { loss } => {
+                let noise: Noise = loss.parse()?;
+                let data = Dataset::new(inputs, target, noise.first_likelihood())?;
+                return match models {
+                    [] => fit.regression(&data, &noise),
+                    _ => fit.refit_regression(&data, &noise, models.concat()),
+                };
             }
-            (&Self::Classification { classes }, []) => fit.classification(inputs, &labels(classes)),
-            (&Self::Classification { classes }, _) => {
-                fit.refit_classes(inputs, &labels(classes), models)
+            &Self::Classification { classes } => match models {
+                [] => (fit.classification(inputs, &labels(classes))?, "logistic"),
+                _ => (fit.refit_classes(inputs, &labels(classes), models)?, "logistic"),
+            },
+            Self::Identification { loss, output } => {
+                let (data, output) =
+                    (Dataset::new(inputs, target, likelihood::named(loss)?)?, output.into());
+                match models {
+                    [] => (fit.identification(&data, output)?, &loss[..]),
+                    _ => (
+                        Front::of(fit.refit(&Simulation::of(&data, output), models.concat())?)?,
+                        &loss[..],
+                    ),
+                }
             }
-            (Self::Identification { loss, output }, []) => {
-                fit.identification(&dataset(loss)?, output.into())
-            }
-            (Self::Identification { loss, output }, _) => Front::of(
-                fit.refit(&Simulation::of(&dataset(loss)?, output.into()), models.concat())?,
-            ),
-        }
+        };
+        Ok(Regression { front, loss: loss.into(), outliers: Vec::new() })
     }
 }
 
@@ -125,9 +135,13 @@ impl Observer for Watcher {
 
 #[derive(IntoPyObject)]
 pub struct Fitted {
-    /// Each member's trees and loss.
-    members: Vec<(Vec<PyTree>, f64)>,
+    /// Each member's trees, its loss, whether it is a law, and its `Uncertainty` as JSON.
+    members: Vec<(Vec<PyTree>, f64, bool, String)>,
     chosen: usize,
+    loss: String,
+    outliers: Vec<usize>,
+    /// The ends of each variable's domain.
+    domain: Vec<(f64, f64)>,
     evaluations: u64,
     is_interrupted: bool,
 }
@@ -178,11 +192,25 @@ pub fn fit<'py>(
             Inputs::new(&functions, variables.collect(), table, weights, task.config(&config)?)?;
         let mut watcher = Watcher(watcher);
         let mut fit = Fit::new(options, workers(Some(threads)), &mut watcher, started);
-        let Front { members, chosen } = task.run(&mut fit, &inputs, &target, &models)?;
-        let members =
-            members.into_iter().map(|one| (one.trees.into_iter().map(PyTree).collect(), one.loss));
+        let Regression { front: Front { members, chosen }, loss, outliers } =
+            task.run(&mut fit, &inputs, &target, &models)?;
+        let member = |Member { trees, loss, is_law, uncertainty }| {
+            (
+                trees.into_iter().map(PyTree).collect(),
+                loss,
+                is_law,
+                serde_json::json!(uncertainty).to_string(),
+            )
+        };
         Ok(Fitted {
-            members: members.collect(),
+            members: members.into_iter().map(member).collect(),
+            loss,
+            outliers,
+            domain: inputs
+                .columns
+                .iter()
+                .map(|column| (column.domain.low, column.domain.high))
+                .collect(),
             chosen,
             evaluations: fit.evaluations,
             is_interrupted: fit.is_interrupted,

@@ -9,10 +9,10 @@ mod diversity;
 mod evaluate;
 mod experiments;
 mod fit;
-mod forecast;
 mod hooks;
 mod names;
 mod population;
+mod predict;
 mod problem;
 mod run;
 mod tabular;
@@ -83,11 +83,11 @@ mod _core {
     use super::experiments::{pooled_test, rank_sum_p, thinned_rows};
     #[pymodule_export]
     use super::fit::fit;
-    #[pymodule_export]
-    use super::forecast::forecast;
     use super::names::names;
     #[pymodule_export]
     use super::population::PyPopulation;
+    #[pymodule_export]
+    use super::predict::{deviations, forecast, guarded};
     #[pymodule_export]
     use super::problem::{PyPrimitives, PyProblem, example_table};
     #[pymodule_export]

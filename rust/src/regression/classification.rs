@@ -6,6 +6,7 @@ use super::dataset::{Dataset, Inputs};
 use super::finishing::Finished;
 use super::front::{Front, Member};
 use super::likelihood::Bernoulli;
+use super::noise::Noise;
 use super::softmax::Softmax;
 use super::stages::Fit;
 use crate::error::require;
@@ -83,7 +84,9 @@ impl Fit<'_> {
             (10.0 * needed).ceil() / 10.0
         );
         self.check_initial(&labels.against_the_rest(inputs, 1)?)?;
-        self.each_class(inputs, labels, |fit, data, index| fit.search_table(data, index, searches))
+        self.each_class(inputs, labels, |fit, data, index| {
+            Ok(fit.search_table(data, &Noise::Given(Arc::new(Bernoulli)), index, searches)?.0)
+        })
     }
 
     /// As [`refit`](Self::refit), for models with a tree for each class.
@@ -117,7 +120,12 @@ impl Fit<'_> {
             if let Some(softmax) = &softmax {
                 trees = softmax.calibrated(&trees, size.unwrap_or(self.options.max_size))?;
             }
-            Ok(Member { loss: labels.log_loss(inputs, &trees)?, trees })
+            Ok(Member {
+                loss: labels.log_loss(inputs, &trees)?,
+                trees,
+                is_law: picks.iter().all(|pick| pick.is_law),
+                uncertainty: None,
+            })
         };
         // Joining takes about as long again as the finishing that the searches left time for.
         let mut until = self.options.budget;

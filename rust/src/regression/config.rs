@@ -44,16 +44,18 @@ groups! {
             rewrite_rate: 0.4,
             template_start: 250,
             sparsity: 0.5,
-            further_share: 1.0,
+            price: 1.0,
         },
         scaling: Scaling = Scaling::default(),
         sampling: Sampling = Sampling::default(),
         optimiser: Optimiser = Optimiser::default(),
         criterion: Criterion = Criterion::default(),
+        prior: Prior = Prior::default(),
+        noise: Noise = Noise::default(),
         rewrites: Rewrites = Rewrites::default(),
         templates: Templates = Templates::default(),
         finishing: Finishing = Finishing::default(),
-        stability: Stability = Stability::default(),
+        domain: Domain = Domain::default(),
         systems: Systems = Systems::default(),
         classes: Classes = Classes::default(),
     }
@@ -74,6 +76,8 @@ groups! {
         coefficient_range: Option<f64> = None,
         /// How many more times `+`, `*` and `/` are listed among the functions that are drawn.
         extra_arithmetic: [usize; 3] = [1, 2, 1],
+        /// Each stage starts with a power law too, if at most this many columns are positive.
+        power_law_variables: usize = 16,
         /// How often one shape is fitted, each time from other parameters. Refusing the rest also
         /// keeps clones out of the population.
         most_visits: u8 = 2,
@@ -90,7 +94,7 @@ groups! {
         /// How many formulas each restart passes on to the long search.
         restart_seeds: usize = 3,
         /// The share spent on learning whether a formula explains far targets.
-        pilot_share: f64 = 0.2,
+        pilot_share: f64 = 0.1,
     }
 
     /// One run of the algorithm.
@@ -109,8 +113,8 @@ groups! {
         template_start: u64 = 0,
         /// A further price for each parameter and call, of which a law has few.
         sparsity: f64 = 0.0,
-        /// As [`Criterion::further_share`]. At that price the search stalls at middling sizes.
-        further_share: f64 = 0.15,
+        /// The share of the price of a nat. At the full price the search stalls at middling sizes.
+        price: f64 = 0.7,
     }
 
     /// The change of units that makes a table well scaled.
@@ -172,25 +176,69 @@ groups! {
     Criterion {
         /// Errors this small against the target's deviation are rounding: the fit is exact.
         exact: f64 = 1e-11,
-        /// A node is one of many that the search tries, so it must explain this many nats,
-        node_nats: f64 = 2.5,
-        /// or this share of the nats that name a column, if that is more.
-        leaf_share: f64 = 0.6,
-        /// A term that is only a variable costs at least the first, plus the second times the
-        /// nats that name a column (Foster and George 1994).
-        linear_nats: (f64, f64) = (2.0, 1.0),
-        /// A call of `sin`, `exp` or the like costs this many more nodes.
-        call_nodes: f64 = 2.0,
-        /// However many rows there are, a node must lower the deviance of a row by this much.
-        least_gain: f64 = 0.002,
-        /// The deviance that a formula is charged if it may blow up.
-        instability: f64 = 0.7,
-        /// A formula with more nodes than this is seldom a law,
-        law_size: usize = 24,
-        /// and its further nodes cost this share of the price.
-        further_share: f64 = 0.4,
-        /// Prices are as for at least this many rows, or they would leave only a constant.
+        /// What a nat costs, in nats of the likelihood.
+        price: f64 = 1.0,
+        /// However many rows there are, a part must be worth reading: its price stays as for this many.
+        most_rows: f64 = 2500.0,
+        /// Uneven weights leave the price as for at least this many rows.
         fewest_rows: f64 = 30.0,
+        /// The nats of a parameter that is on the edge of being pruned.
+        weak_parameter: f64 = 1.2,
+        /// The deviance of a row, and the nats, that a formula is charged if it may blow up.
+        instability: (f64, f64) = (0.7, 15.0),
+        /// A parameter may lower the deviance of all rows by this many times its squared jackknife t.
+        jackknife_credit: f64 = 4.0,
+    }
+
+    /// The nats that spell out each part of a formula, beyond those that name a variable.
+    Prior {
+        /// That the target depends on the inputs at all.
+        relation: f64 = 2.5,
+        term: f64 = 1.0,
+        /// Each further factor of a product.
+        factor: f64 = 1.0,
+        /// Each step of an exponent beyond 1, and its minus sign.
+        power: f64 = 1.0,
+        bracket: f64 = 1.0,
+        offset: f64 = 1.0,
+        /// A root, logarithm, exponential, fitted power or the like.
+        call: f64 = 2.0,
+        wave: f64 = 7.0,
+        variable_exponent: f64 = 12.0,
+        /// More for each call that a call is within.
+        nesting: f64 = 4.0,
+    }
+
+    /// The choice of a noise model.
+    Noise {
+        /// How many formulas it rests on, beyond a constant, a linear model and a power law.
+        pilots: usize = 3,
+        /// Fewer rows say too little of growing noise, and of heavy tails.
+        fewest_rows: (usize, usize) = (5, 10),
+        /// Noise may grow with a target that has the wrong sign on at most this share of the rows.
+        wrong_sign: f64 = 0.03,
+        /// The price of a nat rises as the errors' kurtosis, over the normal one, to this power.
+        kurtosis_power: f64 = 0.7,
+        /// Whether noise may grow as the root of the value too.
+        tries_poisson: bool = true,
+        /// The deviance of a row, and the nats, by which another model must beat least squares.
+        margin: (f64, f64) = (0.1, 2.0),
+        /// How often a robust fit and its scale are estimated in turns.
+        robust_rounds: usize = 2,
+        /// That scale is at least this share of the target's.
+        least_scale: f64 = 1e-6,
+        /// A robust fit is taken for the mean if its mean error is within this many standard errors.
+        bias_errors: f64 = 2.0,
+        /// An outlier is this many robust deviations from the fit,
+        outlier_deviations: f64 = 6.0,
+        /// and this share of the target's.
+        least_outlier: f64 = 0.06,
+        /// Gross ones are this many times further than all other rows,
+        outlier_gap: f64 = 2.5,
+        /// and at most this share of them.
+        outlier_share: f64 = 0.1,
+        /// What one costs beyond the logarithms of its distance and its rarity.
+        outlier_nats: f64 = 3.0,
     }
 
     /// The `rewrite` operator.
@@ -255,19 +303,32 @@ groups! {
         /// The share of the price at which it prunes. The full price would only turn one member of
         /// the front into another.
         pruning_share: f64 = 0.1,
-        /// The most that rounding may add to the deviance of a row.
-        rounding_deviance: f64 = 0.002,
+        /// Rounding may move a constant by this share of its standard error.
+        rounding_errors: f64 = 0.5,
+        /// The logarithm of the errors on new rows exceeds that of the leave-one-out errors by this
+        /// times the structure's nats for each row.
+        optimism: f64 = 0.3,
     }
 
-    /// The made-up inputs on which a formula must stay calm.
-    Stability {
-        probes: usize = 192,
-        /// How far a probe lies beyond a row, as a share of the way from another row.
-        reach: f64 = 0.15,
-        /// A column of one sign keeps at least this share of its value.
+    /// Where a formula must hold, and when it holds beyond.
+    Domain {
+        /// The domain passes each end of a column by this share of its range,
+        input_margin: f64 = 0.1,
+        /// but an end that is moved towards 0 keeps this share of its size.
         least_share: f64 = 0.7,
-        /// How many times the target's range an output may stray beyond it.
-        margin: f64 = 2.0,
+        /// Over the domain, outputs may stray this many times the target's range beyond it.
+        output_margin: f64 = 2.0,
+        /// Bounds this many times wider than that are charged as a pole is.
+        wild_ratio: f64 = 100.0,
+        /// The passes of interval arithmetic for a formula in the search, and at the end.
+        search_passes: usize = 24,
+        final_passes: usize = 1000,
+        /// A law has a structure of at most this many nats,
+        law_nats: f64 = 35.0,
+        /// leaves at most this share of a constant's loss,
+        law_loss: f64 = 0.05,
+        /// and is this many nats shorter than a constant, and no further behind the best formula.
+        law_evidence: f64 = 6.0,
     }
 
     /// System identification.
@@ -284,7 +345,7 @@ groups! {
         validation_weight: f64 = 0.25,
         /// The test signal's rows, and the longest piece of the record in it.
         test_signal: (usize, usize) = (1024, 100),
-        /// As [`Stability::margin`], for a simulation.
+        /// How many times the target's range a simulation may stray beyond it.
         margin: f64 = 0.5,
         /// A simulation this many times beyond that has diverged.
         divergence: f64 = 100.0,
@@ -312,25 +373,24 @@ impl Config {
         // Labels are never fitted exactly.
         config.schedule.restart_share = 0.0;
         config.search.leeway = 0.05;
-        config.stability.margin = 1e3;
-        // The prior on the weights already keeps a linear term from fitting noise.
-        config.criterion.linear_nats = (0.5, 0.0);
-        config.criterion.least_gain *= 0.1;
-        config.without_rebate()
+        config.domain.output_margin = 1e3;
+        config.evolution.power_law_variables = 0;
+        // The prior on the weights already keeps a term from fitting noise.
+        config.criterion.price = 0.5;
+        config.criterion.most_rows *= 5.0;
+        config.search.price = 1.0;
+        config
     }
 
     pub fn for_systems() -> Self {
         let mut config = Self::default();
         config.evolution.coefficient_range = Some(2.0);
+        config.evolution.power_law_variables = 0;
         config.finishing.most_rows = 8192;
         config.finishing.seconds = [0.05, 4e-4, 3e-6];
-        config.without_rebate()
-    }
-
-    /// Time series and log-odds overfit too easily for cheaper nodes in large formulas.
-    fn without_rebate(mut self) -> Self {
-        (self.criterion.further_share, self.search.further_share) = (1.0, 1.0);
-        self
+        // A free run's errors are far from independent, so it overfits easily.
+        config.search.price = 1.0;
+        config
     }
 
     /// Density/Fitness with tournament parents. Each stage sets the limits.

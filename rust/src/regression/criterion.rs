@@ -1,103 +1,135 @@
-//! Weighs a formula's loss against its length, in the search and in the final choice alike.
+//! The description length that weighs a formula's loss against its complexity, in the search and
+//! in the final choice alike.
+//!
+//! It follows Bartlett, Desmond and Ferreira (2023): the deviance, a code for the structure, and
+//! for each parameter a length that grows with its Fisher information. Two more charges stand for
+//! doubts about a fitted formula: that it rests on a few rows, and that it may blow up.
 
 use super::config::Stage;
 use super::dataset::Dataset;
-use crate::algebra::normal_form::{Base, Factor, Sum};
+use super::prior::structure_nats;
+use super::sample::Sample;
+use crate::algebra::normal_form::Sum;
+use crate::eval::tape::Tape;
+use crate::optimize::{NormalEquations, Objective, Support};
 
-/// A description length (Rissanen 1978) per row, on the scale of the likelihood's deviance.
+/// Its lengths are per row, on the scale of the likelihood's deviance. Lower is better.
 #[derive(Clone, Copy)]
 pub struct Criterion<'a> {
     data: &'a Dataset,
     /// No loss counts as lower.
     pub floor: f64,
-    per_node: f64,
-    /// The share of `per_node` that a node costs beyond the size of a law.
-    further_share: f64,
-    /// For a term that is only a variable, in the place of its two nodes' price.
-    per_linear_term: f64,
-    per_parameter: f64,
-    per_call: f64,
-    rows: f64,
+    /// How many rows of a normal target would tell as much.
+    pub rows: f64,
+    pub per_nat: f64,
+    /// For each parameter and call, beyond their nats.
+    sparsity: f64,
     /// With more parameters than this a formula could fit any data.
     pub most_parameters: usize,
 }
 
 impl<'a> Criterion<'a> {
+    /// For a sample of so many [effective rows](Dataset::effective_rows).
     pub fn new(data: &'a Dataset, rows: f64) -> Self {
         let config = &data.config.criterion;
-        let rows = data.likelihood.information(rows).max(config.fewest_rows);
-        let choice_nats = libm::log(data.columns.len() as f64);
-        let linear_nats = config.linear_nats.0.max(config.linear_nats.1 * choice_nats);
-        let node_nats = config.node_nats.max(config.leaf_share * choice_nats);
-        let per_node = 2.0 * node_nats / rows + config.least_gain;
+        let rows = data.likelihood.information(rows);
         Self {
             data,
             floor: data.likelihood.of_errors(config.exact),
-            per_node,
-            further_share: config.further_share,
-            per_linear_term: 2.0 * linear_nats / rows + 2.0 * config.least_gain,
-            per_parameter: 0.0,
-            per_call: config.call_nodes * per_node,
             rows,
+            per_nat: 2.0 * config.price * (data.overdispersion / rows + 1.0 / config.most_rows),
+            sparsity: 0.0,
             most_parameters: data.rows.len() / 2 + 1,
         }
     }
 
     pub fn in_stage(self, stage: &Stage) -> Self {
-        let per_call = if stage.sparsity > 0.0 { stage.sparsity } else { self.per_call };
-        Self { per_parameter: stage.sparsity, per_call, further_share: stage.further_share, ..self }
+        Self { sparsity: stage.sparsity, ..self.priced(stage.price) }
+    }
+
+    /// With a share of the price for each nat.
+    pub fn priced(self, share: f64) -> Self {
+        Self { per_nat: share * self.per_nat, ..self }
     }
 
     pub fn with_floor(self, floor: f64) -> Self {
         Self { floor, ..self }
     }
 
-    /// With a share of the price for each node.
-    pub fn lenient(self, share: f64) -> Self {
-        Self {
-            per_node: share * self.per_node,
-            per_linear_term: share * self.per_linear_term,
-            ..self
-        }
+    pub fn structure_nats(&self, formula: &Sum) -> f64 {
+        structure_nats(formula, self.data.varying.len(), &self.data.config.prior)
     }
 
-    fn rebate(&self) -> f64 {
-        (1.0 - self.further_share) * self.per_node
-    }
-
-    /// Lower is better.
-    pub fn score(
+    /// The nats that state the parameters as precisely as the data tell them apart. Without
+    /// `has_offset` the first is not fitted.
+    pub fn parameter_nats(
         &self,
-        formula: &Sum,
-        size: usize,
-        parameters: usize,
+        parameters: &[f64],
+        normal: &NormalEquations,
         loss: f64,
-        is_risky: bool,
+        has_offset: bool,
     ) -> f64 {
-        let config = &self.data.config.criterion;
-        let is_linear = |factors: &[Factor]| {
-            matches!(factors, [Factor { base: Base::Variable(_), power: 1, .. }])
+        let precision = self.rows * self.data.likelihood.slope(loss.max(self.floor));
+        let nats =
+            |size: f64, information: f64| 0.5 * libm::log1p(precision * information * size * size);
+        let mut information = normal.information(has_offset);
+        // An offset far from 0 is no harder to state than the target's own mean.
+        let size = (parameters[0] - self.data.target_scaling.scaled(0.0)).abs().min(1.0);
+        let offset = information.next().filter(|_| has_offset).map_or(0.0, |own| nats(size, own));
+        offset + information.zip(&parameters[1..]).map(|(own, &size)| nats(size, own)).sum::<f64>()
+    }
+
+    /// Before any [doubts](Self::doubts).
+    pub fn length(&self, formula: &Sum, parameters: usize, loss: f64, nats: f64) -> f64 {
+        let sparsity = if self.sparsity > 0.0 {
+            self.sparsity * (parameters + formula.calls()) as f64
+        } else {
+            0.0
         };
-        let linear = formula.terms.iter().filter(|term| is_linear(&term.factors)).count() as f64;
-        let price = self.per_linear_term * linear + self.per_node * (size as f64 - 2.0 * linear)
-            - self.rebate() * (size as f64 - 2.0 * linear - config.law_size as f64).max(0.0)
-            + self.per_parameter * parameters as f64
-            + self.per_call * formula.calls() as f64;
-        let risk = if is_risky { config.instability } else { 0.0 };
-        self.data.likelihood.deviance(loss.max(self.floor)) + price + risk
+        let length = self.data.likelihood.deviance(loss.max(self.floor)) + self.per_nat * nats;
+        // This turns a NaN into the worst length.
+        (length + sparsity).min(f64::MAX)
     }
 
-    /// The rise in `loss` that is worth saving a node of a formula of this size.
-    pub fn allowance(&self, loss: f64, size: usize) -> f64 {
-        let is_large = size > self.data.config.criterion.law_size;
-        let per_node = self.per_node - if is_large { self.rebate() } else { 0.0 };
-        let price = per_node.min(self.per_linear_term / 2.0);
-        self.data.likelihood.worsened(loss.max(self.floor), price) - loss
+    /// What a fitted formula is charged beyond its length. `effort` is for [`Model::instability`].
+    ///
+    /// [`Model::instability`]: super::model::Model::instability
+    pub fn doubts(
+        &self,
+        objective: &mut dyn Objective,
+        sample: &Sample<f64>,
+        formula: &mut Sum,
+        has_offset: bool,
+        effort: usize,
+    ) -> f64 {
+        let (data, config) = (self.data, &self.data.config.criterion);
+        let (tape, parameters) = (Tape::new(formula), formula.parameters());
+        let instability = data.model.instability(sample, &tape, &parameters, effort);
+        let mut charge =
+            instability * (config.instability.0 + config.instability.1 * 2.0 / self.rows);
+        let loss = objective.loss(&tape, &parameters);
+        if loss > self.floor {
+            // A parameter is credited with no more than the jackknife confirms.
+            let unconfirmed = |Support { gain, squared_t }| {
+                let gain = data.likelihood.deviance(loss + gain) - data.likelihood.deviance(loss);
+                (gain - config.jackknife_credit * squared_t / self.rows).max(0.0)
+            };
+            for [held, free] in objective.support(&tape, &parameters, has_offset) {
+                charge += unconfirmed(held).max(unconfirmed(free));
+            }
+        }
+        charge
     }
 
-    /// The highest loss after rounding so many parameters: about a standard error each, and little in all.
+    /// The rise in `loss` that is worth saving this many nats.
+    pub fn allowance(&self, loss: f64, nats: f64) -> f64 {
+        self.data.likelihood.worsened(loss.max(self.floor), self.per_nat * nats) - loss
+    }
+
+    /// The highest loss after rounding so many parameters, each by a share of its standard error.
     pub fn rounding_limit(&self, loss: f64, rounded: usize) -> f64 {
-        let more = (rounded as f64 / self.rows).min(self.data.config.finishing.rounding_deviance);
-        self.data.likelihood.worsened(loss, more) + 1e-3 * self.floor
+        let errors = self.data.config.finishing.rounding_errors;
+        self.data.likelihood.worsened(loss, rounded as f64 * errors * errors / self.rows)
+            + 1e-3 * self.floor
     }
 }

@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use super::config::Config;
+use super::domain;
 use super::likelihood::{Likelihood, Residuals};
 use super::model::{Model, Tabular};
-use super::sampling::RareRows;
+use super::sampling::{RareRows, effective_rows};
 use super::scaling::Scaling;
 use crate::algebra::normal_form::{Base, Sum};
 use crate::algebra::rules::Algebra;
 use crate::error::{invalid, require};
 use crate::eval::Table;
+use crate::eval::interval::Interval;
 use crate::problem::{Primitives, mean_and_deviation};
 use crate::{Function, Kind, Result, Tree};
 
@@ -18,24 +20,28 @@ use crate::{Function, Kind, Result, Tree};
 #[derive(Clone, Copy)]
 pub struct Column {
     pub scaling: Scaling,
-    pub low: f64,
-    pub high: f64,
-    /// Whether it has no values between `low` and `high`.
-    pub is_binary: bool,
+    /// Of its values.
+    pub range: Interval,
+    /// A little more than that: where formulas must hold.
+    pub domain: Interval,
 }
 
 impl Column {
-    fn of(values: &[f64], scaling: Scaling) -> Self {
-        let (low, high) = extremes(values);
-        let is_binary = values.iter().all(|&value| value == low || value == high);
-        Self { scaling, low, high, is_binary }
+    fn of(values: &[f64], scaling: Scaling, config: &Config) -> Self {
+        let range = extremes(values);
+        let is_binary = values.iter().all(|&value| value == range.low || value == range.high);
+        Self {
+            scaling,
+            range,
+            domain: if is_binary { range } else { domain::around(range, config) },
+        }
     }
 }
 
-pub fn extremes(values: &[f64]) -> (f64, f64) {
-    values
-        .iter()
-        .fold((f64::MAX, f64::MIN), |(low, high), &value| (value.min(low), value.max(high)))
+pub fn extremes(values: &[f64]) -> Interval {
+    let widen = |(low, high), &value: &f64| (value.min(low), value.max(high));
+    let (low, high) = values.iter().fold((f64::MAX, f64::MIN), widen);
+    Interval { low, high }
 }
 
 /// The columns that formulas read, which several targets may share.
@@ -51,7 +57,7 @@ pub struct Inputs {
     /// A row of weight 0 is only there for lags to read.
     pub weights: Vec<f64>,
     rare_rows: RareRows,
-    has_centred: bool,
+    pub has_centred: bool,
 }
 
 impl Inputs {
@@ -80,17 +86,17 @@ impl Inputs {
             let values = &table.column(name)[..weights.len()];
             let moments = mean_and_deviation(values, &weights);
             rare_rows.note(&rows, |row| values[row.saturating_sub(lag)], moments);
-            let column = Column::of(values, Scaling::of_input(moments, &config));
+            let column = Column::of(values, Scaling::of_input(moments, &config), &config);
             require!(
-                (column.high - column.low).is_finite(),
+                column.domain.width().is_finite(),
                 "the values of {name:?} are too large to compute with"
             );
             columns.extend(signal.iter().map(|_| column));
         }
-        let is_positive = |column: &Column| column.low > 0.0 && column.scaling.shift == 0.0;
+        let is_positive = |column: &Column| column.range.low > 0.0 && column.scaling.shift == 0.0;
         algebra.is_positive = columns.iter().map(is_positive).collect();
         Ok(Arc::new(Self {
-            varying: (0..columns.len()).filter(|&at| columns[at].low < columns[at].high).collect(),
+            varying: (0..columns.len()).filter(|&at| columns[at].range.width() > 0.0).collect(),
             has_centred: columns.iter().any(|column| column.scaling.shift != 0.0),
             config,
             primitives,
@@ -145,6 +151,10 @@ pub struct Dataset {
     pub target: Arc<[f64]>,
     pub target_scaling: Scaling,
     pub weights: Arc<[f64]>,
+    /// Whether a weight is the inverse of its row's variance, and not its importance.
+    pub has_precisions: bool,
+    /// How many times more a term can gain from this noise than from normal noise.
+    pub overdispersion: f64,
     /// The rows of positive weight.
     pub rows: Arc<[usize]>,
     pub rare_rows: Arc<RareRows>,
@@ -176,11 +186,13 @@ impl Dataset {
         rare_rows.note(&rows, |row| target[row], moments);
         Ok(Self {
             inputs: inputs.clone(),
-            target_scaling: likelihood.scaling(Scaling::standard(moments)),
+            target_scaling: likelihood.scaling(target, weights)?,
             likelihood,
             model: Arc::new(Tabular),
             target: target.into(),
             weights: weights[..].into(),
+            has_precisions: false,
+            overdispersion: 1.0,
             rows,
             rare_rows: rare_rows.into(),
         })
@@ -206,9 +218,22 @@ impl Dataset {
         self.target_scaling.to_user(self.algebra.substitute(scaled, &variable))
     }
 
+    /// How many rows of equal weight would tell as much as some with these weights.
+    pub fn effective_rows(&self, weights: &[f64]) -> f64 {
+        let count = weights.len() as f64;
+        // A few heavy rows would leave only a constant, though the light ones can tell more.
+        let fewest = count.min(self.config.criterion.fewest_rows);
+        if self.has_precisions { count } else { effective_rows(weights).max(fewest) }
+    }
+
+    /// A scaled loss of 1, in the user's units.
+    pub fn loss_unit(&self) -> f64 {
+        self.likelihood.loss_unit(self.target_scaling.scale)
+    }
+
     /// Room for [`loss`](Self::loss).
     pub fn residuals(&self) -> Residuals<'_, f64> {
-        Residuals::new(&*self.likelihood, &self.target, &self.weights)
+        Residuals::new(&*self.likelihood, self.target_scaling.scale, &self.target, &self.weights)
     }
 
     /// A tree's loss on all rows, as it is. Its outputs are left in `residuals`.

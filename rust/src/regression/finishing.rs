@@ -4,13 +4,13 @@ use super::criterion::Criterion;
 use super::dataset::Dataset;
 use super::refinement::{Candidate, Refiner};
 use super::sample::{Sample, Units};
-use super::sampling::{Subset, effective_rows};
+use super::sampling::Subset;
 use crate::algebra::normal_form::Sum;
 use crate::algebra::rules::Algebra;
 use crate::algebra::to_tree::drop_leading_minus;
 use crate::eval::tape::Tape;
-use crate::optimize::{Objective, Stopping, clean, round};
-use crate::{Result, Rng, Tree, Workers};
+use crate::optimize::{Objective, Stopping, clean, levenberg_marquardt, round};
+use crate::{Result, Tree, Workers};
 
 /// Rounding can uncover more to simplify, such as an exponent that is a whole number.
 const ROUNDING_PASSES: usize = 3;
@@ -23,34 +23,61 @@ pub struct Finished {
     pub loss: f64,
     /// The default choice has the lowest.
     pub score: f64,
+    /// Whether it is supported well enough to hold beyond the data.
+    pub is_law: bool,
+    /// The penalty on its weights, if they were shrunk.
+    pub shrinkage: Option<f64>,
 }
 
-/// Each tree refitted in double precision on up to `most_rows` rows and rounded, unless it then
-/// has over `max_size` nodes or is undefined on some row.
+/// Each tree refitted in double precision on `subset`, simplified and rounded, unless it then has
+/// over `max_size` nodes or is undefined on some row.
 pub fn finish(
     data: &Dataset,
     trees: &[Tree],
-    (most_rows, max_size): (usize, usize),
-    seed: u64,
+    subset: &Subset,
+    max_size: usize,
     workers: &Workers,
 ) -> Result<Vec<Option<Finished>>> {
-    let subset = Subset::new(data, most_rows, &data.rare_rows.extremes, &mut Rng::for_data(!seed));
-    let criterion = Criterion::new(data, effective_rows(&subset.weights));
     let samples =
         [Units::Scaled, Units::User].map(|units| Sample::new(data, subset.clone(), units));
-    let scratch =
-        || (samples.each_ref().map(|sample| data.model.objective(sample)), data.residuals());
+    let scratch = || (Finisher::new(&samples), data.residuals());
+    let constant = scratch().0.simplest(Sum::default());
     let nanoseconds = 500 * trees.len() * subset.rows.len();
-    workers.map(trees.iter(), nanoseconds, scratch, |([scaled, user], all_rows), tree| {
-        let polished = polish(data, data.read(tree)?, criterion, scaled.as_mut(), user.as_mut());
-        let Some((mut formula, is_risky, penalty)) = polished else { return Ok(None) };
-        let Some(tree) = write(&data.algebra, formula.clone()) else { return Ok(None) };
-        let loss = data.loss(&tree, all_rows)?;
-        let (parameters, scaled_loss) =
-            (formula.parameters().len(), loss / loss_unit(data) + penalty);
-        let score = criterion.score(&formula, tree.size(), parameters, scaled_loss, is_risky);
-        Ok((loss.is_finite() && tree.size() <= max_size).then_some(Finished { tree, loss, score }))
-    })
+    let mut finished =
+        workers.map(trees.iter(), nanoseconds, scratch, |(finisher, all_rows), tree| {
+            let Some(simplest) = finisher.simplest(data.read(tree)?) else { return Ok(None) };
+            let Some(tree) = write(&data.algebra, finisher.rounded(&simplest)) else {
+                return Ok(None);
+            };
+            let (loss, criterion) = (data.loss(&tree, all_rows)?, finisher.criterion);
+            let Assessed { fitted, penalty, .. } = &simplest;
+            let deviance = |loss: f64| data.likelihood.deviance(loss.max(criterion.floor));
+            let scaled_loss = loss / data.loss_unit() + penalty;
+            let is_exact = scaled_loss <= criterion.floor;
+            // What rounding costs is within the noise, and so does not count.
+            let is_sampled = subset.rows.len() < data.rows.len();
+            let score = match () {
+                () if is_exact => deviance(0.0) + criterion.per_nat * tree.size() as f64,
+                () if is_sampled => fitted.score - deviance(fitted.loss) + deviance(scaled_loss),
+                () => fitted.score,
+            };
+            let config = &data.config.domain;
+            let is_law = is_exact
+                || constant.as_ref().is_some_and(|constant| {
+                    criterion.structure_nats(&fitted.formula) <= config.law_nats
+                        && fitted.loss <= config.law_loss * constant.fitted.loss
+                        && score + criterion.per_nat * config.law_evidence <= constant.fitted.score
+                });
+            let is_usable = loss.is_finite() && tree.size() <= max_size;
+            Ok(is_usable.then_some(Finished { tree, loss, score, is_law, shrinkage: None }))
+        })?;
+    // A formula that another beats clearly is an approximation, however short.
+    let best = finished.iter().flatten().map(|one| one.score).fold(f64::INFINITY, f64::min);
+    let near = best
+        + Criterion::new(data, data.effective_rows(&subset.weights)).per_nat
+            * data.config.domain.law_evidence;
+    finished.iter_mut().flatten().for_each(|one| one.is_law &= one.score <= near);
+    Ok(finished)
 }
 
 /// A formula in the user's units as the user sees it.
@@ -60,39 +87,113 @@ pub fn write(algebra: &Algebra, mut formula: Sum) -> Option<Tree> {
     algebra.tree(&formula)
 }
 
-/// A scaled loss of 1, in the user's units.
-fn loss_unit(data: &Dataset) -> f64 {
-    data.likelihood.of_errors(data.target_scaling.scale)
+/// A formula with its whole description length.
+struct Assessed {
+    fitted: Candidate,
+    /// If not, its offset is what the user's 0 is in scaled units.
+    has_offset: bool,
+    /// The prior's part of its loss.
+    penalty: f64,
 }
 
-/// The formula fitted and rounded, whether it is risky, and its prior's part of the loss.
-fn polish(
-    data: &Dataset,
-    formula: Sum,
-    criterion: Criterion,
-    scaled: &mut dyn Objective,
-    user: &mut dyn Objective,
-) -> Option<(Sum, bool, f64)> {
-    let (config, floor) = (&data.config.finishing, 1e-9 * criterion.floor);
-    let stopping = Stopping::new(&data.config.optimiser, config.steps, config.tolerance, floor);
-    let lenient = criterion.lenient(config.pruning_share);
-    let refiner = Refiner { data, criterion: lenient, max_size: usize::MAX, stopping };
-    let Candidate { formula, loss, .. } =
-        refiner.refine(scaled, formula, true, &|_| f64::INFINITY)?;
-    let mut formula = data.algebra.tidy(formula);
-    let (tape, parameters) = (Tape::new(&formula), formula.parameters());
-    scaled.loss(&tape, &parameters);
-    let (penalty, is_risky) = (scaled.penalty(), scaled.is_risky(&tape, &parameters));
-    let mut formula = data.to_user(formula);
-    for _ in 0..ROUNDING_PASSES {
-        formula.settle_scales();
-        let outline = formula.outline();
-        let limit = |rounded| loss_unit(data) * criterion.rounding_limit(loss, rounded);
-        round(user, &mut formula, stopping, &limit);
-        formula = data.algebra.tidy(formula);
-        if formula.outline() == outline {
-            break;
+struct Finisher<'a> {
+    data: &'a Dataset,
+    sample: &'a Sample<f64>,
+    criterion: Criterion<'a>,
+    stopping: Stopping<'a>,
+    scaled: Box<dyn Objective + 'a>,
+    user: Box<dyn Objective + 'a>,
+}
+
+impl<'a> Finisher<'a> {
+    fn new([scaled, user]: &'a [Sample<f64>; 2]) -> Self {
+        let (data, config) = (&scaled.data, &scaled.data.config);
+        let criterion = Criterion::new(data, data.effective_rows(&scaled.weights));
+        let (steps, tolerance) = (config.finishing.steps, config.finishing.tolerance);
+        Self {
+            data,
+            sample: scaled,
+            criterion,
+            stopping: Stopping::new(&config.optimiser, steps, tolerance, 1e-9 * criterion.floor),
+            scaled: data.model.objective(scaled),
+            user: data.model.objective(user),
         }
     }
-    Some((formula, is_risky, penalty))
+
+    /// The formula fitted and pruned, without its offset and with plain exponents as far as those
+    /// changes shorten its description.
+    fn simplest(&mut self, formula: Sum) -> Option<Assessed> {
+        let (data, stopping) = (self.data, self.stopping);
+        let criterion = self.criterion.priced(data.config.finishing.pruning_share);
+        let refiner = Refiner { data, criterion, max_size: usize::MAX, stopping };
+        let pruned = refiner.refine(self.scaled.as_mut(), formula, true, &|_| f64::INFINITY)?;
+        let mut best = self.assess(data.algebra.tidy(pruned.formula), true, f64::INFINITY)?;
+        let mut change = 0;
+        loop {
+            let (mut formula, mut has_offset) = (best.fitted.formula.clone(), best.has_offset);
+            if change == 0 {
+                has_offset &= data.has_centred;
+            } else if !formula.snap_exponents(|index| index + 1 == change) {
+                return Some(best);
+            }
+            let worth = data.likelihood.worsened(
+                best.fitted.loss,
+                best.fitted.score - data.likelihood.deviance(best.fitted.loss),
+            );
+            let is_changed = change > 0 || has_offset != best.has_offset;
+            let trial = is_changed
+                .then(|| self.assess(data.algebra.tidy(formula), has_offset, worth))
+                .flatten();
+            match trial.filter(|trial| trial.fitted.score < best.fitted.score - 1e-9) {
+                // The constant is described as briefly as 0 would be, but stays the mean.
+                Some(zero) if zero.fitted.formula.terms.is_empty() && !zero.has_offset => {
+                    best.fitted.score = zero.fitted.score;
+                    return Some(best);
+                }
+                Some(better) => (best, change) = (better, 0),
+                None => change += 1,
+            }
+        }
+    }
+
+    /// Fits it, unless its loss does not promise to reach `threshold`.
+    fn assess(&mut self, mut formula: Sum, has_offset: bool, threshold: f64) -> Option<Assessed> {
+        let (data, criterion, objective) = (self.data, self.criterion, self.scaled.as_mut());
+        if !has_offset {
+            formula.offset = data.target_scaling.scaled(0.0);
+        }
+        let (tape, mut parameters) = (Tape::new(&formula), formula.parameters());
+        let free: Vec<bool> = (0..parameters.len()).map(|index| has_offset || index > 0).collect();
+        let loss = objective.loss(&tape, &parameters);
+        let stopping = Stopping { threshold, free: Some(&free), ..self.stopping };
+        let minimum = levenberg_marquardt(objective, &tape, &mut parameters, loss, stopping);
+        let (loss, normal) = (minimum.loss, minimum.normal.filter(|_| !minimum.gave_up)?);
+        formula.set_parameters(&parameters);
+        let nats = criterion.structure_nats(&formula)
+            + criterion.parameter_nats(&parameters, &normal, loss, has_offset)
+            + if has_offset { data.config.prior.offset } else { 0.0 };
+        let effort = data.config.domain.final_passes;
+        let score = criterion.length(&formula, parameters.len(), loss, nats)
+            + criterion.doubts(objective, self.sample, &mut formula, has_offset, effort);
+        let fitted = Candidate { size: data.size(&formula), formula, loss, score };
+        Some(Assessed { fitted, has_offset, penalty: objective.penalty() })
+    }
+
+    /// In the user's units.
+    fn rounded(&mut self, Assessed { fitted, has_offset, .. }: &Assessed) -> Sum {
+        let (data, criterion) = (self.data, self.criterion);
+        let mut formula = data.to_user(fitted.formula.clone());
+        formula.offset = if *has_offset { formula.offset } else { 0.0 };
+        for _ in 0..ROUNDING_PASSES {
+            formula.settle_scales();
+            let outline = formula.outline();
+            let limit = |rounded| data.loss_unit() * criterion.rounding_limit(fitted.loss, rounded);
+            round(self.user.as_mut(), &mut formula, self.stopping, &limit);
+            formula = data.algebra.tidy(formula);
+            if formula.outline() == outline {
+                break;
+            }
+        }
+        formula
+    }
 }

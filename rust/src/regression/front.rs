@@ -1,6 +1,7 @@
 //! The trade-off between size and loss that a fit ends with, and the choice on it.
 
 use super::finishing::Finished;
+use super::uncertainty::Uncertainty;
 use crate::error::require;
 use crate::{Result, Tree};
 
@@ -10,6 +11,10 @@ pub struct Member {
     pub trees: Vec<Tree>,
     /// On all rows.
     pub loss: f64,
+    /// Whether it is supported well enough to hold beyond the data.
+    pub is_law: bool,
+    /// Of a regression on a table.
+    pub uncertainty: Option<Uncertainty>,
 }
 
 impl Member {
@@ -41,7 +46,8 @@ impl Front {
     /// Of one search's formulas.
     pub fn of(found: Vec<Finished>) -> Result<Self> {
         let member = |picks: &[&Finished], _| {
-            Ok(Member { trees: vec![picks[0].tree.clone()], loss: picks[0].loss })
+            let Finished { tree, loss, is_law, .. } = picks[0].clone();
+            Ok(Member { trees: vec![tree], loss, is_law, uncertainty: None })
         };
         Self::joined(&[found], member, || true)
     }

@@ -5,6 +5,7 @@ use super::dataset::Dataset;
 use super::finishing::Finished;
 use super::front::Front;
 use super::model::{Simulation, stretches};
+use super::noise::Noise;
 use super::stages::Fit;
 use super::tables::with_constant;
 use crate::{Name, Result};
@@ -16,7 +17,9 @@ impl Fit<'_> {
         self.check_initial(one_step)?;
         let (data, config) = (Simulation::of(one_step, output), &one_step.config.systems);
         let budget = self.options.budget;
-        let first = self.explore(one_step, self.share(config.one_step_share, budget, 0.0))?;
+        let noise = Noise::Given(one_step.likelihood.clone());
+        let (first, _) =
+            self.explore(one_step, &noise, self.share(config.one_step_share, budget, 0.0))?;
         let (seeds, rows) = (with_constant(first.trees), self.final_rows(&data, 1));
         if first.is_exact {
             // An exact equation is right even if it is chaotic, and rounding errors ruin its free run.

@@ -46,18 +46,14 @@ impl Refiner<'_> {
             formula.set_parameters(&parameters);
             let stopping =
                 Stopping { threshold: threshold(self.data.size(&formula)), ..self.stopping };
-            let Minimum { loss, normal } =
-                levenberg_marquardt(objective, &tape, &mut parameters, loss, stopping);
+            let minimum = levenberg_marquardt(objective, &tape, &mut parameters, loss, stopping);
+            let Minimum { loss, normal: Some(normal), gave_up } = minimum else { break };
             formula.set_parameters(&parameters);
-            let size = self.data.size(&formula);
-            if size <= self.max_size && parameters.len() <= self.criterion.most_parameters {
-                let score = self.criterion.score(
-                    &formula,
-                    size,
-                    parameters.len(),
-                    loss,
-                    objective.is_risky(&tape, &parameters),
-                );
+            let (size, criterion) = (self.data.size(&formula), &self.criterion);
+            let structure = criterion.structure_nats(&formula);
+            let nats = structure + criterion.parameter_nats(&parameters, &normal, loss, true);
+            if size <= self.max_size && parameters.len() <= criterion.most_parameters {
+                let score = criterion.length(&formula, parameters.len(), loss, nats);
                 if best.as_ref().is_some_and(|best| best.score <= score) {
                     break;
                 }
@@ -66,9 +62,18 @@ impl Refiner<'_> {
             let excess = size
                 .saturating_sub(self.max_size)
                 .max(2 * parameters.len().saturating_sub(self.criterion.most_parameters));
-            let allowance = self.criterion.allowance(loss, size);
-            if !normal
-                .is_some_and(|normal| prune(&tape, &normal, &mut parameters, allowance, excess))
+            // A node is taken to cost its share of the structure, and of a weak parameter.
+            let per_node = (structure
+                + self.data.config.criterion.weak_parameter * (parameters.len() - 1) as f64)
+                / (size - 1).max(1) as f64;
+            if gave_up
+                || !prune(
+                    &tape,
+                    &normal,
+                    &mut parameters,
+                    criterion.allowance(loss, per_node),
+                    excess,
+                )
             {
                 break;
             }

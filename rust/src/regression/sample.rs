@@ -4,9 +4,9 @@ use std::sync::OnceLock;
 
 use super::dataset::{Dataset, extremes};
 use super::likelihood::{Precision, Residuals};
-use super::model::Probes;
 use super::sampling::Subset;
 use super::scaling::Scaling;
+use crate::eval::interval::Interval;
 use crate::vector::Aligned;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,11 +25,11 @@ pub struct Sample<T> {
     pub rows: Vec<usize>,
     pub target: Vec<f64>,
     pub weights: Vec<f64>,
-    pub target_range: (f64, f64),
+    pub target_range: Interval,
+    /// The target's scale in these units.
+    scale: f64,
     transform: Transform,
     columns: Vec<OnceLock<Aligned<T>>>,
-    probes: Probes,
-    probe_columns: Vec<OnceLock<Aligned<T>>>,
 }
 
 impl<T: Precision> Sample<T> {
@@ -37,7 +37,9 @@ impl<T: Precision> Sample<T> {
         let used = move |own: Scaling| if units == Units::Scaled { own } else { Scaling::NONE };
         let inputs = data.inputs.clone();
         let input = move |at: usize, value| used(inputs.columns[at].scaling).scaled(value);
-        Self::mapped(data, subset, Box::new(input), |value| used(data.target_scaling).scaled(value))
+        let target = used(data.target_scaling);
+        let sample = Self::mapped(data, subset, Box::new(input), |value| target.scaled(value));
+        Self { scale: data.target_scaling.scale / target.scale, ..sample }
     }
 
     /// With any transforms of the values in the user's units.
@@ -48,17 +50,15 @@ impl<T: Precision> Sample<T> {
         target: impl Fn(f64) -> f64,
     ) -> Self {
         let target: Vec<f64> = rows.iter().map(|&row| target(data.target[row])).collect();
-        let unmade = || data.columns.iter().map(|_| OnceLock::new()).collect();
         Self {
             data: data.clone(),
-            probes: data.model.probes(data, &rows),
             rows,
             target_range: extremes(&target),
+            scale: 1.0,
             target,
             weights,
             transform,
-            columns: unmade(),
-            probe_columns: unmade(),
+            columns: data.columns.iter().map(|_| OnceLock::new()).collect(),
         }
     }
 
@@ -67,37 +67,15 @@ impl<T: Precision> Sample<T> {
         self.rows.len().next_multiple_of(T::LINE)
     }
 
-    pub fn probe_width(&self) -> usize {
-        self.probes.count.next_multiple_of(T::LINE)
-    }
-
     pub fn column(&self, variable: usize) -> &[T] {
         self.columns[variable].get_or_init(|| {
-            let values: Vec<_> =
-                self.rows.iter().copied().map(self.data.values(variable)).collect();
-            self.padded(variable, &values)
+            let (values, last) = (self.data.values(variable), self.rows.len() - 1);
+            let value = |at: usize| (self.transform)(variable, values(self.rows[at.min(last)]));
+            Aligned::from_iter(0, (0..self.width()).map(|at| T::from_f64(value(at))))
         })
     }
 
-    pub fn probe(&self, variable: usize) -> &[T] {
-        self.probe_columns[variable]
-            .get_or_init(|| self.padded(variable, &(self.probes.values)(variable)))
-    }
-
-    fn padded(&self, variable: usize, values: &[f64]) -> Aligned<T> {
-        let value = |at: usize| (self.transform)(variable, values[at.min(values.len() - 1)]);
-        let places = 0..values.len().next_multiple_of(T::LINE);
-        Aligned::from_iter(0, places.map(|at| T::from_f64(value(at))))
-    }
-
     pub fn residuals(&self) -> Residuals<'_, T> {
-        Residuals::new(&*self.data.likelihood, &self.target, &self.weights)
-    }
-
-    /// The target's range, widened on each side by `margin` times its width.
-    pub fn plausible(&self, margin: f64) -> (f64, f64) {
-        let (low, high) = self.target_range;
-        let margin = margin * (high - low) + 1e-6 * (1.0 + high.abs());
-        (low - margin, high + margin)
+        Residuals::new(&*self.data.likelihood, self.scale, &self.target, &self.weights)
     }
 }

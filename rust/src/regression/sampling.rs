@@ -1,8 +1,9 @@
 //! Which rows of a large table stand in for all of them.
 
-use super::dataset::Dataset;
-use crate::Rng;
+use super::dataset::{Dataset, Inputs};
+use crate::eval::Table;
 use crate::sampling::by_priority;
+use crate::{Result, Rng};
 
 /// What a uniform sample would miss: the rows of a rare class or flag, and the one row on which a
 /// logarithm or a quotient is undefined.
@@ -76,8 +77,9 @@ impl Subset {
         let config = &data.config.sampling;
         let rare = config.rare_deviations * config.rare_deviations;
         let excess = |row: usize| (f64::from(data.rare_rows.rarity[row]) / rare - 1.0).max(0.0);
-        let total: f64 = data.weights.iter().sum();
-        let share = |row: usize| data.weights[row] / total;
+        // A precise row tells no more than another, as its errors are smaller in proportion.
+        let (total, even): (f64, _) = (data.weights.iter().sum(), 1.0 / data.rows.len() as f64);
+        let share = |row: usize| if data.has_precisions { even } else { data.weights[row] / total };
         let owed: f64 = data.rows.iter().map(|&row| share(row) * excess(row)).sum();
         let boost = (config.rare_share / (1.0 - config.rare_share) / owed).min(1.0);
         let importance = |row| share(row) * (1.0 + boost * excess(row));
@@ -91,9 +93,18 @@ impl Subset {
         Self { rows, weights }
     }
 
+    /// Its rows of the columns, which must have no lags.
+    pub fn table(&self, data: &Inputs) -> Result<Table<f64>> {
+        let (names, rows) = (data.table.names(), &self.rows);
+        let columns =
+            names.iter().map(|&name| rows.iter().map(move |&row| data.table.column(name)[row]));
+        Table::of_numbers(names, columns, rows.len(), 0)
+    }
+
+    /// `is_kept` is given a row's place in the subset.
     pub fn only(&self, is_kept: impl Fn(usize) -> bool) -> Self {
-        let pairs = self.rows.iter().copied().zip(self.weights.iter().copied());
-        let (rows, weights) = pairs.filter(|&(row, _)| is_kept(row)).unzip();
+        let kept = (0..self.rows.len()).filter(|&at| is_kept(at));
+        let (rows, weights) = kept.map(|at| (self.rows[at], self.weights[at])).unzip();
         Self { rows, weights }
     }
 }

@@ -2,6 +2,27 @@
 
 use super::config::Config;
 use crate::algebra::normal_form::Sum;
+use crate::problem::mean_and_deviation;
+
+/// The median size of a standard normal value.
+pub const NORMAL_MEDIAN_SIZE: f64 = 0.6745;
+
+pub fn mean(values: impl Iterator<Item = f64>, weights: &[f64]) -> f64 {
+    let total: f64 = weights.iter().sum();
+    values.zip(weights).map(|(value, weight)| value * (weight / total)).sum()
+}
+
+/// The lowest value that has over half of the weight at or below it.
+pub fn median(values: impl Iterator<Item = f64>, weights: &[f64]) -> f64 {
+    let mut pairs: Vec<_> = values.zip(weights).collect();
+    pairs.sort_unstable_by(|a, b| a.0.total_cmp(&b.0).then(a.1.total_cmp(b.1)));
+    let mut left = weights.iter().sum::<f64>() / 2.0;
+    let middle = pairs.into_iter().find(|&(_, weight)| {
+        left -= weight;
+        left < 0.0
+    });
+    middle.map_or(f64::NAN, |(value, _)| value)
+}
 
 /// `user = shift + scale · scaled`.
 #[derive(Clone, Copy)]
@@ -28,6 +49,18 @@ impl Scaling {
     pub fn standard((mean, deviation): (f64, f64)) -> Self {
         let size = if mean == 0.0 { 1.0 } else { mean.abs().clamp(1e-150, 1e150) };
         Self { shift: mean, scale: if deviation > 0.0 { deviation } else { size } }
+    }
+
+    /// By the median and the median distance from it, which outliers do not move.
+    pub fn robust(values: &[f64], weights: &[f64]) -> Self {
+        let shift = median(values.iter().copied(), weights);
+        let scale =
+            median(values.iter().map(|value| (value - shift).abs()), weights) / NORMAL_MEDIAN_SIZE;
+        if scale > 0.0 {
+            Self { shift, scale }
+        } else {
+            Self::standard(mean_and_deviation(values, weights))
+        }
     }
 
     pub fn scaled(self, user: f64) -> f64 {

@@ -9,7 +9,7 @@ use super::dataset::Dataset;
 use super::model::TableObjective;
 use super::refinement::{Candidate, Refiner};
 use super::sample::{Sample, Units};
-use super::sampling::{Subset, effective_rows};
+use super::sampling::Subset;
 use crate::algebra::normal_form::{Base, Sum};
 use crate::algorithm::{Archive, Elite};
 use crate::eval::Evaluator;
@@ -26,11 +26,12 @@ pub struct Search {
     pub stage: Stage,
     /// No formula will have more nodes.
     max_size: usize,
-    primitives: Primitives,
+    /// Its effective rows.
     rows: f64,
+    primitives: Primitives,
     single: Sample<f32>,
     pub double: Sample<f64>,
-    /// If the stage has templates, and the data suit them.
+    /// If the data suit power laws.
     pub logarithms: Option<Logarithms>,
 }
 
@@ -49,20 +50,22 @@ impl Search {
         let extremes = if stage.has_extremes { &data.rare_rows.extremes[..] } else { &[] };
         let required = [failed_rows, extremes].concat();
         let subset = Subset::new(data, stage.rows, &required, &mut Rng::for_data(seed));
+        Self::on(data, subset, stage, max_size)
+    }
+
+    pub fn on(data: &Dataset, subset: Subset, stage: Stage, max_size: usize) -> Result<Self> {
         let (variables, rows) = (data.columns.len(), subset.rows.len());
         let double = Sample::new(data, subset.clone(), Units::Scaled);
         // In both precisions, and as logarithms.
-        let bytes = 20 * (rows + double.probe_width());
+        let bytes = 20 * rows;
         require_room(variables, bytes, format_args!("{variables} variables on {rows} rows"))?;
         Ok(Self {
             data: data.clone(),
             stage,
             max_size,
             primitives: primitives(data),
-            rows: effective_rows(&subset.weights),
-            logarithms: (stage.template_start > 0)
-                .then(|| Logarithms::new(data, &subset))
-                .flatten(),
+            rows: data.effective_rows(&subset.weights),
+            logarithms: Logarithms::new(data, &subset),
             single: Sample::new(data, subset, Units::Scaled),
             double,
         })
@@ -72,7 +75,7 @@ impl Search {
         Criterion::new(&self.data, self.rows).in_stage(&self.stage)
     }
 
-    /// The given trees, a constant and a linear model, fitted. The best comes first.
+    /// The given trees, a constant, a linear model and a power law, fitted. The best comes first.
     pub fn starting_points(
         &self,
         given: &[Tree],
@@ -81,11 +84,10 @@ impl Search {
         let mut formulas =
             given.iter().map(|tree| self.data.read(tree)).collect::<Result<Vec<_>>>()?;
         formulas.extend([Sum::default(), self.linear_model(deadline)]);
+        formulas.extend(self.logarithms.as_ref().and_then(Logarithms::power_law));
         let (mut objectives, archive) = (self.objectives(), Archive::default());
-        let fit = |formula| self.fit(&mut objectives, formula, &|_| f64::INFINITY);
-        let fitted = formulas.into_iter().filter_map(fit);
-        let mut points: Vec<_> =
-            fitted.filter_map(|fitted| self.optimised(fitted, &archive)).collect();
+        let fit = |formula| self.optimised(&mut objectives, formula, &|_| f64::INFINITY, &archive);
+        let mut points: Vec<_> = formulas.into_iter().filter_map(fit).collect();
         points.sort_by(|a, b| b.fitness.total_cmp(&a.fitness));
         Ok(points)
     }
@@ -141,19 +143,38 @@ impl Search {
             .refine(precise.as_mut(), formula, true, &|_| f64::INFINITY)
     }
 
-    fn optimised(&self, fitted: Candidate, archive: &Archive) -> Option<Optimised> {
-        let (Candidate { formula, size, loss, score }, algebra) = (fitted, &self.data.algebra);
-        let floor = self.data.likelihood.of_errors(self.data.config.criterion.exact);
-        let elite =
-            |tree| Elite { tree, size, loss: loss.max(floor), score, is_exact: loss <= floor };
+    fn optimised(
+        &self,
+        objectives: &mut Objectives,
+        formula: Sum,
+        threshold: &dyn Fn(usize) -> f64,
+        archive: &Archive,
+    ) -> Option<Optimised> {
+        let Candidate { mut formula, size, loss, mut score } =
+            self.fit(objectives, formula, threshold)?;
+        let (data, mut elite) = (&self.data, None);
+        // Doubts take long to weigh, and only lower a formula that is behind the archive anyway.
+        if archive.accepts(size, score) {
+            let (criterion, effort) = (self.criterion(), data.config.domain.search_passes);
+            let is_precise =
+                loss <= data.likelihood.of_errors(data.config.optimiser.single_precision);
+            let objective = objectives[usize::from(is_precise)].as_mut();
+            let doubts = criterion.doubts(objective, &self.double, &mut formula, true, effort);
+            let (is_exact, loss) = (loss <= criterion.floor, loss.max(criterion.floor));
+            score += doubts;
+            elite = data.algebra.tree(&formula).map(|tree| Elite {
+                tree,
+                size,
+                loss,
+                doubts,
+                score,
+                is_exact,
+            });
+        }
         Some(Optimised {
-            tree: algebra.tree(&self.data.model.genotype(&formula))?,
+            tree: data.algebra.tree(&data.model.genotype(&formula))?,
             fitness: -score,
-            elite: archive
-                .accepts(size, score)
-                .then(|| algebra.tree(&formula))
-                .flatten()
-                .map(elite),
+            elite,
         })
     }
 
@@ -180,7 +201,7 @@ impl Search {
 /// Without constant columns, and with arithmetic drawn more often, as formulas are mostly that.
 fn primitives(data: &Dataset) -> Primitives {
     let mut primitives = data.primitives.clone();
-    let varies = |index: usize| data.columns[index].low < data.columns[index].high;
+    let varies = |index: usize| data.columns[index].range.width() > 0.0;
     primitives.terminals.retain(|&kind| data.algebra.index(kind).is_none_or(varies));
     let arithmetic = [Function::Add, Function::Mul, Function::Div];
     for (function, count) in arithmetic.into_iter().zip(data.config.evolution.extra_arithmetic) {
@@ -205,13 +226,13 @@ impl Optimiser for Search {
             |formula: Sum| archive.visit(formula.outline(), most_visits).then_some(formula);
         let formulas: Vec<_> = formulas.into_iter().map(if_fresh).collect();
 
-        let lowest = archive.lowest(self.max_size, |elite| elite.loss);
+        let lowest = archive
+            .lowest(self.max_size, |elite| self.data.likelihood.worsened(elite.loss, elite.doubts));
         let threshold = |size: usize| {
             self.data.likelihood.worsened(lowest[size.min(self.max_size)], self.stage.leeway)
         };
         let fit = |objectives: &mut Objectives, formula: Option<Sum>| {
-            let fitted = formula.and_then(|formula| self.fit(objectives, formula, &threshold));
-            Ok(fitted.and_then(|fitted| self.optimised(fitted, archive)))
+            Ok(formula.and_then(|formula| self.optimised(objectives, formula, &threshold, archive)))
         };
         let nanoseconds = roots.len() * (15_000 + 30 * self.single.rows.len());
         workers.map(formulas.into_iter(), nanoseconds, || self.objectives(), fit)

@@ -9,7 +9,7 @@ use nalgebra::{DMatrix, DVector};
 use super::classification::Labels;
 use super::dataset::Inputs;
 use super::finishing::write;
-use super::sampling::effective_rows;
+use super::sampling::{Subset, effective_rows};
 use crate::eval::{Table, evaluate};
 use crate::sampling::by_priority;
 use crate::{Result, Rng, Tree, Workers};
@@ -39,14 +39,12 @@ impl<'a> Softmax<'a> {
         let (rows, weights): (Vec<_>, Vec<_>) =
             drawn.map(|(row, factor)| (row, factor * weight(row))).unzip();
         let scale = effective_rows(&weights) / weights.iter().sum::<f64>();
-        let names = inputs.table.names();
-        let columns =
-            names.iter().map(|&name| rows.iter().map(move |&row| inputs.table.column(name)[row]));
+        let subset = Subset { rows, weights };
         Ok(Self {
             inputs,
-            table: Table::of_numbers(names, columns, rows.len(), 0)?,
-            codes: rows.iter().map(|&row| labels.codes[row]).collect(),
-            weights: scale * DVector::from_vec(weights),
+            table: subset.table(inputs)?,
+            codes: subset.rows.iter().map(|&row| labels.codes[row]).collect(),
+            weights: scale * DVector::from_vec(subset.weights),
         })
     }
 

@@ -7,12 +7,13 @@ use super::config::{Config, Stage};
 use super::dataset::Dataset;
 use super::finishing::{Finished, finish};
 use super::front::improving;
+use super::sampling::Subset;
 use super::search::Search;
 use crate::algorithm::{Scheme, Settings};
 use crate::error::require;
 use crate::run::{Budget, Run};
 use crate::variation::Limits;
-use crate::{Error, Hooks, Result, Tree, Workers};
+use crate::{Error, Hooks, Result, Rng, Tree, Workers};
 
 /// What the user chose.
 pub struct Options {
@@ -75,9 +76,9 @@ pub struct Fit<'a> {
     workers: Workers,
     observer: &'a mut dyn Observer,
     started: Instant,
-    stages: u64,
+    pub(super) stages: u64,
     /// The rows on which an earlier stage's formula failed, the latest first.
-    failed_rows: Vec<usize>,
+    pub(super) failed_rows: Vec<usize>,
     pub evaluations: u64,
     /// If so, no more is evolved, but what there is can still be finished.
     pub is_interrupted: bool,
@@ -88,7 +89,7 @@ pub(super) struct Outcome {
     /// In the user's units, from the smallest up. Each beats all before it, in loss or in score.
     pub trees: Vec<Tree>,
     /// The one with the best score.
-    best: Option<Tree>,
+    pub best: Option<Tree>,
     /// On the sample alone, until [`Fit::validate`] has tried the other rows.
     pub is_exact: bool,
     sample: Vec<usize>,
@@ -169,35 +170,9 @@ impl<'a> Fit<'a> {
         Ok(())
     }
 
-    /// Some restarts, and then one long search from the best that they found.
-    pub(super) fn explore(&mut self, data: &Dataset, until: Allowance) -> Result<Outcome> {
-        let (schedule, initial) = (data.config.schedule, self.options.initial.clone());
-        let (mut seeds, end) = (initial.clone(), self.share(schedule.restart_share, until, 0.0));
-        self.failed_rows.clear();
-        while schedule.restart_share > 0.0 && self.has_room(end, schedule.restart_evaluations) {
-            let evaluations = Some(self.evaluations + schedule.restart_evaluations);
-            let size = schedule.restart_sizes[self.stages as usize % schedule.restart_sizes.len()];
-            let stage = (data.config.restart, size);
-            let mut outcome =
-                self.stage(data, stage, &initial, Allowance { evaluations, ..end })?;
-            self.validate(data, &mut outcome)?;
-            seeds.extend(outcome.trees.into_iter().rev().take(schedule.restart_seeds));
-            if outcome.is_exact {
-                break;
-            }
-        }
-        loop {
-            let mut outcome = self.stage(data, (data.config.search, usize::MAX), &seeds, until)?;
-            if !outcome.is_exact || self.validate(data, &mut outcome)? || !self.has_room(until, 1) {
-                return Ok(outcome);
-            }
-            seeds = outcome.trees;
-        }
-    }
-
     /// Notes a few rows outside the sample on which the best formula is undefined, or far worse
     /// than on any inside it. Returns whether there are none.
-    fn validate(&mut self, data: &Dataset, outcome: &mut Outcome) -> Result<bool> {
+    pub(super) fn validate(&mut self, data: &Dataset, outcome: &mut Outcome) -> Result<bool> {
         let is_sampled = outcome.sample.len() < data.rows.len();
         let Some(tree) = outcome.best.as_ref().filter(|_| is_sampled) else { return Ok(true) };
         let (config, mut outputs) = (&data.config.sampling, vec![0.0; data.target.len()]);
@@ -263,7 +238,9 @@ impl<'a> Fit<'a> {
 
         let archive = &run.state.scorer.archive;
         let in_user_units = |tree| data.algebra.tree(&data.to_user(data.algebra.read(tree)));
-        let front = improving(archive.elites(), |elite| [elite.loss, elite.score]);
+        let front = improving(archive.elites(), |elite| {
+            [data.likelihood.worsened(elite.loss, elite.doubts), elite.score]
+        });
         let best = archive.elites().min_by(|a, b| a.score.total_cmp(&b.score));
         Ok(Outcome {
             trees: front.filter_map(|elite| in_user_units(&elite.tree)).collect(),
@@ -288,10 +265,10 @@ impl<'a> Fit<'a> {
 
     /// The rows for the last fit of the constants, in one of several searches.
     pub(super) fn final_rows(&self, data: &Dataset, searches: usize) -> usize {
-        let (config, fewest) = (&data.config.finishing, data.config.search.rows);
+        let config = &data.config.finishing;
         let seconds = self.options.budget.seconds.unwrap_or(f64::INFINITY) / searches as f64;
         let rows = ((config.rows_per_second * seconds) as usize).min(config.most_rows);
-        if self.is_interrupted { fewest } else { rows.max(fewest) }
+        rows.max(data.config.search.rows)
     }
 
     /// About how long it will take to finish on `rows` rows.
@@ -307,11 +284,28 @@ impl<'a> Fit<'a> {
         trees: &[Tree],
         rows: usize,
     ) -> Result<Vec<Option<Finished>>> {
-        let (max_size, seed) = (self.options.max_size, self.options.seed);
-        let finished = finish(data, trees, (rows, max_size), seed, &self.workers);
+        let finished = finish(
+            data,
+            trees,
+            &self.final_subset(data, rows),
+            self.options.max_size,
+            &self.workers,
+        );
         match self.unless_interrupted(finished)? {
             Some(finished) => Ok(finished),
-            None => finish(data, trees, (data.config.search.rows, max_size), seed, &self.workers),
+            None => finish(
+                data,
+                trees,
+                &self.final_subset(data, rows),
+                self.options.max_size,
+                &self.workers,
+            ),
         }
+    }
+
+    /// It has fewer than `rows` after an interruption.
+    pub(super) fn final_subset(&self, data: &Dataset, rows: usize) -> Subset {
+        let rows = if self.is_interrupted { data.config.search.rows } else { rows };
+        Subset::new(data, rows, &data.rare_rows.extremes, &mut Rng::for_data(!self.options.seed))
     }
 }

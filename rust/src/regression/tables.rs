@@ -3,8 +3,18 @@
 use super::dataset::Dataset;
 use super::finishing::Finished;
 use super::front::Front;
+use super::noise::Noise;
+use super::noise::outliers;
 use super::stages::Fit;
+use super::uncertainty::Uncertainty;
 use crate::{Node, Result, Tree};
+
+pub struct Regression {
+    pub front: Front,
+    /// The name of the noise model in use.
+    pub loss: String,
+    pub outliers: Vec<usize>,
+}
 
 /// `trees` and a constant, which can always be finished.
 pub(super) fn with_constant(mut trees: Vec<Tree>) -> Vec<Tree> {
@@ -13,29 +23,60 @@ pub(super) fn with_constant(mut trees: Vec<Tree>) -> Vec<Tree> {
 }
 
 impl Fit<'_> {
-    pub fn regression(&mut self, data: &Dataset) -> Result<Front> {
+    /// `data` has the [first likelihood](Noise::first_likelihood) of `noise`.
+    pub fn regression(&mut self, data: &Dataset, noise: &Noise) -> Result<Regression> {
         self.check_initial(data)?;
-        Front::of(self.search_table(data, 0, 1)?)
+        let (found, data) = self.search_table(data, noise, 0, 1)?;
+        self.conclude(&data, found, self.final_rows(&data, 1))
     }
 
-    /// The finished formulas of one of several searches, which have equal shares of the budget.
+    /// As [`refit`](Self::refit), with the noise model chosen anew.
+    pub fn refit_regression(
+        &mut self,
+        data: &Dataset,
+        noise: &Noise,
+        trees: Vec<Tree>,
+    ) -> Result<Regression> {
+        let data = noise.adapt(data, &trees[..1], self.options.max_size, self.options.seed)?;
+        let found = self.refit(&data, trees)?;
+        self.conclude(&data, found, data.config.finishing.most_rows)
+    }
+
+    /// `found` were finished on so many `rows`.
+    fn conclude(&self, data: &Dataset, found: Vec<Finished>, rows: usize) -> Result<Regression> {
+        let subset = self.final_subset(data, rows);
+        let (mut front, table) = (Front::of(found)?, subset.table(data)?);
+        for member in &mut front.members {
+            member.uncertainty = Uncertainty::new(data, &subset, &table, &member.trees[0], None)?;
+        }
+        let outliers = outliers::named(data, &front.choice().trees[0])?;
+        let is_trimmed = !outliers.is_empty() && data.likelihood.is_quadratic();
+        let loss = if is_trimmed { "robust".into() } else { data.likelihood.name() };
+        Ok(Regression { front, loss, outliers })
+    }
+
+    /// The finished formulas of one of several searches, which have equal shares of the budget, and
+    /// the data as they were fitted.
     pub(super) fn search_table(
         &mut self,
         data: &Dataset,
+        noise: &Noise,
         index: usize,
         searches: usize,
-    ) -> Result<Vec<Finished>> {
-        let spared = Self::finishing_seconds(data, self.final_rows(data, searches));
+    ) -> Result<(Vec<Finished>, Dataset)> {
+        let rows = self.final_rows(data, searches);
+        let spared = Self::finishing_seconds(data, rows);
         let until = self.share(1.0 / (searches - index) as f64, self.options.budget, spared);
-        let searched = winsorised(data, || {
+        let winsorised = winsorised(data, || {
             let pilot = self.share(data.config.schedule.pilot_share, until, 0.0);
             let initial = self.options.initial.clone();
             Ok(self.stage(data, (data.config.search, usize::MAX), &initial, pilot)?.trees)
         })?;
-        let trees = with_constant(self.explore(searched.as_ref().unwrap_or(data), until)?.trees);
+        let (outcome, adapted) = self.explore(winsorised.as_ref().unwrap_or(data), noise, until)?;
+        let data = if winsorised.is_some() { data.clone() } else { adapted };
         let finished =
-            self.finish_on(searched.as_ref(), data, &trees, self.final_rows(data, searches))?;
-        Ok(finished.into_iter().flatten().collect())
+            self.finish_on(winsorised.as_ref(), &data, &with_constant(outcome.trees), rows)?;
+        Ok((finished.into_iter().flatten().collect(), data))
     }
 
     /// `trees` with their constants fitted to `data`. The first stays the choice, unless the new

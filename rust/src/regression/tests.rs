@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::likelihood::{Bernoulli, Gaussian, Laplace, Likelihood};
+use super::likelihood::{Bernoulli, Gamma, Gaussian, Laplace, Likelihood, Poisson, Student};
 use super::model::Simulation;
 use super::sample::{Sample, Units};
 use super::sampling::Subset;
@@ -162,7 +162,9 @@ fn compare_slopes(likelihood: Arc<dyn Likelihood>, is_simulated: bool) -> usize 
             let reached = objective.loss(&tape, &parameters);
             // The absolute error's local model is rounded off near 0.
             let mut pairs = objective.outputs().into_iter().zip(&sample.target);
-            if likelihood.degree() == 1.0 && pairs.any(|(a, b)| (a - b).abs() < 0.03 * reached) {
+            if likelihood.of_errors(2.0) == 2.0
+                && pairs.any(|(a, b)| (a - b).abs() < 0.03 * reached)
+            {
                 continue;
             }
             let Some(normal) = objective.linearize(&tape, &parameters) else { continue };
@@ -194,14 +196,18 @@ fn compare_slopes(likelihood: Arc<dyn Likelihood>, is_simulated: bool) -> usize 
 #[test]
 fn slopes_on_independent_rows_match_finite_differences() {
     compare_slopes(Arc::new(Gaussian), false);
-    compare_slopes(Arc::new(Laplace), false);
+    compare_slopes(Arc::new(Laplace::MEDIAN), false);
     compare_slopes(Arc::new(Bernoulli), false);
+    compare_slopes(Arc::new(Laplace { quantile: 0.8 }), false);
+    compare_slopes(Arc::new(Gamma), false);
+    compare_slopes(Arc::new(Poisson), false);
+    compare_slopes(Arc::new(Student { scale: 0.5 }), false);
 }
 
 #[test]
 fn slopes_of_a_free_run_match_finite_differences() {
     assert!(compare_slopes(Arc::new(Gaussian), true) > 50);
-    assert!(compare_slopes(Arc::new(Laplace), true) > 50);
+    assert!(compare_slopes(Arc::new(Laplace::MEDIAN), true) > 50);
 }
 
 #[test]

@@ -30,7 +30,10 @@ impl Variation for PowerLaws<'_> {
     fn vary(&self, children: &mut [Individual], breeder: &mut Breeder) -> Result<()> {
         let (search, start) = (self.0, self.0.stage.template_start);
         let Some(logarithms) = &search.logarithms else { return Ok(()) };
-        if breeder.archive.has_exact() {
+        let is_possible = start > 0
+            && logarithms.sample.rows.len() >= search.data.config.templates.fewest_rows
+            && search.data.algebra.allows(Function::Div);
+        if !is_possible || breeder.archive.has_exact() {
             return Ok(());
         }
         let (data, scratch) = (&search.data, || TableObjective::new(&logarithms.sample));
@@ -52,18 +55,17 @@ pub struct Logarithms {
 impl Logarithms {
     /// `None` where there is too little to fit a template to.
     pub fn new(data: &Dataset, subset: &Subset) -> Option<Self> {
-        let with_sign = |sign: f64| subset.only(|row| data.target[row] * sign > 0.0);
+        let with_sign = |sign: f64| subset.only(|at| data.target[subset.rows[at]] * sign > 0.0);
         let subset =
             std::cmp::max_by_key(with_sign(-1.0), with_sign(1.0), |subset| subset.rows.len());
         let centre = |variable: usize| {
             let column = data.columns[variable];
-            let [low, high] = [column.low, column.high].map(|end| column.scaling.scaled(end));
+            let [low, high] =
+                [column.range.low, column.range.high].map(|end| column.scaling.scaled(end));
             data.algebra.is_positive[variable].then(|| libm::log(low.midpoint(high)))
         };
         let centres: Vec<_> = (0..data.columns.len()).map(centre).collect();
-        let is_possible = subset.rows.len() >= data.config.templates.fewest_rows
-            && data.algebra.allows(Function::Div)
-            && centres.iter().any(Option::is_some);
+        let is_possible = !subset.rows.is_empty() && centres.iter().any(Option::is_some);
         let (inputs, own_centres) = (data.inputs.clone(), centres.clone());
         let input = move |variable: usize, value: f64| {
             let value = inputs.columns[variable].scaling.scaled(value);
@@ -73,6 +75,29 @@ impl Logarithms {
         let sample = is_possible
             .then(|| Sample::mapped(&data, subset, Box::new(input), |y| libm::log(y.abs())))?;
         Some(Self { sample, centres })
+    }
+
+    /// The product of powers of the positive variables that is a line through the logarithms, in
+    /// scaled units but for its linear scaling.
+    pub fn power_law(&self) -> Option<Sum> {
+        let data = &self.sample.data;
+        let positive =
+            || data.varying.iter().copied().filter(|&variable| self.centres[variable].is_some());
+        (positive().count() <= data.config.evolution.power_law_variables).then_some(())?;
+        let mut line = positive()
+            .map(|variable| Base::Variable(variable).into())
+            .fold(Sum::default(), Sum::plus);
+        let mut exponents = line.parameters();
+        TableObjective::new(&self.sample).solve(&Tape::new(&line), &mut exponents, false);
+        positive().zip(&exponents[1..]).try_fold(
+            Sum::from(1.0),
+            |product, (variable, &exponent)| {
+                Some(data.algebra.multiply(
+                    product,
+                    data.algebra.free_power(&Base::Variable(variable).into(), exponent)?,
+                ))
+            },
+        )
     }
 
     /// A random template, fitted, as a formula in scaled units but for its linear scaling. Its

@@ -9,6 +9,7 @@ use super::Variation;
 use crate::algebra::normal_form::{Base, Sum, Term};
 use crate::algebra::rules::Algebra;
 use crate::algorithm::Breeder;
+use crate::eval::interval::Interval;
 use crate::regression::config;
 use crate::regression::dataset::Dataset;
 use crate::regression::search::Search;
@@ -71,7 +72,7 @@ enum Rewrite {
 struct Rewriter<'a> {
     data: &'a Dataset,
     config: &'a config::Rewrites,
-    output_range: Option<(f64, f64)>,
+    output_range: Option<Interval>,
     rng: &'a mut Rng,
 }
 
@@ -96,7 +97,7 @@ impl Rewriter<'_> {
             return formula;
         };
         if matches!(rewrite, SnapExponents) {
-            snap_exponents(&mut formula);
+            formula.snap_exponents(|_| true);
         } else if matches!(rewrite, Saturate) {
             return self.saturate(formula);
         } else if !self.data.varying.is_empty() {
@@ -162,7 +163,7 @@ impl Rewriter<'_> {
     }
 
     fn saturate(&mut self, formula: Sum) -> Sum {
-        let Some((low, high)) = self.output_range else { return formula };
+        let Some(Interval { low, high }) = self.output_range else { return formula };
         let inset = self.config.saturation_inset * (high - low) * self.rng.unit();
         let (function, bound) =
             self.rng.choose(&[(Function::Min, high - inset), (Function::Max, low + inset)]);
@@ -239,15 +240,4 @@ fn factor_out(algebra: &Algebra, rest: Sum, term: Sum) -> Sum {
         }
     }
     outside.plus(algebra.multiply(term, inside))
-}
-
-fn snap_exponents(sum: &mut Sum) {
-    for factor in sum.terms.iter_mut().flat_map(|term| &mut term.factors) {
-        if let (Some(exponent), Base::Call(_, arguments)) =
-            (factor.base.exponent(), &mut factor.base)
-        {
-            arguments[1].offset = (2.0 * exponent).round() / 2.0;
-        }
-        factor.base.sums_mut().iter_mut().for_each(snap_exponents);
-    }
 }

@@ -1,6 +1,7 @@
 //! Labels: twice the log loss of the formula as log-odds, for targets from 0 to 1.
 
 use super::{Likelihood, Loss, Rows};
+use crate::Result;
 use crate::regression::scaling::Scaling;
 use crate::vector::Lanes;
 use crate::vector::math::{exp, log};
@@ -30,8 +31,8 @@ impl Loss for Bernoulli {
 }
 
 impl Likelihood for Bernoulli {
-    fn degree(&self) -> f64 {
-        2.0
+    fn name(&self) -> String {
+        "logistic".into()
     }
 
     fn deviance(&self, loss: f64) -> f64 {
@@ -42,12 +43,20 @@ impl Likelihood for Bernoulli {
         loss + more
     }
 
+    fn slope(&self, _: f64) -> f64 {
+        1.0
+    }
+
     fn prediction(&self, odds: f64) -> f64 {
         1.0 / (1.0 + exp(-odds))
     }
 
-    fn scaling(&self, _: Scaling) -> Scaling {
-        Scaling::NONE
+    fn scaling(&self, _: &[f64], _: &[f64]) -> Result<Scaling> {
+        Ok(Scaling::NONE)
+    }
+
+    fn start(&self, target: f64) -> (f64, f64) {
+        (4.0 * (target - 0.5), 0.25)
     }
 
     /// Without a prior, log-odds overfit wherever the classes nearly separate.

@@ -41,8 +41,8 @@ impl Loss for Gaussian {
 }
 
 impl Likelihood for Gaussian {
-    fn degree(&self) -> f64 {
-        2.0
+    fn name(&self) -> String {
+        "squared".into()
     }
 
     fn is_quadratic(&self) -> bool {

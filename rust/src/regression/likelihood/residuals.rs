@@ -22,6 +22,8 @@ impl Precision for f64 {
 
 /// Columns of one length, a whole number of lines.
 pub struct Rows<'a, T> {
+    /// The scale of the target in these units, which is 1 in scaled ones.
+    pub scale: f64,
     pub outputs: &'a [T],
     pub target: &'a [T],
     /// They sum to 1.
@@ -47,7 +49,7 @@ impl<T: Real> Rows<'_, T> {
                     row(zero.load(&self.outputs[at..]), zero.load(&self.target[at..]));
                 let root = (weight * information).root();
                 root.store(&mut self.sqrt_weights[at..]);
-                (root * score / information).store(&mut self.weighted[at..]);
+                (root * (score / information)).store(&mut self.weighted[at..]);
                 [loss.fused(weight, sum)]
             },
         )[0]
@@ -57,6 +59,7 @@ impl<T: Real> Rows<'_, T> {
 /// The owner of [`Rows`].
 pub struct Residuals<'a, T> {
     likelihood: &'a dyn Likelihood,
+    scale: f64,
     target: Aligned<T>,
     weights: Aligned<T>,
     pub outputs: Aligned<T>,
@@ -66,7 +69,12 @@ pub struct Residuals<'a, T> {
 
 impl<'a, T: Precision> Residuals<'a, T> {
     /// The columns are padded to whole lines with the last target, at weight 0.
-    pub fn new(likelihood: &'a dyn Likelihood, target: &[f64], weights: &[f64]) -> Self {
+    pub fn new(
+        likelihood: &'a dyn Likelihood,
+        scale: f64,
+        target: &[f64],
+        weights: &[f64],
+    ) -> Self {
         let (total, width) = (weights.iter().sum::<f64>(), target.len().next_multiple_of(T::LINE));
         let column = |value: &dyn Fn(usize) -> f64| {
             Aligned::from_iter(0, (0..width).map(|row| T::from_f64(value(row))))
@@ -74,12 +82,23 @@ impl<'a, T: Precision> Residuals<'a, T> {
         let weight = |row: usize| weights.get(row).map_or(0.0, |weight| weight / total);
         Self {
             likelihood,
+            scale,
             target: column(&|row| target[row.min(target.len() - 1)]),
             weights: column(&weight),
             sqrt_weights: column(&|row| weight(row).sqrt()),
             outputs: aligned(T::zeroed(), width),
             weighted: aligned(T::zeroed(), width),
         }
+    }
+
+    /// The local model of a formula that is 0, before any is fitted: `sqrt_weights` and `weighted`.
+    pub fn start(&self) -> [Aligned<T>; 2] {
+        let rows = self.target.iter().zip(self.weights.iter()).map(|(target, weight)| {
+            let (working, information) = self.likelihood.start(target.to_f64());
+            let root = (weight.to_f64() * information).sqrt();
+            [root, root * working].map(T::from_f64)
+        });
+        [0, 1].map(|part| Aligned::from_iter(0, rows.clone().map(|row| row[part])))
     }
 
     /// The weighted variance of a column.
@@ -95,6 +114,7 @@ impl<'a, T: Precision> Residuals<'a, T> {
     pub fn measure(&mut self) -> f64 {
         let width = self.target.len();
         let rows = Rows {
+            scale: self.scale,
             outputs: &self.outputs[..width],
             target: &self.target,
             weights: &self.weights[..width],

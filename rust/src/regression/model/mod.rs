@@ -1,17 +1,19 @@
 //! Ways to run a formula on a dataset: on independent rows, or fed its own outputs.
 
-mod probes;
 mod simulation;
 mod table;
+mod test_signal;
 
-pub use probes::Probes;
 pub use simulation::{Simulation, stretches};
 pub use table::{TableObjective, Tabular};
+use test_signal::TestSignal;
 
 use super::dataset::Dataset;
 use super::sample::Sample;
 use super::sampling::Subset;
 use crate::algebra::normal_form::Sum;
+use crate::eval::interval::Interval;
+use crate::eval::tape::Tape;
 use crate::optimize::Objective;
 use crate::{Result, Rng, Tree};
 
@@ -30,8 +32,15 @@ pub trait Model: Send + Sync {
     /// About `most` of the rows, with `required` among them if it can pick single rows.
     fn subset(&self, data: &Dataset, most: usize, required: &[usize], rng: &mut Rng) -> Subset;
 
-    /// Made-up inputs like those on `rows`, on which a sound formula stays calm.
-    fn probes(&self, data: &Dataset, rows: &[usize]) -> Probes;
+    /// From 0 to 1, how far a formula may blow up on inputs like the sample's, in scaled units.
+    /// `effort` limits the passes of interval arithmetic.
+    fn instability(
+        &self,
+        sample: &Sample<f64>,
+        tape: &Tape,
+        parameters: &[f64],
+        effort: usize,
+    ) -> f64;
 
     /// The part of a fitted formula that breeds.
     fn genotype(&self, formula: &Sum) -> Sum {
@@ -39,7 +48,7 @@ pub trait Model: Send + Sync {
     }
 
     /// The range of a genotype's outputs, if those are in the target's units.
-    fn output_range(&self, sample: &Sample<f64>) -> Option<(f64, f64)> {
+    fn output_range(&self, sample: &Sample<f64>) -> Option<Interval> {
         Some(sample.target_range)
     }
 

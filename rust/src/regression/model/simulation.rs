@@ -3,18 +3,20 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::{Model, Probes, TableObjective};
+use super::{Model, TableObjective, TestSignal};
 use crate::eval::Operand;
 use crate::eval::derivatives::{Columns, ReverseMode, add_scaled, is_parameter};
 use crate::eval::forecast::Forecast;
+use crate::eval::interval::Interval;
 use crate::eval::recurrence::{Recurrence, Signal};
 use crate::eval::tape::{Input, Scale, Source, Tape};
 use crate::optimize::{Jacobian, NormalEquations, Objective};
 use crate::regression::dataset::Dataset;
+use crate::regression::likelihood::widened;
 use crate::regression::sample::Sample;
 use crate::regression::sampling::Subset;
 use crate::sampling::stratified;
-use crate::vector::{Aligned, aligned, vectorized};
+use crate::vector::vectorized;
 use crate::{Name, Result, Rng, Tree, Workers};
 
 /// It has no objective in single precision, for which its derivatives are too nearly alike.
@@ -53,9 +55,40 @@ impl Model for Simulation {
         Subset::of(data, places.flat_map(|places| &data.rows[places]).copied().collect())
     }
 
-    fn probes(&self, data: &Dataset, rows: &[usize]) -> Probes {
-        Probes::test_signal(data, rows, self.output)
+    /// It is 1 if the formula leaves the plausible outputs under a test signal, and else 0.
+    fn instability(&self, sample: &Sample<f64>, tape: &Tape, parameters: &[f64], _: usize) -> f64 {
+        let (data, signal) = (&sample.data, TestSignal::new(sample, self.output));
+        let variables = tape.variables();
+        let columns: Vec<_> = variables.iter().map(|&variable| signal.values(variable)).collect();
+        let signal = |variable| Signal {
+            values: &columns[variables.partition_point(|&other| other < variable)],
+            feedback: feedback(data, self.output, variable),
+        };
+        let (mut outputs, plausible) =
+            (vec![0.0; data.config.systems.test_signal.0], plausible(sample));
+        let holds = Recurrence::new(tape, parameters, signal).run(
+            0,
+            0..outputs.len(),
+            limit(sample),
+            &mut outputs,
+        );
+        f64::from(!holds || !outputs.into_iter().all(|output| plausible.contains(output)))
     }
+}
+
+/// The variable's lag, if it is the output.
+fn feedback(data: &Dataset, output: Name, variable: usize) -> Option<usize> {
+    let (name, lag) = data.algebra.variables[variable].name_and_lag();
+    (name == output).then_some(lag)
+}
+
+fn plausible(sample: &Sample<f64>) -> Interval {
+    widened(sample.target_range, sample.data.config.systems.margin)
+}
+
+/// A simulation that passes this has diverged.
+fn limit(sample: &Sample<f64>) -> f64 {
+    sample.data.config.systems.divergence * plausible(sample).magnitude().high
 }
 
 struct SimulationObjective<'s> {
@@ -70,7 +103,6 @@ struct SimulationObjective<'s> {
     fed_back: Columns<f64>,
     slopes: Columns<f64>,
     columns: Columns<f64>,
-    probe_outputs: Aligned<f64>,
 }
 
 /// The ranges of places in `rows` whose rows follow one another.
@@ -95,32 +127,17 @@ impl<'s> SimulationObjective<'s> {
             fed_back: Columns::new(width),
             slopes: Columns::new(width),
             columns: Columns::new(width),
-            probe_outputs: aligned(0.0, sample.probe_width()),
         }
-    }
-
-    /// The variable's lag, if it is the output.
-    fn feedback(&self, variable: usize) -> Option<usize> {
-        let (name, lag) = self.sample.data.algebra.variables[variable].name_and_lag();
-        (name == self.output).then_some(lag)
-    }
-
-    fn plausible(&self) -> (f64, f64) {
-        self.sample.plausible(self.sample.data.config.systems.margin)
-    }
-
-    /// A simulation that passes this has diverged.
-    fn limit(&self) -> f64 {
-        let (low, high) = self.plausible();
-        self.sample.data.config.systems.divergence * low.abs().max(high.abs())
     }
 }
 
 impl Objective for SimulationObjective<'_> {
     fn loss(&mut self, tape: &Tape, parameters: &[f64]) -> f64 {
-        let signal =
-            |index| Signal { values: self.sample.column(index), feedback: self.feedback(index) };
-        let (recurrence, limit) = (Recurrence::new(tape, parameters, signal), self.limit());
+        let signal = |index| Signal {
+            values: self.sample.column(index),
+            feedback: feedback(&self.sample.data, self.output, index),
+        };
+        let (recurrence, limit) = (Recurrence::new(tape, parameters, signal), limit(self.sample));
         let residuals = &mut self.one_step.residuals;
         let holds = self
             .stretches
@@ -157,7 +174,7 @@ impl Objective for SimulationObjective<'_> {
         let lags: Vec<(usize, usize)> = tape
             .variables()
             .into_iter()
-            .filter_map(|index| Some((index, self.feedback(index)?)))
+            .filter_map(|index| Some((index, feedback(&self.sample.data, self.output, index)?)))
             .collect();
         let fed_back = self.fed_back.first(lags.len());
         for (&(variable, lag), column) in lags.iter().zip(fed_back.chunks_exact_mut(width)) {
@@ -215,20 +232,6 @@ impl Objective for SimulationObjective<'_> {
 
     fn outputs(&self) -> Vec<f64> {
         self.one_step.outputs()
-    }
-
-    /// Risky if it leaves the plausible outputs under the sample's test signal.
-    fn is_risky(&mut self, tape: &Tape, parameters: &[f64]) -> bool {
-        let signal =
-            |index| Signal { values: self.sample.probe(index), feedback: self.feedback(index) };
-        let (low, high) = self.plausible();
-        let holds = Recurrence::new(tape, parameters, signal).run(
-            0,
-            0..self.probe_outputs.len(),
-            self.limit(),
-            &mut self.probe_outputs,
-        );
-        !holds || self.probe_outputs.iter().any(|output| !(low..=high).contains(output))
     }
 }
 

@@ -1,17 +1,19 @@
 //! Formulas on independent rows.
 
-use super::{Model, Probes};
+use super::Model;
 use crate::algebra::normal_form::Sum;
 use crate::eval::derivatives::{Columns, ReverseMode, is_parameter};
+use crate::eval::enclosure::enclose;
+use crate::eval::interval::Interval;
 use crate::eval::tape::{Scale, Source, Tape};
 use crate::eval::{Operand, evaluate};
-use crate::optimize::{Jacobian, NormalEquations, Objective, write_column};
+use crate::optimize::{Jacobian, NormalEquations, Objective, Support, jackknife, write_column};
 use crate::regression::dataset::Dataset;
 use crate::regression::likelihood::{Precision, Residuals};
 use crate::regression::sample::Sample;
 use crate::regression::sampling::{Subset, effective_rows};
-use crate::vector::{Aligned, Real, aligned, vectorized};
-use crate::{Function, Result, Rng, Tree, Workers};
+use crate::vector::Aligned;
+use crate::{Result, Rng, Tree, Workers};
 
 pub struct Tabular;
 
@@ -32,8 +34,23 @@ impl Model for Tabular {
         Subset::of_independent_rows(data, most, required, rng)
     }
 
-    fn probes(&self, data: &Dataset, rows: &[usize]) -> Probes {
-        Probes::beyond_rows(data, rows)
+    /// By interval arithmetic over the domain. It is 1 unless the formula is proved to be finite.
+    fn instability(
+        &self,
+        sample: &Sample<f64>,
+        tape: &Tape,
+        parameters: &[f64],
+        effort: usize,
+    ) -> f64 {
+        let (data, config) = (&sample.data, &sample.data.config.domain);
+        let side = |variable: usize| {
+            let column = &data.columns[variable];
+            column.domain.map(|value| column.scaling.scaled(value))
+        };
+        let goal = data.likelihood.plausible(sample.target_range, config.output_margin);
+        let bounds = enclose(tape, parameters, side, goal, effort);
+        let overshoot = libm::log(bounds.hull(goal).width() / goal.width());
+        if bounds.is_finite() { (overshoot / libm::log(config.wild_ratio)).min(1.0) } else { 1.0 }
     }
 
     /// Without the linear scaling, which fitting restores and which would only hide its marker.
@@ -42,7 +59,7 @@ impl Model for Tabular {
         Sum { offset: 0.0, ..formula.clone() }.rescaled(|weight| weight / scale)
     }
 
-    fn output_range(&self, _: &Sample<f64>) -> Option<(f64, f64)> {
+    fn output_range(&self, _: &Sample<f64>) -> Option<Interval> {
         None
     }
 
@@ -54,9 +71,11 @@ impl Model for Tabular {
 pub struct TableObjective<'s, T> {
     sample: &'s Sample<T>,
     reverse_mode: ReverseMode<T>,
-    probe_mode: ReverseMode<T>,
-    probe_outputs: Aligned<T>,
     pub residuals: Residuals<'s, T>,
+    /// From [`Residuals::start`].
+    start: [Aligned<T>; 2],
+    /// The heaviest row.
+    anchor: usize,
     columns: Columns<T>,
     /// The strength of a normal prior on each term's weight times its deviation.
     prior: f64,
@@ -67,18 +86,64 @@ pub struct TableObjective<'s, T> {
 
 impl<'s, T: Precision> TableObjective<'s, T> {
     pub fn new(sample: &'s Sample<T>) -> Self {
-        let (width, probes) = (sample.width(), sample.probe_width());
+        let (width, residuals) = (sample.width(), sample.residuals());
+        let start = residuals.start();
+        let heavier = |a: usize, b: usize| if start[0][b] > start[0][a] { b } else { a };
         Self {
             sample,
             reverse_mode: ReverseMode::new(width),
-            probe_mode: ReverseMode::new(probes),
-            probe_outputs: aligned(T::zeroed(), probes),
-            residuals: sample.residuals(),
+            residuals,
+            anchor: (0..width).fold(0, heavier),
+            start,
             columns: Columns::new(width),
             prior: sample.data.likelihood.prior_precision() / effective_rows(&sample.weights),
             ridge: Vec::new(),
             penalty: 0.0,
         }
+    }
+
+    /// Computes the terms, for new inner parameters.
+    fn forward(&mut self, tape: &Tape, parameters: &[f64]) {
+        let sample = self.sample;
+        let variables = &|index| sample.column(index);
+        self.reverse_mode.forward(tape, parameters, variables);
+        self.ridge.clear();
+        for part in tape.parts.iter().filter(|_| self.prior > 0.0) {
+            let values = self.reverse_mode.values(part.source, variables);
+            self.ridge.push(self.prior * self.residuals.variance(values));
+        }
+    }
+
+    /// Writes the weighted Jacobian to `columns`, and returns the shifts.
+    fn write_jacobian(
+        &mut self,
+        tape: &Tape,
+        parameters: &[f64],
+        anchor: Option<usize>,
+    ) -> Vec<f64> {
+        let (sample, sqrt_weights) = (self.sample, &self.residuals.sqrt_weights);
+        let (columns, mut shifts) =
+            (self.columns.first(parameters.len()), vec![0.0; parameters.len()]);
+        let variables = &|index| sample.column(index);
+        self.reverse_mode.backward(
+            tape,
+            parameters,
+            variables,
+            is_parameter,
+            |input, adjoint, values| {
+                if let Scale::Parameter(index) = input.scale {
+                    let out = &mut columns[index * sqrt_weights.len()..][..sqrt_weights.len()];
+                    shifts[index] = write_column(
+                        adjoint,
+                        values,
+                        sqrt_weights,
+                        anchor.filter(|_| index > 0),
+                        out,
+                    );
+                }
+            },
+        );
+        shifts
     }
 
     /// The loss for new outer parameters.
@@ -95,9 +160,11 @@ impl<'s, T: Precision> TableObjective<'s, T> {
         (self.residuals.measure() + self.penalty).min(f64::INFINITY)
     }
 
-    /// A Newton step in the outer parameters alone.
-    fn step_outer(&mut self, tape: &Tape, parameters: &mut [f64]) -> Option<f64> {
-        let (sample, Residuals { sqrt_weights, weighted, .. }) = (self.sample, &self.residuals);
+    /// A Newton step in the outer parameters alone. The first is from the likelihood's own start.
+    fn step_outer(&mut self, tape: &Tape, parameters: &mut [f64], is_first: bool) -> Option<f64> {
+        let (sample, latest) =
+            (self.sample, [&self.residuals.sqrt_weights, &self.residuals.weighted]);
+        let [sqrt_weights, weighted] = if is_first { self.start.each_ref() } else { latest };
         let variables = &|index| sample.column(index);
         let ones = Operand {
             values: self.reverse_mode.values(Source::Ones, variables),
@@ -111,7 +178,7 @@ impl<'s, T: Precision> TableObjective<'s, T> {
                     ones,
                     self.reverse_mode.values(part.source, variables),
                     sqrt_weights,
-                    index > 0,
+                    (index > 0).then_some(self.anchor),
                     out,
                 )
             })
@@ -128,14 +195,7 @@ impl<'s, T: Precision> TableObjective<'s, T> {
 
 impl<T: Precision> Objective for TableObjective<'_, T> {
     fn loss(&mut self, tape: &Tape, parameters: &[f64]) -> f64 {
-        let sample = self.sample;
-        let variables = &|index| sample.column(index);
-        self.reverse_mode.forward(tape, parameters, variables);
-        self.ridge.clear();
-        for part in tape.parts.iter().filter(|_| self.prior > 0.0) {
-            let values = self.reverse_mode.values(part.source, variables);
-            self.ridge.push(self.prior * self.residuals.variance(values));
-        }
+        self.forward(tape, parameters);
         self.measure(tape, parameters)
     }
 
@@ -145,19 +205,21 @@ impl<T: Precision> Objective for TableObjective<'_, T> {
 
     /// The outer parameters enter linearly, so least squares finds them at once (variable projection).
     fn solve(&mut self, tape: &Tape, parameters: &mut [f64], is_warm: bool) -> f64 {
-        if !is_warm {
-            parameters[..tape.parts.len()].fill(0.0);
+        if is_warm {
+            let is_defined = self.loss(tape, parameters).is_finite();
+            return is_defined
+                .then(|| self.step_outer(tape, parameters, false))
+                .flatten()
+                .unwrap_or(f64::INFINITY);
         }
-        let mut loss = self.loss(tape, parameters);
-        let (data, config) = (&self.sample.data, &self.sample.data.config.optimiser);
-        for _ in
-            0..if is_warm || data.likelihood.is_quadratic() { 1 } else { config.reweighting_steps }
-        {
+        parameters[..tape.parts.len()].fill(0.0);
+        self.forward(tape, parameters);
+        let (data, mut loss) = (&self.sample.data, f64::INFINITY);
+        let config = &data.config.optimiser;
+        for step in 0..if data.likelihood.is_quadratic() { 1 } else { config.reweighting_steps } {
             let before = loss;
-            if before.is_finite() {
-                loss = self.step_outer(tape, parameters).unwrap_or(f64::INFINITY);
-            }
-            if loss > config.reweighting_progress * before {
+            loss = self.step_outer(tape, parameters, step == 0).unwrap_or(f64::INFINITY);
+            if loss >= config.reweighting_progress * before {
                 break;
             }
         }
@@ -165,28 +227,10 @@ impl<T: Precision> Objective for TableObjective<'_, T> {
     }
 
     fn linearize(&mut self, tape: &Tape, parameters: &[f64]) -> Option<NormalEquations> {
-        let (sample, Residuals { sqrt_weights, weighted, .. }) = (self.sample, &self.residuals);
-        let (columns, mut shifts) =
-            (self.columns.first(parameters.len()), vec![0.0; parameters.len()]);
-        self.reverse_mode.backward(
-            tape,
-            parameters,
-            &|index| sample.column(index),
-            is_parameter,
-            |input, adjoint, values| {
-                if let Scale::Parameter(index) = input.scale {
-                    shifts[index] = write_column(
-                        adjoint,
-                        values,
-                        sqrt_weights,
-                        index > 0,
-                        &mut columns[index * sqrt_weights.len()..][..sqrt_weights.len()],
-                    );
-                }
-            },
-        );
+        let shifts = self.write_jacobian(tape, parameters, Some(self.anchor));
+        let jacobian = Jacobian { columns: self.columns.first(parameters.len()), shifts: &shifts };
         Some(
-            NormalEquations::new(Jacobian { columns, shifts: &shifts }, weighted)?
+            NormalEquations::new(jacobian, &self.residuals.weighted)?
                 .with_prior(&self.ridge, parameters),
         )
     }
@@ -195,36 +239,12 @@ impl<T: Precision> Objective for TableObjective<'_, T> {
         self.residuals.outputs.iter().map(|output| output.to_f64()).collect()
     }
 
-    /// Risky if a divisor takes both signs, or the formula runs far from the target on a probe.
-    fn is_risky(&mut self, tape: &Tape, parameters: &[f64]) -> bool {
-        let sample = self.sample;
-        let (rows, probes) = (&|index| sample.column(index), &|index| sample.probe(index));
-        self.probe_mode.forward(tape, parameters, probes);
-        self.probe_mode.total(tape, parameters, probes, &mut self.probe_outputs);
-        let (low, high) = sample.plausible(sample.data.config.stability.margin);
-        let (low, high) = (T::from_f64(low), T::from_f64(high));
-        if !all(&self.probe_outputs, |output| (output >= low) & (output <= high)) {
-            return true;
+    fn support(&mut self, tape: &Tape, parameters: &[f64], has_offset: bool) -> Vec<[Support; 2]> {
+        self.write_jacobian(tape, parameters, has_offset.then_some(self.anchor));
+        let columns = self.columns.first(parameters.len());
+        if !has_offset {
+            columns[..self.sample.width()].fill(T::zeroed());
         }
-        let mut divisors = tape
-            .steps
-            .iter()
-            .filter(|step| step.function == Function::Div)
-            .map(|step| step.inputs[1].source)
-            .peekable();
-        if divisors.peek().is_some() {
-            self.reverse_mode.forward(tape, parameters, rows);
-        }
-        divisors.any(|divisor| {
-            let columns =
-                [self.reverse_mode.values(divisor, rows), self.probe_mode.values(divisor, probes)];
-            let is_positive = columns[0][0] > T::zeroed();
-            !columns.iter().all(|values| all(values, |value| (value > T::zeroed()) == is_positive))
-        })
+        jackknife(columns, &self.residuals.weighted, parameters, self.sample.rows.len())
     }
-}
-
-/// With no early exit, this runs on whole vectors.
-fn all<T: Real>(values: &[T], holds: impl Fn(T) -> bool) -> bool {
-    vectorized!(values.iter().fold(true, |all, &value| all & holds(value)))
 }

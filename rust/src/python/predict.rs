@@ -1,6 +1,8 @@
-//! The estimators' predictions of systems.
+//! What the estimators predict with, beyond evaluating trees.
 
-use numpy::PyArray1;
+use std::collections::HashMap;
+
+use numpy::{PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
@@ -8,8 +10,37 @@ use super::arrays::number_table;
 use super::tree::PyTree;
 use super::workers;
 use crate::Name;
-use crate::error::require;
+use crate::error::{invalid, require};
 use crate::eval::forecast::Forecast;
+use crate::eval::interval::Interval;
+use crate::regression::{Uncertainty, domain};
+
+/// A tree that computes what a model predicts, given the ends of each column's domain.
+#[pyfunction]
+pub fn guarded(
+    tree: &PyTree,
+    domain: HashMap<String, (f64, f64)>,
+    is_law: bool,
+) -> PyResult<PyTree> {
+    let side = |name: Name| domain.get(name.as_str()).map(|&(low, high)| Interval { low, high });
+    Ok(PyTree(domain::guarded(&tree.0, side, is_law)?))
+}
+
+/// For each row, the deviation of a new target from `predicted`. `uncertainty` is JSON.
+#[pyfunction]
+pub fn deviations<'py>(
+    tree: &PyTree,
+    uncertainty: &str,
+    columns: &Bound<'py, PyDict>,
+    predicted: PyReadonlyArray1<f64>,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let uncertainty: Uncertainty =
+        serde_json::from_str(uncertainty).map_err(|error| invalid!("{error}"))?;
+    let predicted = predicted.as_array().to_vec();
+    let table = number_table(columns, predicted.len(), 0)?;
+    let deviations = columns.py().detach(|| uncertainty.deviations(&tree.0, &table, &predicted))?;
+    Ok(PyArray1::from_vec(columns.py(), deviations))
+}
 
 /// The column `output` as `tree` predicts it after its first `known` rows: `steps` ahead, or in a free run.
 #[pyfunction]

@@ -1,0 +1,123 @@
+//! How much single rows decide: leverages, and jackknife errors of the parameters.
+
+use nalgebra::{DMatrix, DVector};
+
+use crate::eval::Operand;
+use crate::eval::derivatives::add_scaled;
+use crate::vector::{Lanes, Real, sums, vectorized};
+
+fn dot<T: Real>(a: &[T], b: &[T]) -> f64 {
+    vectorized!(zero: T => sums(zero, a.len(), #[inline(always)] |at, [sum]| {
+        [zero.load(&a[at..]).fused(zero.load(&b[at..]), sum)]
+    }))[0]
+}
+
+/// Takes the part along `unit` off `column`, and returns its length.
+fn project_out<T: Real>(unit: &[T], column: &mut [T]) -> f64 {
+    let length = dot(unit, column);
+    add_scaled(Operand { values: unit, scale: T::from_f64(-length) }, column);
+    length
+}
+
+/// The share of a length, or of 1, below which this precision cannot be trusted.
+fn resolution<T: Real>() -> f64 {
+    libm::exp2(-0.6 * f64::from(T::FRACTION_BITS))
+}
+
+/// Makes the columns orthonormal by modified Gram-Schmidt, and returns the triangular factor R.
+/// A column that depends on earlier ones becomes 0, as does its place on R's diagonal.
+pub fn orthonormalise<T: Real>(columns: &mut [T], width: usize) -> DMatrix<f64> {
+    let count = columns.len() / width;
+    let mut factor = DMatrix::zeros(count, count);
+    for index in 0..count {
+        let (earlier, rest) = columns.split_at_mut(index * width);
+        let column = &mut rest[..width];
+        let whole = dot(column, column).sqrt();
+        for (other, unit) in earlier.chunks_exact(width).enumerate() {
+            factor[(other, index)] = project_out(unit, column);
+        }
+        let length = dot(column, column).sqrt();
+        if length > resolution::<T>() * whole && length.is_finite() {
+            factor[(index, index)] = length;
+            let scale = T::from_f64(1.0 / length);
+            vectorized!(column.iter_mut().for_each(|value| *value = *value * scale));
+        } else {
+            column.fill(T::zeroed());
+        }
+    }
+    factor
+}
+
+/// One less each row's leverage, given orthonormal columns. A row's leave-one-out error is its
+/// residual over this.
+pub fn remainders<T: Real>(units: &[T], width: usize) -> Vec<T> {
+    let (mut remainders, least) = (vec![T::from_f64(1.0); width], T::from_f64(resolution::<T>()));
+    vectorized!(for unit in units.chunks_exact(width) {
+        for (remainder, &value) in remainders.iter_mut().zip(unit) {
+            *remainder = *remainder - value * value;
+        }
+    });
+    remainders.iter_mut().for_each(|value| *value = value.if_below(least, least, *value));
+    remainders
+}
+
+/// What the rows say of one parameter.
+pub struct Support {
+    /// The rise in the loss if it were 0.
+    pub gain: f64,
+    /// Its square over its jackknife variance (MacKinnon and White 1985).
+    pub squared_t: f64,
+}
+
+/// For each parameter but the offset: with the others held, and with them free. A term of several
+/// parameters that rests on a row shows in the first, and one that is much like another term in the
+/// second.
+///
+/// `columns` is the weighted Jacobian. Its first is the offset's, or 0 if there is none. `rows`
+/// counts those that are not padding.
+pub fn jackknife<T: Real>(
+    columns: &mut [T],
+    residuals: &[T],
+    parameters: &[f64],
+    rows: usize,
+) -> Vec<[Support; 2]> {
+    let width = residuals.len();
+    let factor = orthonormalise(columns, width);
+    let mut errors = residuals.to_vec();
+    columns.chunks_exact(width).for_each(|unit| _ = project_out(unit, &mut errors));
+    let variance = T::from_f64(dot(residuals, residuals) / rows as f64);
+    for (error, remainder) in errors.iter_mut().zip(remainders(columns, width)) {
+        // An error below its expected size is luck, which a search would soon find.
+        let square = *error * *error / remainder;
+        *error = square.if_below(variance, variance, square) / remainder;
+    }
+    // The mean square of the errors along a mix of the orthonormal columns.
+    let mut direction = vec![T::zeroed(); width];
+    let mut variance_along = |mix: DVector<f64>| {
+        direction.fill(T::zeroed());
+        for (unit, &share) in
+            columns.chunks_exact(width).zip(&mix.normalize()).filter(|part| *part.1 != 0.0)
+        {
+            add_scaled(Operand { values: unit, scale: T::from_f64(share) }, &mut direction);
+        }
+        vectorized!(direction.iter_mut().for_each(|value| *value = *value * *value));
+        dot(&direction, &errors)
+    };
+    let mut regular = factor.clone();
+    (0..parameters.len())
+        .filter(|&at| factor[(at, at)] == 0.0)
+        .for_each(|at| regular[(at, at)] = f64::INFINITY);
+    let mut inverse = DMatrix::identity(parameters.len(), parameters.len());
+    regular.solve_upper_triangular_mut(&mut inverse);
+    let support = |at: usize| {
+        let (mut held, free) = (factor.column(at).into_owned(), inverse.row(at).transpose());
+        held[0] = 0.0;
+        [(held.norm_squared(), held), (1.0 / free.norm_squared(), free)].map(
+            |(information, mix)| {
+                let gain = parameters[at] * parameters[at] * information;
+                Support { gain, squared_t: gain / variance_along(mix) }
+            },
+        )
+    };
+    (1..parameters.len()).map(support).collect()
+}

@@ -1,0 +1,81 @@
+//! The search on a table: restarts, then one long stage, with the noise model chosen on the way.
+
+use super::dataset::Dataset;
+use super::noise::Noise;
+use super::stages::{Allowance, Fit, Outcome};
+use crate::{Result, Tree};
+
+impl Outcome {
+    /// The best tree and a few of other sizes, as the best under one noise model may be junk under
+    /// another.
+    fn representatives(&self, count: usize) -> impl Iterator<Item = Tree> {
+        let spaced = (1..count).filter_map(move |at| self.trees.get(at * self.trees.len() / count));
+        self.best.iter().chain(spaced).cloned()
+    }
+}
+
+impl Fit<'_> {
+    /// `first` has the likelihood that `noise` starts with. Returns the data as they are fitted in
+    /// the end, too.
+    pub(super) fn explore(
+        &mut self,
+        first: &Dataset,
+        noise: &Noise,
+        until: Allowance,
+    ) -> Result<(Outcome, Dataset)> {
+        let (config, initial) = (&first.config, self.options.initial.clone());
+        let (schedule, long) = (config.schedule, (config.search, usize::MAX));
+        let (max_size, seed) = (self.options.max_size, self.options.seed);
+        let adapt = |pilots: &[Tree]| noise.adapt(first, pilots, max_size, seed);
+        let (mut seeds, mut pilots) = (initial.clone(), initial.clone());
+        let mut data = if matches!(noise, Noise::Robust) { adapt(&pilots)? } else { first.clone() };
+        let (end, mut restarts, mut is_exact) =
+            (self.share(schedule.restart_share, until, 0.0), 0, false);
+        self.failed_rows.clear();
+        while schedule.restart_share > 0.0
+            && !is_exact
+            && self.has_room(end, schedule.restart_evaluations)
+        {
+            if restarts == 1 {
+                data = adapt(&pilots)?;
+            }
+            let evaluations = Some(self.evaluations + schedule.restart_evaluations);
+            let size = schedule.restart_sizes[restarts % schedule.restart_sizes.len()];
+            let mut outcome = self.stage(
+                &data,
+                (config.restart, size),
+                &initial,
+                Allowance { evaluations, ..end },
+            )?;
+            self.validate(&data, &mut outcome)?;
+            pilots.extend(outcome.representatives(1));
+            pilots.drain(..pilots.len().saturating_sub(config.noise.pilots));
+            seeds.extend(outcome.trees.into_iter().rev().take(schedule.restart_seeds));
+            (restarts, is_exact) = (restarts + 1, outcome.is_exact);
+        }
+        if !is_exact && self.has_time(until) {
+            data = adapt(&pilots)?;
+            // Rows that look like outliers may follow a rule, which least squares is keenest to find.
+            let ignores_rows =
+                data.rows.len() < first.rows.len() || data.likelihood.tail_scale().is_some();
+            if ignores_rows && matches!(noise, Noise::Auto) && schedule.pilot_share > 0.0 {
+                let pilot =
+                    self.stage(first, long, &seeds, self.share(schedule.pilot_share, until, 0.0))?;
+                pilots.extend(pilot.representatives(config.noise.pilots));
+                seeds.extend(pilot.trees);
+                data = adapt(&pilots)?;
+            }
+        }
+        loop {
+            let mut outcome = self.stage(&data, long, &seeds, until)?;
+            if outcome.is_exact && !self.validate(&data, &mut outcome)? && self.has_room(until, 1) {
+                seeds = outcome.trees;
+                continue;
+            }
+            if self.has_time(self.options.budget) && !(is_exact && restarts == 1) {
+                data = adapt(&outcome.representatives(config.noise.pilots).collect::<Vec<_>>())?;
+            }
+            return Ok((outcome, data));
+        }
+    }
+}
