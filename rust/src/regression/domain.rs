@@ -3,7 +3,7 @@
 //! Stored models predict by [`guarded`], so a change to it needs a new version of the model file.
 
 use super::config::Config;
-use crate::Function::{Div, Log, Max, Min, Mul, Pow, ProtectedDiv, Sqrt};
+use crate::Function::*;
 use crate::error::invalid;
 use crate::eval::interval::Interval;
 use crate::optimize::clean;
@@ -11,10 +11,16 @@ use crate::{Function, Kind, Name, Node, Result, Tree};
 
 /// A law holds for inputs up to this many times the largest seen.
 const REACH: f64 = 1e9;
-/// A part that could pass this is held,
+/// If a call could pass this, its arguments are held,
 const OVERFLOW: f64 = 1e300;
-/// to this or to [`REACH`] times its values in the domain.
-const HELD: f64 = 1e60;
+/// to this or to [`REACH`] times their values in the domain.
+const HELD: f64 = 1e90;
+/// The largest logarithm of a power or an exponential.
+const LARGEST_LOG: f64 = 600.0;
+/// A sum that is not 0 is at least this share of either term.
+const ROUNDING: f64 = 1e-17;
+/// A divisor this small may count as 0.
+const NEGLIGIBLE: f64 = 1e-100;
 
 /// A little more than `range`, with short ends. A column of one sign keeps it.
 pub fn around(range: Interval, config: &Config) -> Interval {
@@ -36,15 +42,30 @@ fn power_of_ten(value: f64) -> f64 {
 }
 
 /// A subtree, with bounds on it over the domain and over all inputs.
+#[derive(Clone)]
 struct Part {
     nodes: Vec<Node>,
     inside: Interval,
     anywhere: Interval,
+    /// No value but 0 is smaller than this.
+    least: f64,
+    /// Whether `anywhere` holds to the last digit, as it need not after an elementary function.
+    is_exact: bool,
 }
 
 impl Part {
+    fn leaf(node: Node, inside: Interval, anywhere: Interval) -> Self {
+        let least = anywhere.magnitude().low;
+        Self { nodes: vec![node], inside, anywhere, least, is_exact: true }
+    }
+
     fn constant(value: f64) -> Self {
-        Self { nodes: vec![Node::constant(value)], inside: value.into(), anywhere: value.into() }
+        Self::leaf(Node::constant(value), value.into(), value.into())
+    }
+
+    fn input(kind: Kind, domain: Interval, extrapolates: bool) -> Self {
+        let limits = if extrapolates { beyond(domain, 0.0) } else { domain };
+        Self::leaf(kind.into(), domain, either_sign(f64::MAX)).within(limits)
     }
 
     fn call(function: Function, arguments: &[&Self]) -> Self {
@@ -52,45 +73,154 @@ impl Part {
             function
                 .bounds([0, 1, 2].map(|at| arguments.get(at).map_or(0.0.into(), |part| of(part))))
         };
+        let (inside, anywhere) = (bounds(|part| part.inside), bounds(|part| part.anywhere));
+        let terms = arguments.iter().filter(|_| matches!(function, Add | Sub));
+        let least = terms.map(|term| ROUNDING * term.anywhere.magnitude().low).fold(0.0, f64::max);
+        let is_elementary =
+            matches!(function, Pow | Exp | Log | ProtectedLog | Sin | Cos | Tan | Tanh);
         let nodes = arguments.iter().flat_map(|part| part.nodes.iter().copied());
         Self {
             nodes: [function.into()].into_iter().chain(nodes).collect(),
-            inside: bounds(|part| part.inside),
-            anywhere: bounds(|part| part.anywhere),
+            inside,
+            anywhere,
+            least: least.max(anywhere.magnitude().low),
+            is_exact: !is_elementary && arguments.iter().all(|part| part.is_exact),
         }
     }
 
-    fn at_least(&self, low: f64) -> Self {
-        Self::call(Max, &[self, &Self::constant(low)])
+    fn size(&self) -> f64 {
+        self.anywhere.magnitude().high
     }
 
-    /// It must not be NaN.
-    fn within(&self, limits: Interval) -> Self {
-        let held = Self::call(Min, &[&self.at_least(limits.low), &Self::constant(limits.high)]);
-        Self { anywhere: limits, ..held }
+    fn is_safe(&self) -> bool {
+        self.size() < OVERFLOW
     }
 
-    /// Held at 0, or just above it.
+    /// Held at those of the limits that it could pass. It must not be NaN.
+    fn within(&self, Interval { low, high }: Interval) -> Self {
+        let mut held = self.clone();
+        if !self.anywhere.is_defined() {
+            held.anywhere = either_sign(f64::INFINITY);
+        }
+        if held.anywhere.low < low {
+            held = Self::call(Max, &[&held, &Self::constant(low)]);
+        }
+        if held.anywhere.high > high {
+            held = Self::call(Min, &[&held, &Self::constant(high)]);
+        }
+        held
+    }
+
+    /// As [`within`](Self::within), but its values in the domain stay if `call` is finite on those.
+    fn towards(&self, low: f64, high: f64, call: &Self) -> Self {
+        let limits = Interval { low, high };
+        self.within(if call.inside.is_finite() { limits.hull(self.inside) } else { limits })
+    }
+
+    fn moderate(&self) -> Self {
+        self.within(beyond(self.inside, HELD))
+    }
+
+    /// Held at 0, or just above it, unless it is there already.
     fn positive(&self, may_be_zero: bool) -> Self {
-        let least = if self.inside.low > 0.0 { self.inside.low / REACH } else { 0.0 };
-        self.at_least(if may_be_zero { 0.0 } else { power_of_ten(least) })
+        let Interval { low, high } = self.anywhere;
+        let margin = if self.is_exact { 0.0 } else { 1e-12 * high.min(1.0) };
+        if low > margin || (low == 0.0 && may_be_zero && self.is_exact) {
+            return self.clone();
+        }
+        let least = if may_be_zero { 0.0 } else { power_of_ten(self.inside.low.max(0.0) / REACH) };
+        Self::call(Max, &[self, &Self::constant(least)])
     }
 
-    fn finite(self) -> Self {
-        if self.anywhere.magnitude().high < OVERFLOW {
-            return self;
+    fn quotient(&self, function: Function, divisor: &Self) -> Self {
+        let mut divisor = divisor.clone();
+        if self.size() >= OVERFLOW * divisor.least {
+            // Adding and subtracting it rounds a tiny divisor to 0, and changes no other.
+            let sizes = divisor.inside.magnitude();
+            let usual = if sizes.low > 0.0 { sizes.low } else { sizes.high / REACH.powi(4) };
+            let tiny = Self::constant(power_of_ten(NEGLIGIBLE.min(usual * ROUNDING / REACH)));
+            divisor = Self::call(Sub, &[&Self::call(Add, &[&divisor, &tiny]), &tiny]);
         }
-        let limit = power_of_ten((REACH * self.inside.magnitude().high).max(HELD));
-        self.within(Interval { low: -limit, high: limit })
+        let is_safe = self.size() < OVERFLOW * divisor.least;
+        let dividend = if is_safe { self.clone() } else { self.moderate() };
+        if !divisor.anywhere.contains(0.0) {
+            return Self::call(function, &[&dividend, &divisor]);
+        }
+        let anywhere = either_sign((dividend.size() / divisor.least).max(1.0));
+        Self { anywhere, ..Self::call(ProtectedDiv, &[&dividend, &divisor]) }
     }
+
+    fn power(&self, exponent: &Self) -> Self {
+        let Interval { low, high } = exponent.anywhere;
+        let is_whole = low == high && low.fract() == 0.0;
+        if is_whole && low < 0.0 && self.anywhere.contains(0.0) {
+            return Self::constant(1.0).quotient(Div, &self.power(&Self::constant(-low)).finite());
+        }
+        let base = if is_whole { self.clone() } else { self.positive(low > 0.0) };
+        let plain = Self::call(Pow, &[&base, exponent]);
+        if plain.is_safe() {
+            return plain;
+        }
+        if low < high && !plain.inside.is_finite() {
+            // Limits on each side alone would change ordinary values.
+            let logarithm = Self::guarded(Mul, &[exponent.clone(), Self::guarded(Log, &[base])]);
+            return Self::guarded(Exp, &[logarithm]);
+        }
+        // How far one side may go in each direction, given how far the other does.
+        let room = |others: Interval| {
+            [-others.low, others.high].map(|end| LARGEST_LOG / end.max(f64::MIN_POSITIVE))
+        };
+        let [down, up] = room(base.anywhere.magnitude().map(libm::log));
+        let exponent = if low < high { &exponent.towards(-down, up, &plain) } else { exponent };
+        let [down, up] = room(exponent.anywhere);
+        let (smallest, largest) = (libm::exp(-down), libm::exp(up));
+        let base =
+            base.towards(if is_whole && low > 0.0 { -largest } else { smallest }, largest, &plain);
+        Self::call(Pow, &[&base, exponent])
+    }
+
+    /// The last resort, for a formula whose values are near overflow even in the domain.
+    fn finite(self) -> Self {
+        if self.is_safe() { self } else { self.moderate() }
+    }
+
+    /// The call, with its arguments held where it would be undefined or would overflow. Holding
+    /// only its result would not do for SQL and spreadsheets, which have no infinity.
+    fn guarded(function: Function, arguments: &[Self]) -> Self {
+        let (first, last) = (&arguments[0], &arguments[arguments.len() - 1]);
+        let plain = Self::call(function, &arguments.iter().collect::<Vec<_>>());
+        let part = match function {
+            Sqrt | Log => Self::call(function, &[&first.positive(function == Sqrt)]),
+            Div | ProtectedDiv => first.quotient(function, last),
+            Pow => first.power(last),
+            Aq if last.size().powi(2) >= OVERFLOW => Self::call(Aq, &[first, &last.moderate()]),
+            _ if plain.is_safe() => plain,
+            Exp => Self::call(Exp, &[&first.towards(f64::MIN, LARGEST_LOG, &plain)]),
+            Mul => Self::call(Mul, &[&first.moderate(), &last.moderate()]),
+            Square | Cube => Self::call(function, &[&first.moderate()]),
+            _ => plain,
+        };
+        part.finite()
+    }
+}
+
+fn either_sign(size: f64) -> Interval {
+    Interval { low: -size, high: size }
+}
+
+/// Round limits that are far beyond `values`, and at least `least` from 0.
+fn beyond(values: Interval, least: f64) -> Interval {
+    let size = values.magnitude().high;
+    let round = power_of_ten((REACH * size).max(least));
+    either_sign(if size.is_finite() { round.max(size) } else { round })
 }
 
 /// A tree that has the values of `tree` wherever those are defined within the domain, and is finite
 /// on every finite row.
 ///
-/// Each input is held to its `domain`, unless the formula `extrapolates`. Then, as where a formula
-/// has a pole, the argument of a root, power or logarithm is held positive, a quotient by 0 is 1,
-/// and nothing overflows.
+/// Each input is held to its `domain`, or if the formula `extrapolates` to [`REACH`] times that.
+/// Then, where bounds show a need, the argument of a root, power or logarithm is held positive, a
+/// quotient by 0 is 1, and nothing overflows.
 pub fn guarded(
     tree: &Tree,
     domain: impl Fn(Name) -> Option<Interval>,
@@ -102,41 +232,17 @@ pub fn guarded(
             .filter(is_sound)
             .ok_or_else(|| invalid!("the column {name:?} has no domain"))?;
     }
-    let root = tree.fold(|node, arguments: &[Part]| {
-        let function = match node.kind {
-            Kind::Function(function) => function,
-            Kind::Variable { name, .. } => {
-                let inside = domain(name).expect("it was checked");
-                let reach =
-                    power_of_ten(REACH * inside.magnitude().high).max(inside.magnitude().high);
-                let limits =
-                    if extrapolates { Interval { low: -reach, high: reach } } else { inside };
-                let held =
-                    Part { nodes: vec![node.kind.into()], inside, anywhere: limits }.within(limits);
-                let is_plain = node.number == 1.0;
-                return if is_plain {
-                    held
-                } else {
-                    Part::call(Mul, &[&Part::constant(node.number), &held]).finite()
-                };
+    let root = tree.fold(|node, arguments: &[Part]| match node.kind {
+        Kind::Function(function) => Part::guarded(function, arguments),
+        Kind::Variable { name, .. } => {
+            let input = Part::input(node.kind, domain(name).expect("it was checked"), extrapolates);
+            match node.number {
+                1.0 => input,
+                -1.0 => Part::call(Neg, &[&input]),
+                coefficient => Part::guarded(Mul, &[Part::constant(coefficient), input]),
             }
-            _ => return Part::constant(node.number),
-        };
-        let (first, last) = (&arguments[0], &arguments[arguments.len() - 1]);
-        // With a margin for the last digits, in which bounds may be off.
-        let is_positive = first.anywhere.low > 1e-12 * first.anywhere.high.min(1.0);
-        let is_whole = last.anywhere.width() == 0.0 && last.anywhere.low.fract() == 0.0;
-        let part = match function {
-            Sqrt | Log if !is_positive => {
-                Part::call(function, &[&first.positive(function == Sqrt)])
-            }
-            Pow if !is_positive && !is_whole => {
-                Part::call(Pow, &[&first.positive(last.anywhere.low > 0.0), last])
-            }
-            Div if last.anywhere.contains(0.0) => Part::call(ProtectedDiv, &[first, last]),
-            _ => Part::call(function, &arguments.iter().collect::<Vec<_>>()),
-        };
-        part.finite()
+        }
+        _ => Part::constant(node.number),
     });
     Tree::new(root.nodes)
 }
