@@ -34,12 +34,14 @@ __all__ = [
     "as_trees",
     "best_matches",
     "checked_families",
+    "checked_uncertainty",
     "compare",
     "deviations",
     "drawing",
     "entropy",
     "evaluate",
     "example_table",
+    "export",
     "fit",
     "forecast",
     "functions",
@@ -275,6 +277,16 @@ def fit(
     watcher: object,
 ) -> dict[str, Any]: ...
 def guarded(tree: Tree, domain: dict[str, tuple[float, float]], is_law: bool) -> Tree: ...
+def export(
+    language: str,
+    trees: Iterable[Tree],
+    labels: Sequence[object],
+    columns: Sequence[str],
+    name: str | None,
+    cells: Mapping[str, str] | Iterable[str] | None,
+    first_row: int | None,
+) -> str: ...
+def checked_uncertainty(tree: Tree, uncertainty: str) -> str: ...
 def deviations(tree: Tree, uncertainty: str, columns: Columns, predicted: Floats) -> Floats: ...
 def forecast(
     tree: Tree, columns: Columns, output: str, rows: int, known: int, steps: int | None

@@ -2,8 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::model::Model;
+use super::steps::{Steps, Stepwise};
 use super::table::{Template, row};
-use super::writer::{Notation, Piece, fill, operand, write};
+use super::writer::{Notation, Piece, fill, operand, substitute};
 use super::{grouped, is_digits, is_word, literal};
 use crate::error::{invalid, require};
 use crate::{Function, Name, Result, Tree};
@@ -12,8 +14,11 @@ use crate::{Function, Name, Result, Tree};
 const MAX_CHARACTERS: usize = 8192;
 const MAX_NESTING: usize = 64;
 const MAX_COLUMNS: usize = 16_384;
+const MAX_NAMES: usize = 126;
+const MAX_TEXT: usize = 255;
 
 /// Where a sheet has the variables.
+#[derive(Clone)]
 pub enum Cells {
     /// x0, x1, … are columns A, B, …; other names are in order of first use.
     Default,
@@ -26,8 +31,18 @@ pub enum Cells {
 /// A formula for Excel, LibreOffice or Google Sheets, to fill down a column. Unless its cells are
 /// named, it is for the first row from `first_row` on that has all its lags.
 pub fn excel(tree: &Tree, cells: Cells, first_row: u32) -> Result<String> {
+    formula(tree.into(), cells, first_row, false)
+}
+
+/// As [`excel`]. Where that would pass a limit, `LET` names the parts, which needs Excel 2021.
+pub fn excel_of_any_length(model: Model, cells: Cells, first_row: u32) -> Result<String> {
+    formula(model, cells.clone(), first_row, false)
+        .or_else(|_| formula(model, cells, first_row, true))
+}
+
+fn formula(model: Model, cells: Cells, first_row: u32, has_steps: bool) -> Result<String> {
     require!(first_row >= 1, "first_row must be at least 1, not {first_row}");
-    let (names, row) = (tree.names(), first_row as usize + tree.max_lag());
+    let (names, row) = (model.names(), first_row as usize + model.max_lag());
     let in_columns = |columns: Vec<(Name, usize)>| -> Result<HashMap<Name, String>> {
         let cell = |(name, column)| Ok((name, format!("{}{row}", letters(column)?)));
         columns.into_iter().map(cell).collect()
@@ -37,14 +52,31 @@ pub fn excel(tree: &Tree, cells: Cells, first_row: u32) -> Result<String> {
         Cells::Header(header) => in_columns(header_columns(&names, &header)?)?,
         Cells::Named(cells) => cells,
     };
-    let mut excel = Excel { cells, references: HashSet::new() };
-    let root = write(&mut excel, tree, None)?;
-    let text = operand(&excel, &root, "number");
+    let mut excel = Excel { cells, references: HashSet::new(), has_steps, steps: Steps::default() };
+    let pieces = model.pieces(&mut excel)?;
+    let mut text = excel.prediction(pieces, &model.literals(quoted, ["FALSE", "TRUE"]));
+    let steps: Vec<_> =
+        excel.steps.list.iter().map(|(name, step)| format!("{name}, {step}")).collect();
+    if !steps.is_empty() {
+        text = format!("LET({}, {text})", steps.join(", "));
+    }
+    require!(
+        text.chars().count() < MAX_CHARACTERS && steps.len() <= MAX_NAMES,
+        "the excel formula would exceed its limit of {} characters or {MAX_NAMES} names",
+        grouped(MAX_CHARACTERS)
+    );
     require!(
         nesting(&text) <= MAX_NESTING,
         "a spreadsheet formula may nest at most {MAX_NESTING} functions"
     );
     Ok(format!("={text}"))
+}
+
+/// Long text is joined from parts. A letter may count twice, as Excel measures UTF-16.
+fn quoted(text: &str) -> String {
+    let letters: Vec<char> = text.chars().collect();
+    let part = |letters: &[char]| String::from_iter(letters).replace('"', "\"\"");
+    format!("\"{}\"", letters.chunks(MAX_TEXT / 2).map(part).collect::<Vec<_>>().join("\"&\""))
 }
 
 fn default_columns(names: &[Name]) -> Vec<(Name, usize)> {
@@ -93,15 +125,18 @@ fn split_reference(cell: &str) -> Option<(&str, u64)> {
 /// The most function calls that are open at once.
 fn nesting(text: &str) -> usize {
     let (mut depths, mut deepest) = (vec![0], 0);
-    // Every second part is a sheet's name.
-    for part in text.split('\'').step_by(2) {
-        for (at, bracket) in part.match_indices(['(', ')']) {
-            if bracket == "(" {
-                let is_call = part[..at].ends_with(|last: char| last.is_ascii_uppercase());
+    // Labels and the names of sheets are in quotes, and may hold brackets.
+    let mut quote = None;
+    for (at, letter) in text.char_indices() {
+        match (quote, letter) {
+            (Some(open), _) if open == letter => quote = None,
+            (None, '\'' | '"') => quote = Some(letter),
+            (None, '(') => {
+                let is_call = text[..at].ends_with(|last: char| last.is_ascii_uppercase());
                 depths.push(depths[depths.len() - 1] + usize::from(is_call));
-            } else {
-                deepest = deepest.max(depths.pop().unwrap_or(0));
             }
+            (None, ')') => deepest = deepest.max(depths.pop().unwrap_or(0)),
+            _ => {}
         }
     }
     deepest
@@ -111,6 +146,37 @@ struct Excel {
     cells: HashMap<Name, String>,
     /// The cells and defined names that have been written.
     references: HashSet<String>,
+    has_steps: bool,
+    steps: Steps,
+}
+
+impl Excel {
+    fn prediction(&mut self, pieces: Vec<Piece>, labels: &[String]) -> String {
+        let is_named = self.has_steps && pieces.len() > 1;
+        let text = |piece| {
+            let piece = if is_named { self.named(piece) } else { piece };
+            operand(self, &piece, "number")
+        };
+        let mut scores: Vec<_> = pieces.into_iter().map(text).collect();
+        match labels {
+            [] => scores.remove(0),
+            [first, second] => format!("IF({} > 0, {second}, {first})", scores[0]),
+            _ => {
+                let cases =
+                    scores.iter().zip(labels).map(|(one, label)| format!(", {one}, {label}"));
+                format!("SWITCH(MAX({}){})", scores.join(", "), cases.collect::<String>())
+            }
+        }
+    }
+}
+
+impl Stepwise for Excel {
+    /// `t1` is a cell.
+    const PREFIX: &str = "_t";
+
+    fn steps(&mut self) -> &mut Steps {
+        &mut self.steps
+    }
 }
 
 impl Notation for Excel {
@@ -147,19 +213,23 @@ impl Notation for Excel {
         if self.references.contains(&text) { format!("1*{text}") } else { text }
     }
 
-    fn call(&mut self, function: Function, arguments: Vec<Piece>) -> Piece {
-        let (Function::Pow, [base, exponent]) = (function, arguments.as_slice()) else {
-            return fill(self, function, arguments);
-        };
+    fn call(&mut self, function: Function, mut arguments: Vec<Piece>) -> Piece {
         // The tests that a power needs are decided here if its exponent is a number.
-        let known = exponent.text.parse::<f64>().ok();
-        let Some(known) = known.filter(|known| known.is_finite() && *known != 0.0) else {
-            return fill(self, function, arguments);
+        let exponent = arguments.last().and_then(Piece::as_number);
+        let Some(known) = exponent.filter(|&known| function == Function::Pow && known != 0.0)
+        else {
+            return match self.has_steps {
+                true => self.call_in_steps(function, arguments),
+                false => fill(self, function, arguments),
+            };
         };
-        let power = format!("POWER({}, {})", operand(self, base, ""), exponent.text);
-        Piece::atom(match known.fract() {
-            0.0 => power,
-            _ => format!("IF({} < 0, NA(), {power})", operand(self, base, "number")),
-        })
+        let template = Template::from(match known.fract() {
+            0.0 => "POWER($a, $b)",
+            _ => "IF($a:number < 0, NA(), POWER($a, $b))",
+        });
+        if self.has_steps {
+            arguments = self.shortened(template, arguments);
+        }
+        substitute(self, template, &arguments)
     }
 }

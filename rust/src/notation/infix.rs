@@ -2,15 +2,23 @@
 
 use super::read::{alias, named_number, whole_power};
 use super::table::{Template, row};
-use super::writer::{Notation, Piece, fill, write};
+use super::writer::{Notation, Piece, fill, substitute, write};
 use crate::{Function, Kind, Name, Result, Tree};
 
 /// Text that [`Tree::from_infix`] and SymPy read. `digits` rounds the numbers, for display only.
 pub fn infix(tree: &Tree, digits: Option<usize>) -> Result<String> {
-    Ok(write(&mut Infix, tree, digits)?.text)
+    Ok(write(&mut Infix { is_for_sympy: true }, tree, digits)?.text)
 }
 
-struct Infix;
+/// As [`infix`]. SymPy's form of protected division repeats the divisor, so `pdiv` is written where
+/// that would be too long.
+pub fn infix_of_any_length(tree: &Tree) -> Result<String> {
+    infix(tree, None).or_else(|_| Ok(write(&mut Infix { is_for_sympy: false }, tree, None)?.text))
+}
+
+struct Infix {
+    is_for_sympy: bool,
+}
 
 impl Notation for Infix {
     const NAME: &str = "infix";
@@ -31,6 +39,9 @@ impl Notation for Infix {
     }
 
     fn call(&mut self, function: Function, mut arguments: Vec<Piece>) -> Piece {
+        if function == Function::ProtectedDiv && !self.is_for_sympy {
+            return substitute(self, "pdiv($a, $b)".into(), &arguments);
+        }
         if function == Function::Pow && whole_power(&arguments[1].text).is_some() {
             // x**3 is read as `cube`, which rounds differently.
             arguments[1].text += ".0";

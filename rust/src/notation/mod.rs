@@ -3,26 +3,32 @@
 //! `table` says how each function is written in each language, and `writer` fills its templates.
 //! A language is a column of that table and a file that implements `writer::Notation`.
 
+mod c;
 mod dot;
 mod drawing;
 mod excel;
 mod infix;
 mod latex;
 mod latex_text;
+mod model;
 mod python;
 mod read;
+mod sql;
 mod steps;
 mod table;
 mod writer;
 
+pub use c::c;
 pub use dot::dot;
 pub use drawing::{Place, drawing};
-pub use excel::{Cells, excel};
-pub use infix::infix;
+pub use excel::{Cells, excel, excel_of_any_length};
+pub use infix::{infix, infix_of_any_length};
 pub use latex::latex;
 pub use latex_text::latex_text;
+pub use model::{Label, Model};
 pub use python::python;
 pub use read::{Library, Syntax};
+pub use sql::sql;
 
 use crate::{Function, Kind, Result, Tree};
 

@@ -2,12 +2,13 @@
 
 use rustc_hash::FxHashMap;
 
-use super::steps::Steps;
+use super::model::Model;
+use super::steps::{Steps, Stepwise};
 use super::table::{Template, row};
-use super::writer::{Notation, Piece, fill, write};
+use super::writer::{Notation, Piece};
 use super::{is_digits, is_word, literal};
 use crate::error::require;
-use crate::{Function, Name, Result, Tree};
+use crate::{Function, Name, Result};
 
 const KEYWORDS: &str = "False None True and as assert async await break class continue def del \
     elif else except finally for from global if import in is lambda nonlocal not or pass raise \
@@ -24,17 +25,19 @@ const COLUMNS: &str = r#"    if not hasattr(X, "keys") and not hasattr(X, "colum
     X = {f"{prefix}{label}": X[label] for label in labels}
 "#;
 
-/// The source of a function called `name`, which computes the tree on a table with NumPy alone.
-pub fn python(tree: &Tree, name: &str) -> Result<String> {
+/// The source of a function called `name`, which computes a tree or model on a table with NumPy alone.
+pub fn python<'a>(model: impl Into<Model<'a>>, name: &str) -> Result<String> {
     require!(
         is_free_identifier(name),
         "name must be a Python identifier that the source does not use, not {}",
         literal(name)
     );
-    let columns = tree.names();
+    let model = model.into();
+    let columns = model.names();
     let locals = columns.iter().enumerate().map(|(index, &column)| (column, local(column, index)));
     let mut python = Python { locals: locals.collect(), steps: Steps::default() };
-    let mut value = write(&mut python, tree, None)?.text;
+    let pieces = model.pieces(&mut python)?;
+    let mut value = python.prediction(pieces, &model.literals(literal, ["False", "True"]));
 
     let is_numbered = |column: &Name| column.as_str().strip_prefix('x').is_some_and(is_digits);
     let takes = match columns.iter().all(is_numbered) {
@@ -52,12 +55,12 @@ pub fn python(tree: &Tree, name: &str) -> Result<String> {
         value = format!("np.full(rows, {value})");
     }
     source += "    with np.errstate(all=\"ignore\"):\n";
-    for (step, expression) in python.steps.0 {
+    for (step, expression) in python.steps.list {
         source += &format!("        {step} = {}\n", as_numpy(&expression).unwrap_or(expression));
     }
     source += &format!("        value = {value}\n");
-    if tree.max_lag() > 0 {
-        source += &format!("        value[:{}] = np.nan\n", tree.max_lag());
+    if model.max_lag() > 0 {
+        source += &format!("        value[:{}] = np.nan\n", model.max_lag());
     }
     Ok(source + "    return value\n")
 }
@@ -89,6 +92,25 @@ struct Python {
     steps: Steps,
 }
 
+impl Python {
+    fn prediction(&mut self, mut pieces: Vec<Piece>, labels: &[String]) -> String {
+        if labels.is_empty() {
+            return pieces.remove(0).text;
+        }
+        let zero = (labels.len() == 2).then(|| Self::number(0.0));
+        let scores: Vec<_> =
+            zero.into_iter().chain(pieces).map(|one| self.named(one).text).collect();
+        let scores = format!("np.nan_to_num(np.broadcast_arrays({}))", scores.join(", "));
+        format!("np.array([{}])[{scores}.argmax(axis=0)]", labels.join(", "))
+    }
+}
+
+impl Stepwise for Python {
+    fn steps(&mut self) -> &mut Steps {
+        &mut self.steps
+    }
+}
+
 impl Notation for Python {
     const NAME: &str = "python";
     /// NumPy's power rounds differently.
@@ -113,7 +135,6 @@ impl Notation for Python {
         {
             arguments[1] = Piece::atom(divisor);
         }
-        self.steps.shorten(Self::template(function), &mut arguments);
-        fill(self, function, arguments)
+        self.call_in_steps(function, arguments)
     }
 }

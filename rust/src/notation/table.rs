@@ -1,4 +1,5 @@
-//! How each function is written in each language. A new function is one row.
+//! How each function is written in each language. A new function is one row, and one line each
+//! for C and SQL.
 //!
 //! In a template, `$a`, `$b` and `$c` are the arguments. A role may follow:
 //!
@@ -166,5 +167,69 @@ pub fn row(function: Function) -> Row {
             "IF($a:truth, $b:number, $c:number)",
             r"\operatorname{if}\left($a:truth, $b, $c\right)",
         ),
+    }
+}
+
+pub fn c_template(function: Function) -> Template {
+    use Function::*;
+    match function {
+        Add | Sub | Neg | Mul | Div | Less | Greater | Sqrt | Exp | Log | Sin | Cos | Tan
+        | Tanh => row(function).infix,
+        ProtectedDiv => "($b == 0 ? 1.0 : $a:product/$b:power)".into(),
+        Aq => Template(Product, "$a:product/sqrt(1.0 + $b:power*$b:power)"),
+        Square => Template(Product, "$a:power*$a:power"),
+        Cube => row(function).python,
+        Pow => "pow($a, $b)".into(),
+        Abs => "fabs($a)".into(),
+        ProtectedLog => "($a == 0 ? 0.0 : log(fabs($a)))".into(),
+        Min => "fmin($a, $b)".into(),
+        Max => "fmax($a, $b)".into(),
+        Not => Template(Condition, "!($a:truth)"),
+        And => Template(Condition, "($a:truth) && ($b:truth)"),
+        Nand => Template(Condition, "!(($a:truth) && ($b:truth))"),
+        Or => Template(Condition, "($a:truth) || ($b:truth)"),
+        Nor => Template(Condition, "!(($a:truth) || ($b:truth))"),
+        Xor => Template(Condition, "($a:truth) != ($b:truth)"),
+        If => "($a:truth ? $b : $c)".into(),
+    }
+}
+
+/// PostgreSQL takes a result that underflows for an error, so one below about 1e-300 is written as
+/// 0. The 1e-320 keeps a logarithm's argument positive.
+pub fn sql_template(function: Function) -> Template {
+    use Function::*;
+    match function {
+        Add | Sub | Neg | Less | Greater | Abs | Sqrt | Log | Sin | Cos | Tan | Tanh => {
+            row(function).excel
+        }
+        Mul => "CASE WHEN LN(ABS($a) + 1e-320) + LN(ABS($b) + 1e-320) < -700 THEN 0.0 \
+                ELSE $a:product*$b:power END"
+            .into(),
+        Div => "CASE WHEN LN(ABS($a) + 1e-320) - LN(ABS($b) + 1e-320) < -700 THEN 0.0 \
+                ELSE $a:product/$b:power END"
+            .into(),
+        ProtectedDiv => "CASE WHEN $b = 0 THEN 1.0 \
+                         WHEN LN(ABS($a) + 1e-320) - LN(ABS($b)) < -700 THEN 0.0 \
+                         ELSE $a:product/$b:power END"
+            .into(),
+        Aq => "CASE WHEN ABS($b) < 1e-150 THEN $a \
+               WHEN LN(ABS($a) + 1e-320) - LN(ABS($b) + 1.0) < -700 THEN 0.0 \
+               ELSE $a:product/SQRT(1.0 + $b:power*$b:power) END"
+            .into(),
+        Square => "CASE WHEN ABS($a) < 1e-150 THEN 0.0 ELSE $a:power*$a:power END".into(),
+        Cube => "CASE WHEN ABS($a) < 1e-100 THEN 0.0 ELSE $a:power*$a:power*$a:power END".into(),
+        Pow => "CASE WHEN $b:product*LN(ABS($a) + 1e-320) < -700 THEN 0.0 ELSE POWER($a, $b) END"
+            .into(),
+        Exp => "CASE WHEN $a < -700 THEN 0.0 ELSE EXP($a) END".into(),
+        ProtectedLog => "CASE WHEN $a = 0 THEN 0.0 ELSE LN(ABS($a)) END".into(),
+        Min => "CASE WHEN $a > $b THEN $b ELSE $a END".into(),
+        Max => "CASE WHEN $a < $b THEN $b ELSE $a END".into(),
+        Not => Template(Condition, "NOT ($a:truth)"),
+        And => Template(Condition, "($a:truth) AND ($b:truth)"),
+        Nand => Template(Condition, "NOT (($a:truth) AND ($b:truth))"),
+        Or => Template(Condition, "($a:truth) OR ($b:truth)"),
+        Nor => Template(Condition, "NOT (($a:truth) OR ($b:truth))"),
+        Xor => row(function).excel,
+        If => "CASE WHEN $a:truth THEN $b ELSE $c END".into(),
     }
 }

@@ -40,6 +40,10 @@ impl Piece {
         Self { text, binding }
     }
 
+    pub fn as_number(&self) -> Option<f64> {
+        self.text.parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
     /// As [`Piece::float`], with `2` for `2.0`. `-0.0` stays, as the integer would lose its sign.
     pub fn number(value: f64) -> Self {
         let mut piece = Self::float(value);
@@ -176,7 +180,12 @@ pub fn fill<N: Notation>(notation: &N, mut function: Function, mut arguments: Ve
             _ => return arguments.remove(0),
         };
     }
-    let Template(binding, template) = N::template(function);
+    substitute(notation, N::template(function), &arguments)
+}
+
+/// Any template with the arguments in their places.
+pub fn substitute<N: Notation>(notation: &N, template: Template, arguments: &[Piece]) -> Piece {
+    let Template(binding, template) = template;
     let mut parts = template.split('$');
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {

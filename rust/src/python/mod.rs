@@ -8,6 +8,7 @@ mod arrays;
 mod diversity;
 mod evaluate;
 mod experiments;
+mod export;
 mod fit;
 mod hooks;
 mod names;
@@ -82,12 +83,14 @@ mod _core {
     #[pymodule_export]
     use super::experiments::{pooled_test, rank_sum_p, thinned_rows};
     #[pymodule_export]
+    use super::export::export;
+    #[pymodule_export]
     use super::fit::fit;
     use super::names::names;
     #[pymodule_export]
     use super::population::PyPopulation;
     #[pymodule_export]
-    use super::predict::{deviations, forecast, guarded};
+    use super::predict::{checked_uncertainty, deviations, forecast, guarded};
     #[pymodule_export]
     use super::problem::{PyPrimitives, PyProblem, example_table};
     #[pymodule_export]

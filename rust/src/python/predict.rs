@@ -9,11 +9,11 @@ use pyo3::types::PyDict;
 use super::arrays::number_table;
 use super::tree::PyTree;
 use super::workers;
-use crate::Name;
 use crate::error::{invalid, require};
 use crate::eval::forecast::Forecast;
 use crate::eval::interval::Interval;
 use crate::regression::{Uncertainty, domain};
+use crate::{Name, Result, Tree};
 
 /// A tree that computes what a model predicts, given the ends of each column's domain.
 #[pyfunction]
@@ -24,6 +24,35 @@ pub fn guarded(
 ) -> PyResult<PyTree> {
     let side = |name: Name| domain.get(name.as_str()).map(|&(low, high)| Interval { low, high });
     Ok(PyTree(domain::guarded(&tree.0, side, is_law)?))
+}
+
+/// The JSON of a model file's `Uncertainty` as a fit writes it, if that could be one of `tree`.
+#[pyfunction]
+pub fn checked_uncertainty(tree: &PyTree, uncertainty: &str) -> PyResult<String> {
+    let uncertainty = serde_json::from_str(uncertainty)
+        .map_err(|error| invalid!("a formula's uncertainty is damaged: {error}"))?;
+    check(&uncertainty, &tree.0)?;
+    Ok(serde_json::json!(uncertainty).to_string())
+}
+
+fn check(uncertainty: &Uncertainty, tree: &Tree) -> Result<()> {
+    let Uncertainty { constants, covariance_factor, noise, quantiles, .. } = uncertainty;
+    let is_leaf = |place: usize| tree.nodes().get(place).is_some_and(|node| node.kind.arity() == 0);
+    require!(
+        constants.iter().all(|one| is_leaf(one.place) && one.standard_error >= 0.0)
+            && constants.is_sorted_by(|a, b| a.place < b.place)
+            && covariance_factor.iter().rev().map(Vec::len).eq(1..=constants.len()),
+        "a formula's uncertainty does not suit its constants"
+    );
+    require!(
+        uncertainty.degrees_of_freedom > 0.0
+            && noise.deviation >= 0.0
+            && noise.least_output > 0.0
+            && !quantiles.is_empty()
+            && quantiles.iter().all(|&(share, _)| 0.0 < share && share < 1.0),
+        "a formula's uncertainty has a number out of range"
+    );
+    Ok(())
 }
 
 /// For each row, the deviation of a new target from `predicted`. `uncertainty` is JSON.

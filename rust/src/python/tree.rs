@@ -9,8 +9,8 @@ use numpy::PyArray1;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
-use self::exports::{cells_from, marker_from};
-pub use self::exports::{drawing, latex_text, nesting};
+use self::exports::marker_from;
+pub use self::exports::{cells_from, drawing, latex_text, nesting};
 use self::nodes::{fields, node_from};
 pub use self::sequences::{as_trees, checked_trees_from, read_trees, trees_from};
 use super::public;
@@ -161,7 +161,7 @@ impl PyTree {
     /// names in order, whose data begin in `first_row`.
     #[pyo3(signature = (cells = None, *, first_row = 2))]
     fn to_excel(&self, cells: Option<&Bound<'_, PyAny>>, first_row: u32) -> PyResult<String> {
-        let cells = cells.map_or(Ok(Cells::Default), |cells| cells_from(cells, &self.0))?;
+        let cells = cells.map_or(Ok(Cells::Default), |cells| cells_from(cells, &self.0.names()))?;
         Ok(notation::excel(&self.0, cells, first_row)?)
     }
 

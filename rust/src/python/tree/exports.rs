@@ -7,12 +7,12 @@ use pyo3::prelude::*;
 use pyo3::types::{PyList, PyMapping, PyString, PyTuple};
 
 use super::{PyTree, marker_at};
-use crate::Tree;
+use crate::Name;
 use crate::diversity::Marker;
 use crate::error::invalid;
 use crate::notation::{self, Cells};
 
-pub fn cells_from(cells: &Bound<'_, PyAny>, tree: &Tree) -> PyResult<Cells> {
+pub fn cells_from(cells: &Bound<'_, PyAny>, names: &[Name]) -> PyResult<Cells> {
     if cells.is_instance_of::<PyString>() {
         return Err(PyTypeError::new_err(
             "cells must be a mapping or a list of column names, not one string",
@@ -23,7 +23,7 @@ pub fn cells_from(cells: &Bound<'_, PyAny>, tree: &Tree) -> PyResult<Cells> {
         return Ok(Cells::Header(header.collect::<PyResult<_>>()?));
     };
     let mut named = HashMap::new();
-    for name in tree.names() {
+    for &name in names {
         if mapping.contains(name.as_str())? {
             named.insert(name, mapping.get_item(name.as_str())?.to_string());
         }

@@ -1,0 +1,118 @@
+//! Writes a model as a function in C99.
+
+use super::model::{Label, Model};
+use super::steps::{Steps, Stepwise};
+use super::table::{Template, c_template};
+use super::writer::{Notation, Piece, operand};
+use super::{is_word, literal};
+use crate::error::{invalid, require};
+use crate::{Function, Name, Result};
+
+/// The keywords, and the names from the headers that the source uses.
+const RESERVED: &str = "auto break case char const continue default do double else enum extern \
+    float for goto if inline int long register restrict return short signed sizeof static struct \
+    switch typedef union unsigned void volatile while main cos exp fabs fmax fmin isnan log pow \
+    sin sqrt tan tanh NAN NULL";
+
+/// The source of `double name(const double x[])`, where `x` is one row of `columns`. With labels
+/// that are not numbers, it returns `const char *`.
+pub fn c(model: Model, columns: &[String], name: &str) -> Result<String> {
+    let is_free = !name.starts_with('_') && !RESERVED.split(' ').any(|word| word == name);
+    require!(
+        name.is_ascii() && is_word(name, "") && is_free,
+        "name must be a C identifier that the source does not use, not {}",
+        literal(name)
+    );
+    model.refuse_lags::<C>()?;
+    let (labels, is_text) = labels(model);
+    let (kind, missing) = if is_text { ("const char *", "NULL") } else { ("double ", "NAN") };
+    let mut c = C { inputs: model.names(), steps: Steps::default() };
+    let pieces = model.pieces(&mut c)?;
+    let values: Vec<_> = pieces.iter().map(|piece| operand(&c, piece, "")).collect();
+
+    let mut body = Vec::new();
+    for (index, input) in c.inputs.iter().map(Name::as_str).enumerate() {
+        let place = columns.iter().position(|column| column == input);
+        let place = place.ok_or_else(|| invalid!("there is no column {}", literal(input)))?;
+        body.push(format!("const double v{index} = x[{place}]; /* {} */", quoted(input)));
+    }
+    // fmin and fmax would take a limit for a missing value.
+    let tests: Vec<_> = (0..c.inputs.len()).map(|index| format!("isnan(v{index})")).collect();
+    body.push(match tests.is_empty() {
+        true => "(void)x;".into(),
+        false => format!("if ({}) return {missing};", tests.join(" || ")),
+    });
+    body.extend(c.steps.list.iter().map(|(step, value)| format!("const double {step} = {value};")));
+    match &labels[..] {
+        [] => body.push(format!("return {};", values[0])),
+        [first, second] => body.push(format!("return {} > 0 ? {second} : {first};", values[0])),
+        _ => body.extend([
+            format!("const double scores[] = {{\n        {}\n    }};", values.join(",\n        ")),
+            format!("{kind}const labels[] = {{{}}};", labels.join(", ")),
+            "int best = 0;".into(),
+            format!("for (int i = 1; i < {}; i++)", labels.len()),
+            "    if (scores[i] > scores[best]) best = i;".into(),
+            "return labels[best];".into(),
+        ]),
+    }
+    Ok(format!(
+        "#include <math.h>\n#include <stddef.h>\n\n\
+         /* x is one row, with the {} column(s) of the fit in their order. */\n\
+         {kind}{name}(const double x[])\n{{\n    {}\n}}\n",
+        columns.len(),
+        body.join("\n    ")
+    ))
+}
+
+/// The labels' literals, and whether they are text, as all are unless a double holds each.
+fn labels(model: Model) -> (Vec<String>, bool) {
+    let is_text = model.labels.iter().any(|label| match label {
+        Label::Whole(number) => number.unsigned_abs() > 1 << f64::MANTISSA_DIGITS,
+        label => matches!(label, Label::Text(_)),
+    });
+    let as_text = |one: String| if is_text && !one.starts_with('"') { quoted(&one) } else { one };
+    (model.literals(quoted, ["0", "1"]).into_iter().map(as_text).collect(), is_text)
+}
+
+/// A UTF-8 string literal that can also stand in a comment, and holds no trigraph.
+fn quoted(text: &str) -> String {
+    let escape = |byte: u8| match byte {
+        b' '..=b'~' if !b"\"\\?*".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("\\{byte:03o}"),
+    };
+    format!("\"{}\"", text.bytes().map(escape).collect::<String>())
+}
+
+struct C {
+    inputs: Vec<Name>,
+    steps: Steps,
+}
+
+impl Stepwise for C {
+    fn steps(&mut self) -> &mut Steps {
+        &mut self.steps
+    }
+}
+
+impl Notation for C {
+    const NAME: &str = "c";
+    const INDICATOR: [&str; 2] = ["(", " ? 1.0 : 0.0)"];
+    /// `pow` rounds differently.
+    const JOINS_SQUARES: bool = false;
+
+    fn template(function: Function) -> Template {
+        c_template(function)
+    }
+
+    fn variable(&mut self, name: Name, _: u16) -> Result<String> {
+        Ok(format!("v{}", self.inputs.iter().take_while(|&&input| input != name).count()))
+    }
+
+    fn number(value: f64) -> Piece {
+        Piece::float(value)
+    }
+
+    fn call(&mut self, function: Function, arguments: Vec<Piece>) -> Piece {
+        self.call_in_steps(function, arguments)
+    }
+}
