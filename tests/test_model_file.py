@@ -1,4 +1,5 @@
 import json
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -16,8 +17,8 @@ X, y = table()
 FRAME = pd.DataFrame(X, columns=["a", "flow rate", "température"])
 
 
-def sample(kind):
-    return SAMPLES / f"{kind}-v1.json"
+def sample(kind, version=1):
+    return SAMPLES / f"{kind}-v{version}.json"
 
 
 def reopened(model, folder):
@@ -101,6 +102,88 @@ def test_a_stored_system_still_opens():
     assert model.input_lags == {"u": (1, 2)}
 
 
+def test_what_a_regressor_knows_is_kept(tmp_path):
+    weights, target = (np.arange(100) >= 10).astype(float), 2 * X[:, 0] + (y - table(noise=0)[1])
+    target[40] = 500
+    model = quick(SymbolicRegressor).fit(FRAME, target, weights)
+    assert (model.outliers_.tolist(), model.outliers_.dtype.kind) == ([40], "i")
+    assert model.domain_.index.tolist() == list(FRAME)
+    assert (model.domain_["low"] <= FRAME[10:].min()).all()
+    assert (model.domain_["high"] >= FRAME[10:].max()).all()
+    far = FRAME * 1e6
+    for copy in reopened(model, tmp_path), pickle.loads(pickle.dumps(model)):
+        assert (copy.loss_, copy.outliers_.tolist()) == (model.loss_, [40])
+        for row, _ in zip(members(model), members(copy), strict=True):
+            assert copy.is_law_ == model.is_law_ == row["is_law"]
+            assert copy.domain_.equals(model.domain_)
+            assert set(copy.domain_.query("is_used").index) == set(copy.tree_.variables)
+            assert copy.constants_.equals(model.constants_)
+            assert np.array_equal(copy.predict_interval(far), model.predict_interval(far))
+
+
+def test_a_classifier_keeps_its_domain_and_a_system_has_none(tmp_path):
+    model = quick(SymbolicClassifier, max_evaluations=500).fit(X, y > 1)
+    loaded = reopened(model, tmp_path)
+    assert loaded.domain_.equals(model.domain_)
+    assert (loaded.decision_function(X * 1e300) == model.decision_function(X * 1e300)).all()
+    with pytest.raises(AttributeError, match="a system has no domain_"):
+        _ = gpmark.load(sample("system")).domain_
+
+
+def test_version_1_predicts_unguarded_until_it_is_refitted(tmp_path):
+    model = reopened(gpmark.load(sample("regressor")), tmp_path)
+    far = FRAME * 1e100
+    assert (model.predict(far) == gpmark.evaluate([model.tree_], far)[0]).all()
+    assert (model.loss, model.export("infix")) == ("squared", model.formula_)
+    names = "domain_", "is_law_", "loss_", "outliers_", "constants_", "form_"
+    for name in names:
+        with pytest.raises(AttributeError, match=f"version 1 file has no {name}; refit"):
+            getattr(model, name)
+    model.refit(FRAME, y)
+    assert all(hasattr(model, name) for name in names)
+    assert (model.loss_, len(model.outliers_), model.outliers_.dtype.kind) == ("squared", 0, "i")
+    assert len(gpmark.load(sample("classifier")).refit(X[:3], ["low", "middle", "high"]).domain_)
+
+
+def test_version_2_still_opens():
+    model = gpmark.load(sample("regressor", 2))
+    assert (model.loss_, model.is_law_, model.outliers_.tolist()) == ("robust", True, [7])
+    assert model.predict({"a": [1250, -1e300]}).tolist() == [2500.5, -2e13 + 0.5]
+    assert model.constants_["value"].tolist() == [2, 0.5]
+    assert model.predict_interval({"a": [1000]})[0] == pytest.approx(2000.5, abs=1)
+
+
+def places(value, path=()):
+    """The path to each entry of some JSON."""
+    keys = value if isinstance(value, dict) else range(len(value) * isinstance(value, list))
+    for key in list(keys)[: None if isinstance(value, dict) else 2]:
+        yield (*path, key)
+        if isinstance(value[key], dict | list):
+            yield from places(value[key], (*path, key))
+
+
+def test_damage_to_version_2_is_refused_or_harmless(tmp_path):
+    text, path = sample("regressor", 2).read_text(), tmp_path / "model.json"
+    for *parents, key in places(json.loads(text)):
+        if (parents or [key])[0] not in ("front", "domain", "noise", "outliers"):
+            continue
+        for junk in None, -1, 0, 10**30, 1e308, np.nan, "a", [], [[]], {}:
+            entry = content = json.loads(text)
+            for parent in parents:
+                entry = entry[parent]
+            entry[key] = junk
+            path.write_text(json.dumps(content))
+            try:
+                model = gpmark.load(path)
+            except ValueError as error:
+                assert "not a usable gpmark model" in str(error)
+                continue
+            assert np.isfinite(model.predict({"a": [1.0]}))
+            if hasattr(model, "constants_"):
+                with np.errstate(all="ignore"):
+                    assert len(model.predict_interval({"a": [1.0]})) == 2
+
+
 def front(*models):
     return {"front": [{"loss": 1.0, "trees": trees} for trees in models], "chosen": 0}
 
@@ -120,6 +203,10 @@ def front(*models):
         ("regressor", front(["(sine a)"]), "unknown function"),
         ("regressor", front(["b"]), "uses 'b'"),
         ("regressor", front(["a[-1]"]), "not among its columns and lags"),
+        ("regressor", {"domain": {"a": [0, 1]}}, "its domain"),
+        ("regressor", {"domain": dict.fromkeys(FRAME, (1, 0))}, "its domain"),
+        ("regressor", {"outliers": [-1]}, "outliers"),
+        ("system", {"domain": {"u": [0, 1]}}, "its domain"),
         ("classifier", {"classes": ["a", "b"]}, "1 formula"),
         ("classifier", {"classes": ["a", "a", "b"]}, "distinct labels"),
         ("classifier", {"class_type": "|V999999999"}, "cannot be of type"),

@@ -1,15 +1,15 @@
 """What the estimators share: their options, the search, the front and the model file."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
-from gpmark._core import Tree
+from gpmark._core import Tree, export
 from gpmark.algorithms import Algorithm
 from gpmark.diversity._monitors import Monitors
 from gpmark.estimators._inputs import checked_table, finite_columns
@@ -20,6 +20,8 @@ from gpmark.io._data import Floats, Table
 from gpmark.io._files import PathLike
 from gpmark.io._models import Front, Member, ModelFile, Predictor
 from gpmark.run._result import Interrupted
+
+T = TypeVar("T")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -62,42 +64,48 @@ class SymbolicModel(NestedAlgorithm):
         """Checks the options before the data, and forgets the last fit, which may not suit it."""
         search = Search(self)
         self.__dict__.pop("_front", None)
-        outcome = search.run(task(), self._variables(), [])
+        rows = task()
+        outcome = search.run(rows, self._variables(), [])
         self.seed_, self.evaluations_ = search.seed, outcome["evaluations"]
         self._histories = search.histories
-        return self._adopt(outcome)
+        return self._adopt(outcome, rows)
 
     def _refit(self, task: Task) -> Self:
         search = Search(self)
         search.seed = self.seed_
         models = [self.trees_, *(member.trees for member in self._front.members)]
-        return self._adopt(search.run(task, self._variables(), models))
+        return self._adopt(search.run(task, self._variables(), models), task)
 
-    def _adopt(self, outcome: dict[str, Any]) -> Self:
+    def _adopt(self, outcome: dict[str, Any], task: Task) -> Self:
         members = [
             Member(tuple(trees), loss, is_law, json.loads(uncertainty))
             for trees, loss, is_law, uncertainty in outcome["members"]
         ]
-        domain = (
-            None
-            if hasattr(self, "_lags")
-            else dict(zip(self._names, outcome["domain"], strict=True))
-        )
-        self._front = Front(tuple(members), outcome["chosen"], domain)
-        self._noted(outcome)
+        self._front = Front(tuple(members), outcome["chosen"], **self._findings(outcome, task))
         if outcome["is_interrupted"]:
             raise Interrupted(self)
         return self
 
-    def _noted(self, outcome: dict[str, Any]) -> None:
-        """Keeps what only some estimators report."""
+    def _findings(self, outcome: dict[str, Any], task: Task) -> dict[str, Any]:
+        """The entries of `Front` that depend on the kind of estimator."""
+        ends = zip(self._names, outcome["domain"], strict=True)
+        return {} if hasattr(self, "_lags") else {"domain": dict(ends)}
+
+    def _known(self, name: str, read: Callable[[Front], T | None]) -> T:
+        check_is_fitted(self)
+        if (value := read(self._front)) is not None:
+            return value
+        if hasattr(self, "_lags"):
+            raise AttributeError(f"a system has no {name}: its formula is applied as it stands")
+        if self._front.domain is None:
+            raise AttributeError(f"a model from a version 1 file has no {name}; refit gives it one")
+        raise AttributeError(f"the fit could not estimate this formula's {name}")
 
     @property
     def _predictor(self) -> Predictor:
         check_is_fitted(self)
-        return Predictor(
-            self._front.guarded_trees, self.target_name_, getattr(self, "classes_", None)
-        )
+        classes = getattr(self, "classes_", None)
+        return Predictor(self._front.guarded_trees, self.target_name_, classes)
 
     def _outputs(self, X: Table) -> Floats:
         """A row for each of `trees_`."""
@@ -131,8 +139,27 @@ class SymbolicModel(NestedAlgorithm):
     def front_(self) -> pd.DataFrame:
         """The best formula of each size that beats all smaller ones, with its loss on all rows."""
         check_is_fitted(self)
-        rows = [(one.size, one.loss, self._formula(one.trees)) for one in self._front.members]
-        return pd.DataFrame(rows, columns=["size", "loss", "formula"])
+        members = self._front.members
+        rows = [(one.size, one.loss, self._formula(one.trees), one.is_law) for one in members]
+        frame = pd.DataFrame(rows, columns=["size", "loss", "formula", "is_law"])
+        return frame.drop(columns="is_law") if self._front.domain is None else frame
+
+    @property
+    def domain_(self) -> pd.DataFrame:
+        """For each column, the `low` and `high` between which `predict` is the formula itself.
+
+        `is_used` says whether the chosen formula reads the column.
+        """
+        domain = self._known("domain_", lambda front: front.domain)
+        used = {name for tree in self.trees_ for name in tree.variables}
+        rows = [(name, *domain[name], name in used) for name in self._names]
+        return pd.DataFrame(rows, columns=["column", "low", "high", "is_used"]).set_index("column")
+
+    @property
+    def is_law_(self) -> bool:
+        """Whether the chosen formula extrapolates. If not, `predict` holds inputs to `domain_`."""
+        self._known("is_law_", lambda front: front.domain)
+        return self._front.choice.is_law
 
     @property
     def history_(self) -> pd.DataFrame:
@@ -151,6 +178,28 @@ class SymbolicModel(NestedAlgorithm):
         check_is_fitted(self)
         self._front = self._front.choose(size)
         return self
+
+    def export(
+        self,
+        language: str,
+        *,
+        name: str | None = None,
+        cells: Mapping[str, str] | Iterable[str] | None = None,
+        first_row: int | None = None,
+    ) -> str:
+        """What `predict` computes, in "python", "c", "sql", "excel", "latex" or "infix".
+
+        `name` is the function's in Python and C. `cells` and `first_row` are as for
+        `Tree.to_excel`; by default the sheet has the fitted columns from A on. For a classifier,
+        LaTeX and infix give the lines of `decision_function`, and the others give the label. A
+        system predicts one step ahead, and has no C or SQL.
+        """
+        trees, target, classes = self._predictor
+        columns = (*self._names, target) if hasattr(self, "_lags") else self._names
+        labels = np.asarray(() if classes is None else classes)
+        if labels.dtype.kind in "mMS":
+            labels = labels.astype(str)  # Dates would become whole numbers.
+        return export(language, trees, labels.tolist(), columns, name, cells, first_row)
 
     def save(self, path: PathLike) -> None:
         """Writes the options and the whole front as JSON, for `gpmark.load`.

@@ -63,6 +63,7 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
         return self._predictor.labels(self._scores(X))
 
     def _scores(self, X: Table) -> Floats:
+        """Only a model from version 1 of the file can be undefined, as it has no domain."""
         scores = self._outputs(X)
         if (is_undefined := np.isnan(scores).any(axis=0)).any():
             warnings.warn(

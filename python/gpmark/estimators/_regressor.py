@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
+import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from gpmark._checks import number
 from gpmark._core import Tree
-from gpmark.estimators import _uncertainty
 from gpmark.estimators._base import SymbolicModel
 from gpmark.estimators._inputs import checked_table, checked_target, finite_columns, target_name
 from gpmark.estimators._search import Task
-from gpmark.io._data import Floats, Table, weighted_rows
+from gpmark.io._data import Floats, Table, as_numbers, weighted_rows
+from gpmark.io._models import _uncertainty
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -49,36 +49,41 @@ class SymbolicRegressor(RegressorMixin, SymbolicModel):  # type: ignore[misc]
 
     def predict_interval(self, X: Table, level: float = 0.9) -> tuple[Floats, Floats]:
         """For each row, the ends of a range that holds a new target with probability `level`."""
-        uncertainty, predicted = self._uncertainty, self.predict(X)
-        if not 0 < number("level", level, 0, 1) < 1:
-            raise ValueError(f"level must be between 0 and 1, not {level}")
+        uncertainty, predicted = self._estimated("prediction interval"), self.predict(X)
         columns = finite_columns(checked_table(self, X, fitting=False))
         return _uncertainty.interval(self.tree_, uncertainty, columns, predicted, level)
 
     @property
     def constants_(self) -> pd.DataFrame:
         """Each fitted constant's value, standard error and 95% interval, by its name in `form_`."""
-        return _uncertainty.constants(self._uncertainty)
+        return _uncertainty.constants(self._estimated("constants_"))
 
     @property
     def form_(self) -> Tree:
         """The chosen tree with a name in the place of each fitted constant."""
-        return Tree.parse(self._uncertainty["form"])
+        return Tree.parse(self._estimated("form_")["form"])
 
     @property
-    def _uncertainty(self) -> dict[str, Any]:
-        check_is_fitted(self)
-        uncertainty = self._front.members[self._front.chosen].uncertainty
-        if uncertainty is None:
-            raise AttributeError("this model has no estimate of its uncertainty; refit it")
-        return uncertainty
+    def loss_(self) -> str:
+        """The noise model in use: `loss`, or the one that "auto" chose."""
+        return self._known("loss_", lambda front: front.noise)
 
-    def _noted(self, outcome: dict[str, Any]) -> None:
-        self.loss_, self.outliers_ = outcome["loss"], outcome["outliers"]
+    @property
+    def outliers_(self) -> NDArray[np.intp]:
+        """The positions of the rows that the last `fit` or `refit` treated as outliers."""
+        return np.array(self._known("outliers_", lambda front: front.outliers), np.intp)
+
+    def _estimated(self, name: str) -> _uncertainty.Uncertainty:
+        return self._known(name, lambda front: front.choice.uncertainty)
+
+    def _findings(self, outcome: dict[str, Any], task: Task) -> dict[str, Any]:
+        outliers = tuple(np.unique(task.positions[outcome["outliers"]]).tolist())
+        return super()._findings(outcome, task) | {"noise": outcome["loss"], "outliers": outliers}
 
     def _task(self, X: Table, y: Any, sample_weight: Any, *, fitting: bool) -> Task:
         columns = checked_table(self, X, fitting=fitting)
         rows = weighted_rows(columns, checked_target(self, y), sample_weight)
         if fitting:
             self.target_name_ = target_name(y)
-        return Task({"regression": {"loss": str(self.loss)}}, *rows)
+        weights = np.ones(len(rows[1])) if sample_weight is None else as_numbers(sample_weight, "")
+        return Task({"regression": {"loss": str(self.loss)}}, *rows, np.flatnonzero(weights))

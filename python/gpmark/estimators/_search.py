@@ -43,6 +43,8 @@ class Task(NamedTuple):
     columns: Columns
     target: Floats
     weights: Floats
+    positions: Any = None
+    """Of these rows among the user's, if some may have been left out."""
 
 
 class Search:
@@ -86,7 +88,7 @@ class Search:
         }
         hooks, watcher = algorithm._hooks(), self if self.monitors or self.bar.shown else None
         with self.bar:
-            return _core.fit(json.dumps(request), task[1:], self.initial, models, hooks, watcher)
+            return _core.fit(json.dumps(request), task[1:4], self.initial, models, hooks, watcher)
 
     def generation(self, population: Population, evaluations: int, max_depth: int) -> None:
         self._recorder = self._recorder or Recorder(self.monitors, max_depth, self.threads)

@@ -16,13 +16,15 @@ from msgspec import Meta, Struct, convert, to_builtins
 from numpy.typing import NDArray
 
 from gpmark._checks import one_of, valid_seed, whole
-from gpmark._core import Tree, __version__
+from gpmark._core import Tree, __version__, checked_uncertainty
 from gpmark.io._files import PathLike, user_path, write_atomically
 from gpmark.io._models._front import Front, Member
 
 FORMAT, VERSION = "gpmark-model", 2
 REGRESSOR, CLASSIFIER, SYSTEM = "SymbolicRegressor", "SymbolicClassifier", "SystemIdentifier"
 MAX_LAG = 10_000
+# Far above any `max_size`. The time to guard a formula grows with the square of its size.
+MAX_GUARDED_SIZE = 2000
 # A front for a hundred classes takes about 2 MB.
 MAX_BYTES = 16_000_000
 
@@ -32,14 +34,21 @@ class Notation(TypedDict):
     separator: str
 
 
-class StoredMember(Struct):
+class StoredMember(Struct, omit_defaults=True):
     loss: Annotated[float, Meta(ge=0)]
     trees: list[str]
+    is_law: bool = False
+    uncertainty: Any = None
 
 
-class StoredFront(Struct):
+class StoredFront(Struct, omit_defaults=True):
+    """The entries with defaults, here and in a member, are new in version 2."""
+
     front: list[StoredMember]
     chosen: int
+    domain: dict[str, tuple[float, float]] | None = None
+    noise: str | None = None
+    outliers: tuple[Annotated[int, Meta(ge=0, lt=2**62)], ...] | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,11 +73,13 @@ class ModelFile:
         content = {"format": FORMAT, "version": VERSION, "written_by": __version__}
         content |= {name: value for name, value in vars(self).items() if value is not None}
         members = [
-            StoredMember(float(one.loss), list(map(str, one.trees))) for one in self.front.members
+            StoredMember(float(loss), list(map(str, trees)), is_law, uncertainty)
+            for trees, loss, is_law, uncertainty in self.front.members
         ]
-        content |= {"front": members, "chosen": self.front.chosen}
+        facts = self.front.chosen, self.front.domain, self.front.noise, self.front.outliers
+        content |= to_builtins(StoredFront(members, *facts))
         content |= {} if self.classes is None else _stored_classes(self.classes)
-        data = json.dumps(content, indent=1, ensure_ascii=False, default=to_builtins).encode()
+        data = json.dumps(content, indent=1, ensure_ascii=False).encode()
         if len(data) > MAX_BYTES:
             raise ValueError(f"a model file holds at most {MAX_BYTES:,} bytes; use pickle")
         write_atomically(path, data)
@@ -94,6 +105,11 @@ class ModelFile:
             whole("a lag", lag, int(name == self.target), MAX_LAG)
         if len(set(self.columns)) < len(self.columns):
             raise ValueError("two of its columns have one name")
+        if (domain := self.front.domain) is not None:
+            are_ranges = all(-np.inf < low <= high < np.inf for low, high in domain.values())
+            if self.lags is not None or set(domain) != set(self.columns) or not are_ranges:
+                raise ValueError("its domain is not a finite range for each column of a table")
+            whole("a formula's size", self.front.members[-1].size, 1, MAX_GUARDED_SIZE)
         allowed = {(name, 0) for name in self.columns} if self.lags is None else set(self.lags)
         if not {name for name, _ in allowed} <= {*self.columns, self.target}:
             raise ValueError("its lags name a signal that it does not have")
@@ -132,15 +148,23 @@ def _content(data: bytes) -> dict[str, Any]:
     return content
 
 
+def _member(stored: StoredMember) -> Member:
+    trees, uncertainty = tuple(map(Tree.parse, stored.trees)), None
+    if trees and stored.uncertainty is not None:
+        uncertainty = json.loads(checked_uncertainty(trees[0], json.dumps(stored.uncertainty)))
+    return Member(trees, stored.loss, stored.is_law, uncertainty)
+
+
 def _front(content: dict[str, Any], classes: int) -> Front:
     stored = convert(content, StoredFront)
-    members = tuple(Member(tuple(map(Tree.parse, one.trees)), one.loss) for one in stored.front)
+    members = tuple(map(_member, stored.front))
     count = classes if classes > 2 else 1
     if {len(member.trees) for member in members} != {count}:
         raise ValueError(f"its front must have models of {count} formula(s) each")
     if any(a.size >= b.size for a, b in pairwise(members)):
         raise ValueError("its front is not in order of size")
-    return Front(members, whole("the chosen formula", stored.chosen, 0, len(members) - 1))
+    chosen = whole("the chosen formula", stored.chosen, 0, len(members) - 1)
+    return Front(members, chosen, stored.domain, stored.noise, stored.outliers)
 
 
 def _stored_classes(classes: NDArray[Any]) -> dict[str, Any]:

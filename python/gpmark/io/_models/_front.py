@@ -1,10 +1,11 @@
 """The trade-off between size and loss that a fit ends with."""
 
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from gpmark._checks import whole
 from gpmark._core import Tree, guarded
+from gpmark.io._models._uncertainty import Uncertainty
 
 
 class Member(NamedTuple):
@@ -14,8 +15,8 @@ class Member(NamedTuple):
     loss: float
     is_law: bool = False
     """Whether it is supported well enough to hold beyond the domain."""
-    uncertainty: dict[str, Any] | None = None
-    """The core's `Uncertainty`, for a regression."""
+    uncertainty: Uncertainty | None = None
+    """Of a regression."""
 
     @property
     def size(self) -> int:
@@ -29,18 +30,27 @@ class Front:
     chosen: int
     domain: dict[str, tuple[float, float]] | None = None
     """Each column's ends. A system has none, and nor has a model from version 1 of the file."""
+    noise: str | None = None
+    """The name of a regression's loss."""
+    outliers: tuple[int, ...] | None = None
+
+    @property
+    def choice(self) -> Member:
+        return self.members[self.chosen]
 
     @property
     def trees(self) -> tuple[Tree, ...]:
-        return self.members[self.chosen].trees
+        return self.choice.trees
 
     @property
     def guarded_trees(self) -> tuple[Tree, ...]:
-        """The chosen trees as they predict: with the rule for rows outside the domain."""
+        return self.guarded(self.choice)
+
+    def guarded(self, member: Member) -> tuple[Tree, ...]:
+        """A member's trees as they predict: with the rule for rows outside the domain."""
         if self.domain is None:
-            return self.trees
-        is_law = self.members[self.chosen].is_law
-        return tuple(guarded(tree, self.domain, is_law) for tree in self.trees)
+            return member.trees
+        return tuple(guarded(tree, self.domain, member.is_law) for tree in member.trees)
 
     def choose(self, size: int) -> Self:
         size = whole("size", size, 1)
