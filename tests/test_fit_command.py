@@ -70,7 +70,8 @@ def test_fit_then_predict_by_name(run, line):
 def test_the_score_comes_before_the_refit(run, line):
     shifted = line.assign(y=line["y"] + 2 * (line.index >= 40))
     shifted.to_csv("shifted.csv", index=False)
-    summary = json.loads(run("fit shifted.csv --target y --holdout last:0.2 --json").out)
+    command = "fit shifted.csv --target y --holdout last:0.2 --loss squared --json"
+    summary = json.loads(run(command).out)
     assert summary["scores"]["rmse"] == pytest.approx(2)
     errors = evaluate([Tree.from_infix(summary["formula"])], line)[0] - shifted["y"]
     chosen = next(row for row in summary["front"] if row["size"] == summary["size"])
@@ -189,7 +190,9 @@ def test_the_class_na_is_not_dropped(run, line):
 def test_a_spreadsheet_formula_is_for_the_first_row_of_data(run, line, above, row):
     Path("titled.csv").write_text(above + line.to_csv(index=False, lineterminator="\n"))
     formula = run("fit titled.csv --target y --export excel").out
-    assert eval(formula[1:], {f"A{row}": 1, f"B{row}": 2}) == pytest.approx(-3.5)
+    assert eval(formula[1:], {f"A{row}": 2, f"B{row}": 3, "MIN": min, "MAX": max}) == pytest.approx(
+        -4.5
+    )
 
 
 def test_names_and_text_stay_text(run, line):
@@ -207,7 +210,7 @@ def test_exports(run, line):
     np.testing.assert_allclose(namespace["formula"](line), line["y"], atol=1e-9)
     line[["y", "b", "a"]].to_csv("turned.csv", index=False)
     formula = run("fit turned.csv --target y --export excel").out
-    assert eval(formula[1:], {"C2": 1, "B2": 2}) == pytest.approx(-3.5)
+    assert eval(formula[1:], {"C2": 2, "B2": 3, "MIN": min, "MAX": max}) == pytest.approx(-4.5)
 
 
 def test_a_model_fitted_on_arrays(run, line):

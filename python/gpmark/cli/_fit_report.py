@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from gpmark import Tree, formulas
 from gpmark.cli import _options
-from gpmark.cli._tasks import SCORE_NAMES, described
+from gpmark.cli._columns import joined
+from gpmark.cli._tasks import SCORE_NAMES, Values, described
 
 SHOWN_DIGITS = 4
+BEYOND = {True: "extrapolates, as a law", False: "does not extrapolate beyond its domain"}
 
 
 class Row(NamedTuple):
@@ -22,15 +24,28 @@ class Row(NamedTuple):
     trees: Sequence[Tree]
 
 
+def findings(model: Any, file_rows: Values) -> dict[str, Any]:
+    """What the model knows of itself. `file_rows` are the rows that it was last fitted to."""
+    found: dict[str, Any] = {}
+    if hasattr(model, "domain_"):
+        found |= {"is_law": model.is_law_, "domain": model.domain_.to_dict("index")}
+    if hasattr(model, "loss_"):
+        found |= {"noise": model.loss_, "outlier_rows": file_rows[model.outliers_].tolist()}
+    if hasattr(model, "constants_"):
+        found |= {"form": model.form_.to_infix(), "constants": model.constants_.to_dict("index")}
+    return found
+
+
 def report(
     summary: dict[str, Any],
     front: list[Row],
     sides: list[str],
-    chosen: Sequence[Tree],
+    model: Any,
     header: list[str],
     first_row: int,
     options: argparse.Namespace,
 ) -> None:
+    chosen = model.trees_
     size = next(member.size for member in front if member.trees == chosen)
     if options.json:
         rows = [
@@ -44,13 +59,11 @@ def report(
     equations = [f"{side} = {tree.to_infix()}" for side, tree in zip(sides, chosen, strict=True)]
     lines = [*_front_table(front, size, summary), "", *_closing_lines(summary), "", *equations]
     print("\n".join(lines), file=sys.stderr if options.export else sys.stdout)
-    for number, tree in enumerate(chosen if options.export else (), 1):
-        if options.export == "excel":
-            print(formulas.to_excel(tree, header, first_row=first_row))
-        elif options.export == "python":
-            print(tree.to_python(f"formula_{number}" if len(chosen) > 1 else "formula"))
-        else:
-            print(getattr(tree, f"to_{options.export}")())
+    if options.export == "dot":
+        print("\n".join(tree.to_dot() for tree in chosen))
+    elif options.export:
+        sheet = {"cells": header, "first_row": first_row} if options.export == "excel" else {}
+        print(model.export(options.export, **sheet))
 
 
 def _formula(trees: Sequence[Tree], sides: list[str]) -> str | dict[str, str]:
@@ -76,12 +89,20 @@ def _front_table(front: list[Row], chosen_size: int, summary: dict[str, Any]) ->
 def _closing_lines(summary: dict[str, Any]) -> list[str]:
     held = summary["held_out_rows"]
     rows = f"{held:,} held-out rows" if held else "the training rows"
+    rows += ", weighted" * summary["weighted"]
     manner = "a free run over " * (summary["task"] == "system")
+    shown, named = "{} = {value:.6g} ± {standard_error:.2g}", summary.get("constants", {})
+    constants = [shown.format(name, **one) for name, one in named.items()]
     entries = {
         "inputs": ", ".join(summary["inputs"]),
         "search": "{evaluations:,} evaluations in {seconds:.1f} s, seed {seed}".format(**summary),
         "score": f"{described(summary['scores'])} on {manner}{rows}",
         "constants": summary["refitted"] and f"then refitted on all {summary['rows']:,} rows",
+        "form": constants and summary["form"],
+        "where": constants and f"{', '.join(constants)} (standard errors)",
+        "noise": summary.get("noise"),
+        "outliers": summary.get("outlier_rows") and f"row(s) {joined(summary['outlier_rows'])}",
+        "model": "is_law" in summary and BEYOND[summary["is_law"]],
         "saved": summary["saved"],
     }
     return [f"{name:<11}{text}" for name, text in entries.items() if text]

@@ -5,6 +5,7 @@ import secrets
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from numpy.typing import NDArray
 
 import gpmark
 from gpmark._checks import thread_count, whole
-from gpmark.cli import _columns, _fit_picture, _fit_report, _tasks
+from gpmark.cli import _columns, _fit_picture, _fit_report, _tasks, _weights
 from gpmark.cli._columns import joined
 from gpmark.cli._fit_report import Row
 from gpmark.cli._options import say
@@ -34,7 +35,8 @@ def fit(options: argparse.Namespace) -> None:
     seed = secrets.randbelow(2**32) if options.seed is None else options.seed
     settings = _settings(options, whole("seed", seed, 0))
     table = _columns.read(options)
-    X, target = _rows(task, table, options)
+    X, target, weights = _rows(task, table, options)
+    file_rows = table.rows[X.index]
     notes, notation, header, first_row = table.notes, table.notation, table.header, table.rows[0]
     del table
     # Arrow would keep the memory that held the file's text.
@@ -53,7 +55,8 @@ def fit(options: argparse.Namespace) -> None:
         given = dict(options.input_lags)
         model.input_lags = dict.fromkeys(X, given.pop("", model.input_lags)) | given
     started = time.perf_counter()
-    training = (X[~is_held], target[~is_held]) if is_held.any() else (X, target)
+    rows: list[Any] = [X, target] if weights is None else [X, target, weights]
+    training = [part[~is_held] for part in rows] if is_held.any() else rows
     interruption = _interruption_of(model.fit, *training)
     seconds = time.perf_counter() - started
     if not is_watched():
@@ -62,20 +65,18 @@ def fit(options: argparse.Namespace) -> None:
     # A score is only honest before the constants have seen the held-out rows.
     scored = is_held if is_held.any() else ~is_held
     predicted = task.predictions(model._predictor, X, y, scored)
-    scores = task.scores(y[scored], predicted)
-    scores_by_shape = {
-        _shape(trees): task.scores(
-            y[scored], task.predictions(model._predictor._replace(trees=trees), X, y, scored)
-        )
-        for trees, _ in model._front.members
-    }
+    score = partial(task.scores, y[scored], weights=None if weights is None else weights[scored])
+    scores, scores_by_shape = score(predicted), {}
+    for member in model._front.members:
+        predictor = model._predictor._replace(trees=model._front.guarded(member))
+        scores_by_shape[_shape(member.trees)] = score(task.predictions(predictor, X, y, scored))
     is_refitted = bool(is_held.any() and not interruption)
     if is_refitted:
-        interruption = _interruption_of(model.refit, X, target)
+        interruption = _interruption_of(model.refit, *rows)
     scores_by_shape[_shape(model.trees_)] = scores
     front = [
-        Row(member.size, member.loss, scores_by_shape.get(_shape(member.trees)), member.trees)
-        for member in model._front.members
+        Row(one.size, one.loss, scores_by_shape.get(_shape(one.trees)), one.trees)
+        for one in model._front.members
     ]
     summary = {
         "task": task.name,
@@ -90,7 +91,8 @@ def fit(options: argparse.Namespace) -> None:
         "evaluations": int(model.evaluations_),
         "seconds": round(seconds, 3),
         "saved": None,
-    }
+        "weighted": weights is not None,
+    } | _fit_report.findings(model, file_rows if is_refitted else file_rows[~is_held])
     # A full disk must not cost the printed formulas, nor a closed pipe the files.
     try:
         if options.out:
@@ -103,7 +105,7 @@ def fit(options: argparse.Namespace) -> None:
             )
     finally:
         sides = task.sides(model._predictor)
-        _fit_report.report(summary, front, sides, model.trees_, header, first_row, options)
+        _fit_report.report(summary, front, sides, model, header, first_row, options)
     if interruption:
         raise interruption
 
@@ -134,10 +136,12 @@ def _settings(options: argparse.Namespace, seed: int) -> dict[str, Any]:
 
 def _rows(
     task: Task, table: TableFile, options: argparse.Namespace
-) -> tuple[pd.DataFrame, "pd.Series[Any]"]:
-    """The inputs and the target. The table's notes say what was left out."""
+) -> tuple[pd.DataFrame, "pd.Series[Any]", Values | None]:
+    """The inputs, the target and any weights. The table's notes say what was left out."""
     name = table.find(options.target)
     y = task.target(table, name)
+    weighing = _weights.read(table, name, options)
+    options.ignore = [*options.ignore, *weighing]
     columns = _columns.inputs(table, name, y, options)
     refuse_summaries(table, columns | {name: y})
     if not columns and task.name != "system":
@@ -145,16 +149,21 @@ def _rows(
             "; ".join([f"no column of numbers is left to explain {name!r}", *table.notes])
         )
     remedy = None if options.drop_missing else "fill it in, or give --drop-missing"
-    is_complete = _columns.complete_rows(table, columns | {name: y}, remedy)
+    is_complete = _columns.complete_rows(table, columns | {name: y} | weighing, remedy)
     X, target = pd.DataFrame(columns, pd.RangeIndex(len(y)), copy=False), pd.Series(y, name=name)
     if not is_complete.all():
         _check_dropping(task, table, is_complete)
         table.notes.append(f"left out {np.sum(~is_complete):,} row(s) with missing values")
-        X, target = X[is_complete], target[is_complete]
+    weights = next(iter(weighing.values()), None)
+    is_kept = is_complete if weights is None else is_complete & (weights > 0)
+    if weightless := np.sum(is_complete & ~is_kept):
+        table.notes.append(f"left out {weightless:,} row(s) of weight 0")
+    if not is_kept.all():
+        X, target = X[is_kept], target[is_kept]
     if task.name == "classification":
         target = target.infer_objects()
         table.notes.append(_classes(target))
-    return X, target
+    return X, target, None if weights is None else weights[is_kept]
 
 
 def _check_dropping(task: Task, table: TableFile, is_complete: NDArray[np.bool_]) -> None:

@@ -10,17 +10,16 @@ import pyarrow as pa
 from gpmark.cli import _columns, _fit_picture, _predictions_output, _tasks
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Task, Values
-from gpmark.io._models import ModelFile, Predictor, log_probabilities
+from gpmark.io._models import Front, ModelFile, Predictor, log_probabilities
+from gpmark.io._models._uncertainty import interval
 from gpmark.io._tables import TableFile, find_clock, refuse_summaries
 
 
 def predict(options: argparse.Namespace) -> None:
     saved = ModelFile.read(options.model)
     front = saved.front if options.size is None else saved.front.choose(options.size)
-    model, task = (
-        Predictor(front.trees, saved.target, saved.classes),
-        _tasks.task_of(saved.estimator),
-    )
+    model = Predictor(front.guarded_trees, saved.target, saved.classes)
+    task = _tasks.task_of(saved.estimator)
     _tasks.refuse_foreign_options(task, options)
     table = _columns.read(options, saved.notation)
     kept = _kept(table, options.keep)
@@ -44,6 +43,11 @@ def predict(options: argparse.Namespace) -> None:
     if options.probabilities:
         shares = np.exp(log_probabilities(outputs))
         results |= {f"p({label})": p for label, p in zip(model.classes, shares, strict=True)}
+    if options.interval is not None:
+        if (uncertainty := front.choice.uncertainty) is None:
+            raise ValueError("--interval needs a model that knows its uncertainty; fit it again")
+        ends = interval(front.trees[0], uncertainty, inputs, predicted, options.interval)
+        results["low"], results["high"] = ends
     if taken := kept.keys() & results.keys():
         raise ValueError(f"--keep cannot copy a column named {taken.pop()!r}, as a result is")
 
@@ -53,6 +57,7 @@ def predict(options: argparse.Namespace) -> None:
         table.notes.append(
             f"a formula is not finite in {failures.sum():,} row(s), first in {first}"
         )
+    _note_outside(front, table, X, is_predicted)
     scores = _compare(task, model, table, predicted, is_predicted, options.plot)
     for note in table.notes:
         say(f"note: {note}")
@@ -60,6 +65,15 @@ def predict(options: argparse.Namespace) -> None:
         say(f"against {model.target}: {_tasks.described(scores)}")
     arrays = {name: pa.array(values, mask=~is_complete) for name, values in results.items()}
     _predictions_output.write(pa.table(kept | arrays), scores, options)
+
+
+def _note_outside(front: Front, table: TableFile, X: pd.DataFrame, rows: Values) -> None:
+    ends = front.domain or {}
+    passed = [~X[name].between(*ends[name]).to_numpy() for name in ends if name in X]
+    if (is_outside := rows & np.any(passed, axis=0)).any():
+        rule = "the law extrapolates" if front.choice.is_law else "inputs are held at its ends"
+        count, first = is_outside.sum(), table.rows[is_outside.argmax()]
+        table.notes.append(f"{count:,} row(s) are outside the domain, first row {first}; {rule}")
 
 
 def _kept(table: TableFile, given: list[str]) -> dict[str, Any]:

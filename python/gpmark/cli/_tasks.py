@@ -1,6 +1,7 @@
 """What differs between regression, classification and system identification."""
 
 import re
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -16,7 +17,7 @@ Values: TypeAlias = NDArray[Any]
 class Regression:
     name = "regression"
     estimator = "SymbolicRegressor"
-    options: tuple[str, ...] = ("loss",)
+    options: tuple[str, ...] = ("loss", "weights", "errors", "interval")
     """The command-line options that only some tasks have."""
     plot = "predictions"
 
@@ -42,16 +43,18 @@ class Regression:
         """For the rows where `rows` is true."""
         return np.asarray(model.outputs(X[rows])[0])
 
-    def scores(self, actual: Values, predicted: Values) -> dict[str, float]:
+    def scores(self, actual: Values, predicted: Values, weights: Any = None) -> dict[str, float]:
         """The first is the one that the front shows."""
+        mean = partial(np.average, weights=weights)
         with np.errstate(all="ignore"):
             # Dividing first keeps the squares of huge and tiny values in range.
             scale = np.abs(actual).max() or 1.0
-            error, variance = np.mean(((predicted - actual) / scale) ** 2), np.var(actual / scale)
+            error = mean(((predicted - actual) / scale) ** 2)
+            variance = mean((actual / scale - mean(actual / scale)) ** 2)
             return {
                 "r2": float(1 - error / variance) if variance else np.nan,
                 "rmse": float(np.sqrt(error) * scale),
-                "mae": float(np.mean(np.abs(predicted - actual))),
+                "mae": float(mean(np.abs(predicted - actual))),
             }
 
     def comparable(self, actual: Values, predicted: Values) -> tuple[Values, ...]:
@@ -66,7 +69,7 @@ class Regression:
 class Classification(Regression):
     name = "classification"
     estimator = "SymbolicClassifier"
-    options = ("balanced", "probabilities")
+    options = ("balanced", "weights", "probabilities")
     plot = "confusion"
 
     def target(self, table: TableFile, name: str, classes: Any = None) -> Values:
@@ -82,12 +85,13 @@ class Classification(Regression):
     def predictions(self, model: Predictor, X: pd.DataFrame, y: Values, rows: Values) -> Values:
         return model.labels(model.outputs(X[rows]))
 
-    def scores(self, actual: Values, predicted: Values) -> dict[str, float]:
+    def scores(self, actual: Values, predicted: Values, weights: Any = None) -> dict[str, float]:
         codes, _ = pd.factorize(np.concatenate(self.comparable(actual, predicted)))
         truth, given = codes.reshape(2, -1)
-        recalls = np.bincount(truth, truth == given) / np.bincount(truth)
+        hits = (truth == given) * (1 if weights is None else weights)
+        recalls = np.bincount(truth, hits) / np.bincount(truth, weights)
         return {
-            "accuracy": float(np.mean(truth == given)),
+            "accuracy": float(np.average(truth == given, weights=weights)),
             "balanced_accuracy": float(recalls.mean()),
         }
 
@@ -123,7 +127,7 @@ class System(Regression):
         start = first - model.max_lag
         return model.simulate(X.iloc[start:], len(X) - start, y[start:first])[-rows.sum() :]
 
-    def scores(self, actual: Values, predicted: Values) -> dict[str, float]:
+    def scores(self, actual: Values, predicted: Values, weights: Any = None) -> dict[str, float]:
         scores = super().scores(actual, predicted)
         return {"rmse": scores["rmse"]} | scores
 

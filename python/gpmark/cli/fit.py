@@ -45,8 +45,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     _pictures.add_plot(parser, "the front and the fit")
     parser.add_argument(
         "--export",
-        choices=["infix", "latex", "python", "excel", "dot"],
-        help="print the formula alone, in this form; the rest goes to standard error",
+        choices=["infix", "latex", "python", "c", "sql", "excel", "dot"],
+        help="print only what predicts, in this form; the rest goes to standard error",
     )
     _options.add_json(parser)
 
@@ -54,6 +54,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def _add_rows_and_columns(group: "argparse._ArgumentGroup") -> None:
     _table_options.add_columns(group, "--inputs", "use these columns (default: all with numbers)")
     _table_options.add_columns(group, "--ignore", "leave out these columns")
+    weighing = group.add_mutually_exclusive_group()
+    weighing.add_argument("--weights", metavar="COLUMN", help="how much each row counts")
+    weighing.add_argument("--errors", metavar="COLUMN", help="the error bar of each row's target")
     group.add_argument("--drop-missing", action="store_true", help="leave out rows with gaps")
     group.add_argument(
         "--holdout",
@@ -73,7 +76,8 @@ def _add_search(group: "argparse._ArgumentGroup") -> None:
     )
     group.add_argument("--max-size", type=_options.count, metavar="NODES", help="of a formula")
     group.add_argument("--functions", nargs="+", metavar="NAMES", help='such as "+ - * / exp"')
-    group.add_argument("--loss", help="squared (the default) or absolute")
+    losses = "auto (the default), squared, absolute, relative, robust, poisson, or a quantile"
+    group.add_argument("--loss", help=f"{losses}; a system's is squared or absolute")
     group.add_argument("--algorithm", metavar="NAME", help=", ".join(algorithms.BY_NAME))
     group.add_argument("--initial", action="append", metavar="FORMULA", help="one to start from")
     group.add_argument("--seed", type=int, help="default: a random one, which is printed")

@@ -25,6 +25,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     _table_options.add_columns(parser, "--keep", "copy these columns beside the predictions")
     parser.add_argument("--probabilities", action="store_true", help="add each class's probability")
+    parser.add_argument(
+        "--interval", type=float, metavar="LEVEL", help="add low and high, at a level such as 0.9"
+    )
     parser.add_argument("--out", metavar="FILE", help="write the CSV here")
     _pictures.add_plot(parser, "the predictions against the target column")
     system = parser.add_argument_group(
