@@ -1,4 +1,5 @@
-//! Finds the law of a pendulum in a table, with no Python: `cargo run --release --example fit_table`.
+//! Finds the law of a pendulum in a table, with no Python: `cargo run --release --example
+//! fit_table`.
 
 use std::f64::consts::TAU;
 use std::sync::Arc;

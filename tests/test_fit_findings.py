@@ -131,7 +131,12 @@ def test_intervals_do_without_scikit_learn(run, noisy, fresh_python):
     assert fresh_python(f"{code}; print('sklearn' in sys.modules)") == "False\n"
 
 
-@pytest.mark.parametrize("language", exported.RUNNERS)
+def test_a_formula_for_people_is_exported_without_guards(run, noisy):
+    text = run(f"{FIT} --export infix").out.strip()
+    assert text == gpmark.load("model.json").formula_
+
+
+@pytest.mark.parametrize("language", sorted(exported.RUNNERS.keys() - {"infix"}))
 def test_an_export_computes_what_predict_does(run, noisy, language):
     text = run(f"{FIT} --export {language}").out.strip()
     new = pd.DataFrame({"a": [2, -40, 1e300], "b": [3, 0, -1e300]})

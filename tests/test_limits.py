@@ -58,8 +58,8 @@ REFUSED = {
     "copies_of_a_large_tree().trees": "MemoryError 5000 trees",
     "evaluate(['x'] * 1000, LONG)": "MemoryError Unable to allocate",
     "evaluate([f'x{i}[-65535]' for i in range(10_000)], WIDE)": "MemoryError 10000 columns",
-    "SystemIdentifier(input_lags=10_000).fit(np.eye(12_000, 20), np.arange(12_000))": (
-        "MemoryError 200005 variables"
+    "SystemIdentifier(input_lags=10_000).fit(np.eye(12_000, 80), np.arange(12_000))": (
+        "MemoryError 800005 variables"
     ),
     "first('parity-20', 4000).outputs": "MemoryError the outputs of 4000 trees",
     "first(problems.custom(len, X=LONG), 1000)": "the outputs of 1000 trees",

@@ -113,8 +113,8 @@ def test_what_a_regressor_knows_is_kept(tmp_path):
     far = FRAME * 1e6
     for copy in reopened(model, tmp_path), pickle.loads(pickle.dumps(model)):
         assert (copy.loss_, copy.outliers_.tolist()) == (model.loss_, [40])
-        for row, _ in zip(members(model), members(copy), strict=True):
-            assert copy.is_law_ == model.is_law_ == row["is_law"]
+        for _ in zip(members(model), members(copy), strict=True):
+            assert (copy.is_law_, copy.is_average_) == (model.is_law_, model.is_average_)
             assert copy.domain_.equals(model.domain_)
             assert set(copy.domain_.query("is_used").index) == set(copy.tree_.variables)
             assert copy.constants_.equals(model.constants_)

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Self, final
+from typing import Any, Final, Self, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -64,6 +64,9 @@ __all__ = [
     "usable_cores",
     "vector_path",
 ]
+
+_Notation: TypeAlias = dict[str, str] | None
+_Renamed: TypeAlias = Mapping[str, str | None]
 
 __version__: str
 BENCHMARKS: list[str]
@@ -162,8 +165,7 @@ class Problem:
 
 @final
 class Snapshot:
-    @property
-    def generation(self) -> int: ...
+    generation: Final[int]
     def __len__(self) -> int: ...
     def trees(self) -> list[Tree]: ...
     def fitness(self) -> Floats: ...
@@ -212,24 +214,15 @@ class NotNumbers(ValueError):
 @disjoint_base
 class TableFile:
     notes: list[str]
+    header: Final[list[str]]
+    names: Final[list[str]]
+    nameless: Final[list[str]]
+    rows: Final[NDArray[np.int64]]
+    notation: Final[_Notation]
     def __new__(
-        cls,
-        source: object,
-        decimal: str | None,
-        sep: str | None = None,
-        fitted: dict[str, str] | None = None,
+        cls, source: object, decimal: str | None, sep: str | None = None, fitted: _Notation = None
     ) -> Self: ...
     def __len__(self) -> int: ...
-    @property
-    def header(self) -> list[str]: ...
-    @property
-    def names(self) -> list[str]: ...
-    @property
-    def nameless(self) -> list[str]: ...
-    @property
-    def rows(self) -> NDArray[np.int64]: ...
-    @property
-    def notation(self) -> dict[str, str] | None: ...
     def matches(self, name: str) -> list[str]: ...
     def find(self, name: str) -> str: ...
     def place(self, name: str) -> int: ...
@@ -297,11 +290,7 @@ def nesting(tree: Tree) -> int: ...
 def pooled_test(cells: Iterable[Sequence[int]]) -> tuple[float, float]: ...
 def rank_sum_p(ranks: Sequence[int], count: int) -> float | None: ...
 def read_trees(
-    path: object,
-    content: bytes,
-    notation: str,
-    opaque: bool,
-    functions: Mapping[str, str | None] | None,
+    path: object, content: bytes, notation: str, opaque: bool, functions: _Renamed | None
 ) -> list[Tree]: ...
 def thinned_rows(columns: Sequence[Floats]) -> list[int]: ...
 def uneven_steps(readings: Iterable[NDArray[Any]]) -> list[int]: ...

@@ -4,7 +4,8 @@
 const MOST_RANKS: usize = 100;
 const MOST_STEPS: usize = 5_000_000;
 
-/// The two-sided p of the sum of the first `count` ranks, which may tie. `None` if it is too costly.
+/// The two-sided p of the sum of the first `count` ranks, which may tie. `None` if it is too
+/// costly.
 ///
 /// Ranks are doubled, so that those of ties are whole.
 pub fn rank_sum_p(ranks: &[usize], count: usize) -> Option<f64> {

@@ -6,7 +6,8 @@ use std::time::{Duration, Instant};
 
 use crate::{Error, Result};
 
-/// How often the host is asked whether to stop. Asking may have to wait for a lock, such as the GIL.
+/// How often the host is asked whether to stop. Asking may have to wait for a lock, such as the
+/// GIL.
 const SIGNAL_INTERVAL: Duration = Duration::from_millis(50);
 /// The least work, in nanoseconds, for which starting a thread saves time.
 const WORK_PER_THREAD: usize = 400_000;

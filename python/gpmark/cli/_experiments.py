@@ -40,16 +40,9 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
 @contextmanager
 def workers(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
     """The keyword arguments of `Experiment.run` for what `add_workers` added."""
-    if options.scheduler is None:
+    if (address := options.scheduler) is None:
         yield {"jobs": options.jobs}
         return
-    with _connect(options.scheduler) as client:
-        yield {"executor": client}
-
-
-@contextmanager
-def _connect(address: str) -> Iterator[Any]:
-    """A client of the Dask scheduler at `address`."""
     import logging
     from concurrent.futures import CancelledError
 
@@ -69,7 +62,7 @@ def _connect(address: str) -> Iterator[Any]:
         raise ConnectionError(f"no Dask scheduler answers at {address}: {error}") from None
     try:
         with client:
-            yield client
+            yield {"executor": client}
     except (CommClosedError, ConnectionError, CancelledError):
         raise ConnectionError(
             f"lost the Dask scheduler at {address}; run again to go on from the stored trials"

@@ -4,12 +4,14 @@ import argparse
 import shutil
 import sys
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 
 from gpmark import Tree, formulas
 from gpmark.cli import _options
 from gpmark.cli._columns import joined
-from gpmark.cli._tasks import SCORE_NAMES, Values, described
+from gpmark.cli._tasks import SCORE_NAMES, TASKS, Values, described
+
+Facts: TypeAlias = dict[str, Any]
 
 SHOWN_DIGITS = 4
 BEYOND = {True: "extrapolates, as a law", False: "does not extrapolate beyond its domain"}
@@ -24,12 +26,13 @@ class Row(NamedTuple):
     trees: Sequence[Tree]
 
 
-def findings(model: Any, file_rows: Values) -> dict[str, Any]:
+def findings(model: Any, file_rows: Values) -> Facts:
     """What the model knows of itself. `file_rows` are the rows that it was last fitted to."""
-    found: dict[str, Any] = {}
+    found: Facts = {}
     if hasattr(model, "domain_"):
         found |= {"is_law": model.is_law_, "domain": model.domain_.to_dict("index")}
     if hasattr(model, "loss_"):
+        found |= {"is_average": model.is_average_}
         found |= {"noise": model.loss_, "outlier_rows": file_rows[model.outliers_].tolist()}
     if hasattr(model, "constants_"):
         found |= {"form": model.form_.to_infix(), "constants": model.constants_.to_dict("index")}
@@ -37,15 +40,10 @@ def findings(model: Any, file_rows: Values) -> dict[str, Any]:
 
 
 def report(
-    summary: dict[str, Any],
-    front: list[Row],
-    sides: list[str],
-    model: Any,
-    header: list[str],
-    first_row: int,
-    options: argparse.Namespace,
+    summary: Facts, front: list[Row], model: Any, sheet: Facts, options: argparse.Namespace
 ) -> None:
-    chosen = model.trees_
+    """`sheet` holds the options of an export to a spreadsheet."""
+    chosen, sides = model.trees_, TASKS[options.task].sides(model._predictor)
     size = next(member.size for member in front if member.trees == chosen)
     if options.json:
         rows = [
@@ -59,10 +57,9 @@ def report(
     equations = [f"{side} = {tree.to_infix()}" for side, tree in zip(sides, chosen, strict=True)]
     lines = [*_front_table(front, size, summary), "", *_closing_lines(summary), "", *equations]
     print("\n".join(lines), file=sys.stderr if options.export else sys.stdout)
-    if options.export == "dot":
-        print("\n".join(tree.to_dot() for tree in chosen))
+    if options.export in ("infix", "latex", "dot"):
+        print("\n".join(getattr(tree, f"to_{options.export}")() for tree in chosen))
     elif options.export:
-        sheet = {"cells": header, "first_row": first_row} if options.export == "excel" else {}
         print(model.export(options.export, **sheet))
 
 
@@ -71,7 +68,7 @@ def _formula(trees: Sequence[Tree], sides: list[str]) -> str | dict[str, str]:
     return texts[0] if len(texts) == 1 else dict(zip(sides, texts, strict=True))
 
 
-def _front_table(front: list[Row], chosen_size: int, summary: dict[str, Any]) -> list[str]:
+def _front_table(front: list[Row], chosen_size: int, summary: Facts) -> list[str]:
     score = next(iter(summary["scores"]))
     title = f"{'held-out ' * bool(summary['held_out_rows'])}{SCORE_NAMES.get(score, score)}"
     width = max(len(title), 10)
@@ -86,7 +83,7 @@ def _front_table(front: list[Row], chosen_size: int, summary: dict[str, Any]) ->
     return [line if len(line) <= room else f"{line[: room - 1]}…" for line in lines]
 
 
-def _closing_lines(summary: dict[str, Any]) -> list[str]:
+def _closing_lines(summary: Facts) -> list[str]:
     held = summary["held_out_rows"]
     rows = f"{held:,} held-out rows" if held else "the training rows"
     rows += ", weighted" * summary["weighted"]
@@ -100,6 +97,7 @@ def _closing_lines(summary: dict[str, Any]) -> list[str]:
         "constants": summary["refitted"] and f"then refitted on all {summary['rows']:,} rows",
         "form": constants and summary["form"],
         "where": constants and f"{', '.join(constants)} (standard errors)",
+        "average": summary.get("is_average") and "of many formulas: trust it, not its terms",
         "noise": summary.get("noise"),
         "outliers": summary.get("outlier_rows") and f"row(s) {joined(summary['outlier_rows'])}",
         "model": "is_law" in summary and BEYOND[summary["is_law"]],

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 import gpmark
 from gpmark._checks import thread_count, whole
-from gpmark.cli import _columns, _fit_picture, _fit_report, _tasks, _weights
+from gpmark.cli import _columns, _fit_report, _tasks
 from gpmark.cli._columns import joined
 from gpmark.cli._fit_report import Row
 from gpmark.cli._options import say
@@ -37,7 +37,8 @@ def fit(options: argparse.Namespace) -> None:
     table = _columns.read(options)
     X, target, weights = _rows(task, table, options)
     file_rows = table.rows[X.index]
-    notes, notation, header, first_row = table.notes, table.notation, table.header, table.rows[0]
+    notes, notation = table.notes, table.notation
+    sheet = {"cells": table.header, "first_row": table.rows[0]} if options.export == "excel" else {}
     del table
     # Arrow would keep the memory that held the file's text.
     pa.default_memory_pool().release_unused()
@@ -100,12 +101,9 @@ def fit(options: argparse.Namespace) -> None:
             summary["saved"] = options.out
         if options.plot:
             title = f"{'Held-out' if is_held.any() else 'Training'} rows: {described(scores)}"
-            _fit_picture.draw(
-                options.plot, task, str(target.name), y[scored], predicted, title, model
-            )
+            task.draw(options.plot, str(target.name), y[scored], predicted, title, model)
     finally:
-        sides = task.sides(model._predictor)
-        _fit_report.report(summary, front, sides, model, header, first_row, options)
+        _fit_report.report(summary, front, model, sheet, options)
     if interruption:
         raise interruption
 
@@ -140,7 +138,7 @@ def _rows(
     """The inputs, the target and any weights. The table's notes say what was left out."""
     name = table.find(options.target)
     y = task.target(table, name)
-    weighing = _weights.read(table, name, options)
+    weighing = _columns.weights(table, name, options)
     options.ignore = [*options.ignore, *weighing]
     columns = _columns.inputs(table, name, y, options)
     refuse_summaries(table, columns | {name: y})

@@ -8,6 +8,8 @@ from typing import Any
 
 from gpmark.run._budget import DEFAULT_EVALUATIONS
 
+SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
 
 def count(text: str) -> int:
     """A whole number, also written as 1e6 or 1_000_000."""
@@ -30,10 +32,30 @@ def add_budget(parser: argparse.ArgumentParser) -> None:
 
 def budget(options: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments for what `add_budget` added."""
-    limits = {
-        name: getattr(options, name) for name in ("max_evaluations", "max_generations", "max_time")
-    }
+    names = "max_evaluations", "max_generations", "max_time"
+    limits = {name: getattr(options, name) for name in names}
     return limits | {"stop_when_solved": not options.keep_going}
+
+
+def separator(text: str) -> str:
+    sign = SEPARATOR_NAMES.get(text, text)
+    if len(sign) != 1 or not sign.isascii() or sign in '"\r\n':
+        raise argparse.ArgumentTypeError(f"expected one character, tab or space, not {text!r}")
+    return sign
+
+
+def add_table(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("data", help="a CSV, TSV or Parquet file, or - for standard input")
+    group = parser.add_argument_group("reading the table")
+    group.add_argument("--sep", type=separator, help="between cells (default: found from the file)")
+    group.add_argument(
+        "--decimal", choices=[".", ","], metavar="MARK", help='"." or "," (likewise)'
+    )
+    group.add_argument("--encoding", default="utf-8", help="such as cp1252 (default: utf-8)")
+
+
+def add_columns(parser: "argparse._ActionsContainer", option: str, help: str) -> None:
+    parser.add_argument(option, action="append", default=[], metavar="A,B", help=help)
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

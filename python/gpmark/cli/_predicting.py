@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gpmark.cli import _columns, _fit_picture, _predictions_output, _tasks
+from gpmark.cli import _columns, _predictions_output, _tasks
 from gpmark.cli._options import say
-from gpmark.cli._tasks import Task, Values
+from gpmark.cli._tasks import Values
 from gpmark.io._models import Front, ModelFile, Predictor, log_probabilities
 from gpmark.io._models._uncertainty import interval
 from gpmark.io._tables import TableFile, find_clock, refuse_summaries
@@ -18,8 +18,8 @@ from gpmark.io._tables import TableFile, find_clock, refuse_summaries
 def predict(options: argparse.Namespace) -> None:
     saved = ModelFile.read(options.model)
     front = saved.front if options.size is None else saved.front.choose(options.size)
-    model = Predictor(front.guarded_trees, saved.target, saved.classes)
-    task = _tasks.task_of(saved.estimator)
+    model = Predictor(front.guarded(front.choice), saved.target, saved.classes)
+    task = _tasks.BY_ESTIMATOR[saved.estimator]
     _tasks.refuse_foreign_options(task, options)
     table = _columns.read(options, saved.notation)
     kept = _kept(table, options.keep)
@@ -46,7 +46,7 @@ def predict(options: argparse.Namespace) -> None:
     if options.interval is not None:
         if (uncertainty := front.choice.uncertainty) is None:
             raise ValueError("--interval needs a model that knows its uncertainty; fit it again")
-        ends = interval(front.trees[0], uncertainty, inputs, predicted, options.interval)
+        ends = interval(front.choice.trees[0], uncertainty, inputs, predicted, options.interval)
         results["low"], results["high"] = ends
     if taken := kept.keys() & results.keys():
         raise ValueError(f"--keep cannot copy a column named {taken.pop()!r}, as a result is")
@@ -58,7 +58,7 @@ def predict(options: argparse.Namespace) -> None:
             f"a formula is not finite in {failures.sum():,} row(s), first in {first}"
         )
     _note_outside(front, table, X, is_predicted)
-    scores = _compare(task, model, table, predicted, is_predicted, options.plot)
+    scores = _compare(saved, table, predicted, is_predicted, options.plot)
     for note in table.notes:
         say(f"note: {note}")
     if scores:
@@ -106,17 +106,12 @@ def _run_system(
 
 
 def _compare(
-    task: Task,
-    model: Predictor,
-    table: TableFile,
-    predicted: Values,
-    rows: Values,
-    plot: str | None,
+    saved: ModelFile, table: TableFile, predicted: Values, rows: Values, plot: str | None
 ) -> dict[str, float] | None:
     """Scores and draws the predictions, if the table holds true values for some of `rows`."""
-    target = model.target
+    task, target = _tasks.BY_ESTIMATOR[saved.estimator], saved.target
     try:
-        actual = task.target(table, target, model.classes)
+        actual = task.target(table, target, saved.classes)
         rows = rows & ~pd.isna(actual)
         if not rows.any():
             raise ValueError(f"column {target!r} has no value to compare with")
@@ -128,7 +123,5 @@ def _compare(
         return None
     scores = task.scores(actual[rows], predicted[rows])
     if plot:
-        _fit_picture.draw(
-            plot, task, target, actual[rows], predicted[rows], _tasks.described(scores)
-        )
+        task.draw(plot, target, actual[rows], predicted[rows], _tasks.described(scores))
     return scores

@@ -1,6 +1,7 @@
 """What differs between regression, classification and system identification."""
 
 import re
+import warnings
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gpmark.cli import _pictures
 from gpmark.io._models import Predictor
 from gpmark.io._tables import NotNumbers, TableFile
 
@@ -64,6 +66,24 @@ class Regression:
     def sides(self, model: Predictor) -> list[str]:
         """What each of the model's trees computes."""
         return [model.target]
+
+    def draw(
+        self, path: str, name: str, actual: Values, predicted: Values, title: str, model: Any = None
+    ) -> None:
+        """The predictions against the truth, beside a fitted estimator's front if one is given."""
+        from gpmark import plots
+
+        def fill(figure: Any) -> None:
+            figure.set_size_inches(6.4 if model is None else 11.5, 4.6)
+            *others, ax = figure.subplots(ncols=1 if model is None else 2, squeeze=False)[0]
+            for other in others:
+                plots.front(model, ax=other)
+            getattr(plots, self.plot)(*self.comparable(actual, predicted), name=name, ax=ax)
+            ax.set_title(title, fontsize="medium")
+
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing from")
+            _pictures.save(path, fill)
 
 
 class Classification(Regression):
@@ -134,11 +154,8 @@ class System(Regression):
 
 Task: TypeAlias = Regression
 TASKS = {task.name: task for task in (Regression(), Classification(), System())}
+BY_ESTIMATOR = {task.estimator: task for task in TASKS.values()}
 SCORE_NAMES = {"r2": "R²", "rmse": "RMSE", "mae": "MAE", "balanced_accuracy": "balanced accuracy"}
-
-
-def task_of(estimator: str) -> Task:
-    return next(task for task in TASKS.values() if task.estimator == estimator)
 
 
 def refuse_foreign_options(task: Task, options: Any) -> None:

@@ -1,23 +1,18 @@
 """Find a formula for one column of a table."""
 
 import argparse
-from typing import NamedTuple
 
 from gpmark import algorithms
-from gpmark.cli import _options, _outputs, _pictures, _table_options
+from gpmark.cli import _options, _outputs, _pictures
 from gpmark.cli._outputs import Output
 
 
-class Holdout(NamedTuple):
-    share: float
-    is_last: bool
-
-
-def holdout(text: str) -> Holdout:
+def holdout(text: str) -> tuple[float, bool]:
+    """The share of the rows, and whether they are the last."""
     share = float(text.removeprefix("last:"))
     if not 0 <= share < 1:
         raise argparse.ArgumentTypeError(f"expected a share from 0 to below 1, not {text!r}")
-    return Holdout(share, text.startswith("last:"))
+    return share, text.startswith("last:")
 
 
 def lags(text: str) -> int | list[int]:
@@ -31,7 +26,7 @@ def input_lags(text: str) -> tuple[str, int | list[int]]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    _table_options.add_table(parser)
+    _options.add_table(parser)
     parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to explain")
     parser.add_argument(
         "--task",
@@ -46,14 +41,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--export",
         choices=["infix", "latex", "python", "c", "sql", "excel", "dot"],
-        help="print only what predicts, in this form; the rest goes to standard error",
+        help="print the formula alone, in this form; the rest goes to standard error",
     )
     _options.add_json(parser)
 
 
 def _add_rows_and_columns(group: "argparse._ArgumentGroup") -> None:
-    _table_options.add_columns(group, "--inputs", "use these columns (default: all with numbers)")
-    _table_options.add_columns(group, "--ignore", "leave out these columns")
+    _options.add_columns(group, "--inputs", "use these columns (default: all with numbers)")
+    _options.add_columns(group, "--ignore", "leave out these columns")
     weighing = group.add_mutually_exclusive_group()
     weighing.add_argument("--weights", metavar="COLUMN", help="how much each row counts")
     weighing.add_argument("--errors", metavar="COLUMN", help="the error bar of each row's target")

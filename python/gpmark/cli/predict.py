@@ -3,7 +3,7 @@
 import argparse
 import math
 
-from gpmark.cli import _options, _outputs, _pictures, _table_options
+from gpmark.cli import _options, _outputs, _pictures
 from gpmark.cli._outputs import Output
 
 
@@ -16,14 +16,14 @@ def numbers(text: str) -> list[float]:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("model", help="a file that `gpmark fit --out` or `save` wrote")
-    _table_options.add_table(parser)
+    _options.add_table(parser)
     parser.add_argument(
         "--size", type=int, metavar="NODES", help="use the best formula of at most this size"
     )
     parser.add_argument(
         "--allow-missing", action="store_true", help="predict nothing for rows with gaps"
     )
-    _table_options.add_columns(parser, "--keep", "copy these columns beside the predictions")
+    _options.add_columns(parser, "--keep", "copy these columns beside the predictions")
     parser.add_argument("--probabilities", action="store_true", help="add each class's probability")
     parser.add_argument(
         "--interval", type=float, metavar="LEVEL", help="add low and high, at a level such as 0.9"

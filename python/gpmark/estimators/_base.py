@@ -60,26 +60,27 @@ class SymbolicModel(NestedAlgorithm):
     _config: ClassVar[dict[str, Any]] = {}
     """Changes to the core's tuned numbers, for ablations."""
 
-    def _fit(self, task: Callable[[], Task]) -> Self:
+    def _fit(self, task: Callable[..., Task], *data: Any) -> Self:
         """Checks the options before the data, and forgets the last fit, which may not suit it."""
         search = Search(self)
         self.__dict__.pop("_front", None)
-        rows = task()
-        outcome = search.run(rows, self._variables(), [])
+        rows = task(*data, fitting=True)
+        outcome = search.run(rows, [])
         self.seed_, self.evaluations_ = search.seed, outcome["evaluations"]
         self._histories = search.histories
         return self._adopt(outcome, rows)
 
-    def _refit(self, task: Task) -> Self:
-        search = Search(self)
+    def _refit(self, task: Callable[..., Task], *data: Any) -> Self:
+        check_is_fitted(self)
+        rows, search = task(*data, fitting=False), Search(self)
         search.seed = self.seed_
         models = [self.trees_, *(member.trees for member in self._front.members)]
-        return self._adopt(search.run(task, self._variables(), models), task)
+        return self._adopt(search.run(rows, models), rows)
 
     def _adopt(self, outcome: dict[str, Any], task: Task) -> Self:
         members = [
-            Member(tuple(trees), loss, is_law, json.loads(uncertainty))
-            for trees, loss, is_law, uncertainty in outcome["members"]
+            Member(tuple(trees), loss, is_law, is_average, json.loads(uncertainty))
+            for trees, loss, is_law, is_average, uncertainty in outcome["members"]
         ]
         self._front = Front(tuple(members), outcome["chosen"], **self._findings(outcome, task))
         if outcome["is_interrupted"]:
@@ -105,7 +106,7 @@ class SymbolicModel(NestedAlgorithm):
     def _predictor(self) -> Predictor:
         check_is_fitted(self)
         classes = getattr(self, "classes_", None)
-        return Predictor(self._front.guarded_trees, self.target_name_, classes)
+        return Predictor(self._front.guarded(self._front.choice), self.target_name_, classes)
 
     def _outputs(self, X: Table) -> Floats:
         """A row for each of `trees_`."""
@@ -118,7 +119,7 @@ class SymbolicModel(NestedAlgorithm):
     def trees_(self) -> tuple[Tree, ...]:
         """The chosen trees, on the user's own units and column names."""
         check_is_fitted(self)
-        return self._front.trees
+        return self._front.choice.trees
 
     @property
     def tree_(self) -> Tree:
@@ -132,17 +133,18 @@ class SymbolicModel(NestedAlgorithm):
         """The chosen tree as infix text, with every digit."""
         return self._formula(self.trees_)
 
-    def _formula(self, trees: Iterable[Tree]) -> str:
-        return "\n".join(tree.to_infix() for tree in trees)
+    def _formula(self, trees: Sequence[Tree]) -> str:
+        if len(trees) == 1:
+            return trees[0].to_infix()
+        by_class = zip(self.classes_, trees, strict=True)
+        return "\n".join(f"{label}: {tree.to_infix()}" for label, tree in by_class)
 
     @property
     def front_(self) -> pd.DataFrame:
         """The best formula of each size that beats all smaller ones, with its loss on all rows."""
         check_is_fitted(self)
-        members = self._front.members
-        rows = [(one.size, one.loss, self._formula(one.trees), one.is_law) for one in members]
-        frame = pd.DataFrame(rows, columns=["size", "loss", "formula", "is_law"])
-        return frame.drop(columns="is_law") if self._front.domain is None else frame
+        rows = [(one.size, one.loss, self._formula(one.trees)) for one in self._front.members]
+        return pd.DataFrame(rows, columns=["size", "loss", "formula"])
 
     @property
     def domain_(self) -> pd.DataFrame:
@@ -167,11 +169,8 @@ class SymbolicModel(NestedAlgorithm):
         if not getattr(self, "_histories", None):
             raise AttributeError("a history is kept only by a fit with monitors")
         frames = [pd.DataFrame(columns) for columns in self._histories]
-        return (
-            pd.concat(dict(enumerate(frames)), names=["stage"])
-            .reset_index(0)
-            .reset_index(drop=True)
-        )
+        stages = pd.concat(dict(enumerate(frames)), names=["stage"])
+        return stages.reset_index(0).reset_index(drop=True)
 
     def select(self, size: int) -> Self:
         """From now on uses the best member of the front that has at most `size` nodes."""
@@ -234,9 +233,6 @@ class SymbolicModel(NestedAlgorithm):
             "_notation": saved.notation,
             "classes_": saved.classes,
             "n_features_in_": len(saved.columns),
-            "feature_names_in_": np.array(saved.columns, object)
-            if saved.has_column_names
-            else None,
             "target_name_": saved.target,
             "seed_": saved.seed,
             "evaluations_": saved.evaluations,
@@ -244,8 +240,6 @@ class SymbolicModel(NestedAlgorithm):
         for name, value in state.items():
             if value is not None:
                 setattr(model, name, value)
+        if saved.has_column_names:
+            model.feature_names_in_ = np.array(saved.columns, object)
         return model
-
-    def _variables(self) -> Sequence[tuple[str, int]]:
-        """The names and lags that the trees may use."""
-        return [(name, 0) for name in self._names]

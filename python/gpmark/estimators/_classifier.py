@@ -1,7 +1,7 @@
 """Formulas for labels."""
 
 import warnings
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, Self
 
@@ -10,9 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted
 
-from gpmark._core import Tree
 from gpmark.estimators._base import SymbolicModel
 from gpmark.estimators._inputs import checked_table, checked_target, finite, target_name
 from gpmark.estimators._search import Task
@@ -38,12 +36,11 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
 
         On Ctrl-C the model keeps the best so far, and `gpmark.Interrupted` is raised.
         """
-        return self._fit(lambda: self._task(X, y, sample_weight, fitting=True))
+        return self._fit(self._task, X, y, sample_weight)
 
     def refit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits the constants of every formula on the front to these rows."""
-        check_is_fitted(self)
-        return self._refit(self._task(X, y, sample_weight, fitting=False))
+        return self._refit(self._task, X, y, sample_weight)
 
     def decision_function(self, X: Table) -> Floats:
         """The formulas' values: one column for each class, or a 1-D array for two classes."""
@@ -75,10 +72,8 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
         return scores
 
     def _task(self, X: Table, y: Any, sample_weight: Any, *, fitting: bool) -> Task:
-        table, labels = (
-            checked_table(self, X, fitting=fitting),
-            _checked_labels(checked_target(self, y)),
-        )
+        table = checked_table(self, X, fitting=fitting)
+        labels = _checked_labels(checked_target(self, y))
         if fitting:
             self.classes_, self.target_name_ = _distinct(labels), target_name(y)
         codes = pd.Index(self.classes_).get_indexer(pd.Index(labels))
@@ -119,14 +114,6 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
         if not (np.isfinite(given) & (given >= 0)).all():
             raise ValueError(f"class_weight must be finite and at least 0: {self.class_weight}")
         return given
-
-    def _formula(self, trees: Iterable[Tree]) -> str:
-        formulas = [tree.to_infix() for tree in trees]
-        if len(formulas) == 1:
-            return formulas[0]
-        return "\n".join(
-            f"{label}: {text}" for label, text in zip(self.classes_, formulas, strict=True)
-        )
 
 
 def _checked_labels(labels: NDArray[Any]) -> NDArray[Any]:

@@ -35,12 +35,11 @@ class SymbolicRegressor(RegressorMixin, SymbolicModel):  # type: ignore[misc]
         `X` is a data frame, a mapping of columns or a 2-D array, and needs no scaling. On Ctrl-C
         the model keeps the best so far, and `gpmark.Interrupted` is raised.
         """
-        return self._fit(lambda: self._task(X, y, sample_weight, fitting=True))
+        return self._fit(self._task, X, y, sample_weight)
 
     def refit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Fits the constants of every formula on the front to these rows."""
-        check_is_fitted(self)
-        return self._refit(self._task(X, y, sample_weight, fitting=False))
+        return self._refit(self._task, X, y, sample_weight)
 
     def predict(self, X: Table) -> Floats:
         """The chosen formula's value on each row. Outside `domain_`, only a law extrapolates."""
@@ -62,6 +61,12 @@ class SymbolicRegressor(RegressorMixin, SymbolicModel):  # type: ignore[misc]
     def form_(self) -> Tree:
         """The chosen tree with a name in the place of each fitted constant."""
         return Tree.parse(self._estimated("form_")["form"])
+
+    @property
+    def is_average_(self) -> bool:
+        """Whether the chosen formula stands for an average of many, as no one form stood out."""
+        check_is_fitted(self)
+        return self._front.choice.is_average
 
     @property
     def loss_(self) -> str:
@@ -86,4 +91,5 @@ class SymbolicRegressor(RegressorMixin, SymbolicModel):  # type: ignore[misc]
         if fitting:
             self.target_name_ = target_name(y)
         weights = np.ones(len(rows[1])) if sample_weight is None else as_numbers(sample_weight, "")
-        return Task({"regression": {"loss": str(self.loss)}}, *rows, np.flatnonzero(weights))
+        kind = {"loss": str(self.loss), "is_average": not fitting and self.is_average_}
+        return Task({"regression": kind}, *rows, np.flatnonzero(weights))

@@ -30,9 +30,8 @@ TUNED = json.loads(_core.FIT_CONFIG)
 
 def default_algorithm() -> Algorithm:
     names = "population_size", "crossover_probability", "mutation_probability", "mutations"
-    return DensityFitness(
-        parents="tournament", **{name: TUNED["evolution"][name] for name in names}
-    )
+    settings = {name: TUNED["evolution"][name] for name in names}
+    return DensityFitness(parents="tournament", **settings)
 
 
 class Task(NamedTuple):
@@ -45,6 +44,8 @@ class Task(NamedTuple):
     weights: Floats
     positions: Any = None
     """Of these rows among the user's, if some may have been left out."""
+    lags: Sequence[tuple[str, int]] | None = None
+    """The names and lags that a system's trees may use."""
 
 
 class Search:
@@ -67,16 +68,14 @@ class Search:
         self.histories: list[Columns] = []
         self._recorder: Recorder | None = None
 
-    def run(
-        self, task: Task, variables: Sequence[tuple[str, int]], models: list[tuple[Tree, ...]]
-    ) -> dict[str, Any]:
+    def run(self, task: Task, models: list[tuple[Tree, ...]]) -> dict[str, Any]:
         """Searches, or refits `models` if there are any."""
         algorithm = self.algorithm if models else _checked(self.algorithm)
         algorithm = _completed(algorithm, self.budget)
         request = {
             "task": task.kind,
             "functions": self.functions,
-            "variables": variables,
+            "variables": task.lags or [(name, 0) for name in task.columns],
             "max_size": self.max_size,
             "max_evaluations": self.budget.max_evaluations,
             "max_time": self.budget.max_time,

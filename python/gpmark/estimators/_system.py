@@ -7,7 +7,6 @@ from typing import Any, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.utils.validation import check_is_fitted
 
 from gpmark._checks import one_of
 from gpmark.estimators._base import SymbolicModel
@@ -49,12 +48,11 @@ class SystemIdentifier(SymbolicModel):
 
         On Ctrl-C the model keeps the best so far, and `gpmark.Interrupted` is raised.
         """
-        return self._fit(lambda: self._task(u, y, fitting=True))
+        return self._fit(self._task, u, y)
 
     def refit(self, u: Table, y: ArrayLike) -> Self:
         """Fits the constants of every formula on the front to these records."""
-        check_is_fitted(self)
-        return self._refit(self._task(u, y, fitting=False))
+        return self._refit(self._task, u, y)
 
     @property
     def max_lag_(self) -> int:
@@ -85,11 +83,9 @@ class SystemIdentifier(SymbolicModel):
 
         measured, known = output_of(y, "y"), self.max_lag_
         simulated = self.predict(u, measured, steps=len(measured))
-        return (
-            float(r2_score(measured[known:], simulated[known:]))
-            if np.isfinite(simulated).all()
-            else -math.inf
-        )
+        if not np.isfinite(simulated).all():
+            return -math.inf
+        return float(r2_score(measured[known:], simulated[known:]))
 
     def _task(self, u: Table, y: Any, *, fitting: bool) -> Task:
         records = split_records(u, y)
@@ -127,10 +123,7 @@ class SystemIdentifier(SymbolicModel):
         weights = np.concatenate(is_scored, dtype=np.float64)
         loss = one_of("loss", self.loss, ("squared", "absolute"))
         kind = {"identification": {"loss": loss, "output": self.target_name_}}
-        return Task(kind, joined | {self.target_name_: target}, target, weights)
-
-    def _variables(self) -> Sequence[tuple[str, int]]:
-        return self._lags
+        return Task(kind, joined | {self.target_name_: target}, target, weights, lags=self._lags)
 
 
 def _length(u: Table, inputs: Columns) -> int:

@@ -167,9 +167,8 @@ class Experiment:
                 f"{folder} holds trials of another experiment: {change}. Use another folder, "
                 "or a new label for a changed problem or algorithm"
             )
-        return cleanup.enter_context(
-            closing(Store(folder, manifest.admit(config, *labels), tables))
-        )
+        store = Store(folder, manifest.admit(config, *labels), tables)
+        return cleanup.enter_context(closing(store))
 
     def _run_missing(
         self, store: "Store", workers: Callable[[], Workers], shown: bool | None

@@ -90,9 +90,8 @@ class Figures:
         mean, _, low, high = mean_interval(np.where(np.isfinite(by_trial), by_trial, np.nan))
         # No mean lies beyond the values seen, however wide the interval of a few trials is.
         seen = by_trial[np.isfinite(by_trial)]
-        low, high = (
-            edge.clip(seen.min(), seen.max()) if seen.size else edge for edge in (low, high)
-        )
+        if seen.size:
+            low, high = np.clip([low, high], seen.min(), seen.max())
         style = self._style(label)
         is_lone = len(np.unique(x[np.isfinite(mean)])) == 1
         axes.plot(x, mean, marker="o" if is_lone else "", **style)

@@ -111,18 +111,11 @@ def _run_trial(problem: Problem, options: dict[str, Any], seed: int) -> Outcome:
         test_fitness = result.test_fitness
     except (Exception, SystemExit) as error:
         return Failure(f"{type(error).__name__}: {error}", traceback.format_exc())
-    row = {
-        "seed": seed,
-        "solved": result.solved,
-        "evaluations": result.evaluations,
-        "fitness": result.fitness,
+    copied = "seed solved evaluations fitness seconds solved_at generations stop_reason"
+    row = {name: getattr(result, name) for name in copied.split()} | {
         "test_fitness": test_fitness,
         "size": result.best.size,
-        "seconds": result.seconds,
         "best": str(result.best),
-        "solved_at": result.solved_at,
-        "generations": result.generations,
-        "stop_reason": result.stop_reason,
         "version": __version__,
         "cpu_seconds": time.thread_time() - started,
     }

@@ -23,11 +23,9 @@ def axes(ax: Axes | None, width: float = 6.4, height: float = 4.0) -> Axes:
 
 def column_label(column: str) -> str:
     """A column of a history in words, such as "marker density, levels 0:1"."""
-    return (
-        f"{found[1]}, levels {found[2]}:{found[3]}"
-        if (found := MARKER_COLUMN.fullmatch(column))
-        else column
-    ).replace("_", " ")
+    if found := MARKER_COLUMN.fullmatch(column):
+        column = f"{found[1]}, levels {found[2]}:{found[3]}"
+    return column.replace("_", " ")
 
 
 def literal(text: object) -> str:

@@ -30,9 +30,8 @@ def fitness(runs: Runs, *, ax: Axes | None = None) -> Axes:
             least half are; but a run that has ended keeps its best fitness.
         ax: Where to draw. By default a new figure.
     """
-    return _lines(
-        mean_histories(runs), {"best_fitness": "best", "mean_fitness": "mean"}, "fitness", ax
-    )
+    labels = {"best_fitness": "best", "mean_fitness": "mean"}
+    return _lines(mean_histories(runs), labels, "fitness", ax)
 
 
 def size(runs: Runs, *, ax: Axes | None = None) -> Axes:

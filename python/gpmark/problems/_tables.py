@@ -141,6 +141,5 @@ def regression(
         raise ValueError(f"in the test rows: {error}") from None
     if test_columns.keys() != columns.keys():
         raise ValueError(f"the test columns are {list(test_columns)}, not {list(columns)}")
-    return replace(
-        problem, test=replace(problem, columns=test_columns, target=target, weights=weights)
-    )
+    unseen = replace(problem, columns=test_columns, target=target, weights=weights)
+    return replace(problem, test=unseen)

@@ -126,16 +126,9 @@ class Checkpointer:
     def keep(self, driver: Driver) -> Iterator[Callable[[], None]]:
         """Puts a new run where the file left off, and saves it on leaving the `with` block."""
         stored, self.stored, self._driver = self.stored, None, driver
-        self._scores, self._version = (
-            (stored.scores, stored.gpmark) if stored else ({}, __version__)
-        )
-        self._identity = Identity.of(
-            seed=driver.seed,
-            problem=driver.problem,
-            algorithm=driver.algorithm,
-            initial=driver.initial,
-            monitors=driver.recorder.monitors,
-        )
+        self._scores = stored.scores if stored else {}
+        self._version = stored.gpmark if stored else __version__
+        self._identity = Identity.of(seed=driver.seed, problem=driver.problem, **driver.options)
         real = self._path.resolve()
         with locked(real.with_name(f".{real.name[:200]}.lock"), self._path):
             if stored is None:
@@ -166,21 +159,11 @@ class Checkpointer:
         if self._identity.has_hooks and (so_far := driver.result_so_far()):
             trees, fitness = so_far.population, so_far.population.fitness
             some = range(0, len(trees), len(trees) // TREES + 1)
-            scores = {str(trees[at]): fitness[at] for at in some} | {
-                str(so_far.best): so_far.fitness
-            }
-            record = Record(
-                {"fitness": scores} | stored.scores,
-                so_far.history_columns,
-                driver.seed,
-                self._version,
-            )
-            options = {
-                "algorithm": driver.algorithm,
-                "initial": driver.initial,
-                "monitors": driver.recorder.monitors,
-            }
-            if found := difference(driver.problem, options, record):
+            scores = {str(trees[at]): fitness[at] for at in some}
+            scores[str(so_far.best)] = so_far.fitness
+            known = {"fitness": scores} | stored.scores
+            record = Record(known, so_far.history_columns, driver.seed, self._version)
+            if found := difference(driver.problem, driver.options, record):
                 if not found.is_noise:
                     raise ValueError(f"the checkpoint {self._path} is of another run: {found.text}")
                 warnings.warn(found.text, RuntimeWarning, stacklevel=5)

@@ -34,11 +34,14 @@ class Driver:
         self.problem, self.seed = problem, seed
         self.algorithm = algorithm.resolve(boolean=problem.boolean)
         built = problem._build(seed)
-        self.unresolved, self.initial = algorithm, built.as_trees(initial)
+        self.unresolved, trees = algorithm, built.as_trees(initial)
         self.recorder = Recorder(monitors, self.algorithm.max_depth, threads)
+        monitors = self.recorder.monitors
+        self.options = {"algorithm": self.algorithm, "initial": trees, "monitors": monitors}
+        """The arguments of `evolve` that, with the problem and the seed, say which run this is."""
         self.measured_rows = 0
         config, hooks = self.algorithm._to_core(problem.boolean), self.algorithm._hooks()
-        self.run = _core.Run(built, config, hooks, seed, self.initial, threads)
+        self.run = _core.Run(built, config, hooks, seed, trees, threads)
 
     @property
     def seconds(self) -> float:

@@ -52,9 +52,8 @@ def per_case_scores(problem: Problem, trees: Sequence[Tree]) -> Scores:
         # A function that fails is for the run to report, if the run needs it.
         with suppress(Exception):
             if getattr(problem, role, None) and (texts := list(map(str, trees[:PER_CASE_TREES]))):
-                scores[role] = dict(
-                    zip(texts, _per_case(problem, role, texts).tolist(), strict=True)
-                )
+                sums = _per_case(problem, role, texts).tolist()
+                scores[role] = dict(zip(texts, sums, strict=True))
     return scores
 
 

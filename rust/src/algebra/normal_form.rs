@@ -245,6 +245,22 @@ impl Sum {
         has_snapped
     }
 
+    /// Drops the terms of each bracket whose offset is over `ratio` times all their weights.
+    /// Pruning cannot, as one of those is not fitted. Returns whether there was any such bracket.
+    pub fn drop_dwarfed(&mut self, ratio: f64) -> bool {
+        let mut has_dropped = false;
+        for Factor { base, .. } in self.terms.iter_mut().flat_map(|term| &mut term.factors) {
+            let ignores_scale = base.ignores_scale();
+            for sum in base.sums_mut().iter_mut().filter(|sum| !sum.terms.is_empty()) {
+                if ignores_scale && sum.offset.abs() > ratio * sum.terms[sum.pivot()].weight.abs() {
+                    (sum.terms, has_dropped) = (Vec::new(), true);
+                }
+                has_dropped |= sum.drop_dwarfed(ratio);
+            }
+        }
+        has_dropped
+    }
+
     /// How many functions it calls, besides arithmetic.
     pub fn calls(&self) -> usize {
         let within = |base: &Base| {

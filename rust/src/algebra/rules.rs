@@ -129,7 +129,8 @@ impl Algebra {
         }
     }
 
-    /// A product as a sum, with its exponentials and its powers of one base merged, and squared roots undone.
+    /// A product as a sum, with its exponentials and its powers of one base merged, and squared
+    /// roots undone.
     pub fn settle(&self, mut term: Term) -> Sum {
         let is_call = |factor: &Factor, wanted| matches!(factor.base, Base::Call(function, _) if function == wanted);
         if term.factors.iter().any(|factor| factor.power.abs() > MAX_POWER) {

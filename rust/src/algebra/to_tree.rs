@@ -16,7 +16,8 @@ impl Algebra {
         nodes
     }
 
-    /// A positive part seeds and the offset comes last where it can, and the rest are added or subtracted.
+    /// A positive part seeds and the offset comes last where it can, and the rest are added or
+    /// subtracted.
     fn write_sum(&self, sum: &Sum, out: &mut Vec<Node>) {
         let offset = (sum.offset != 0.0 || sum.terms.is_empty()).then_some((sum.offset, &[][..]));
         let parts = sum.terms.iter().map(|term| (term.weight, &term.factors[..])).chain(offset);

@@ -12,7 +12,8 @@ use crate::selection::{Behaviours, EliteTies};
 use crate::vector::vectorized;
 use crate::{Individual, Result};
 
-/// Novelty is the mean distance to the nearest `neighbors` behaviours in the population and the archive.
+/// Novelty is the mean distance to the nearest `neighbors` behaviours in the population and the
+/// archive.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Novelty {
     pub neighbors: usize,

@@ -9,7 +9,8 @@ use crate::Individual;
 const LEAST_PROGRESS: f64 = 1e-5;
 
 /// An attempt is given up when its best fitness has stood still for `patience` generations, and
-/// for a third of its life. The second condition gives more time to problems on which progress is slow.
+/// for a third of its life. The second condition gives more time to problems on which progress is
+/// slow.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Restart {
     pub patience: u64,

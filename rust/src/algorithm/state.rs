@@ -211,7 +211,8 @@ impl RunState {
                 .collect();
             let former = Arc::make_mut(&mut self.forest).retain(&mut roots);
             self.scorer.retain(&former);
-            // A collection costs in proportion to what is alive, so it waits for more than that to die.
+            // A collection costs in proportion to what is alive, so it waits for more than that to
+            // die.
             self.collect_at = 2 * former.len() + 20_000;
         }
     }

@@ -42,7 +42,8 @@ impl Marker {
         hash.finish()
     }
 
-    /// For each root, a number that is equal for equal markers. Nothing below the marker is visited.
+    /// For each root, a number that is equal for equal markers. Nothing below the marker is
+    /// visited.
     pub fn of_roots(self, forest: &Forest, roots: impl Iterator<Item = Id>) -> Vec<u64> {
         let roots: Vec<Id> = roots.collect();
         let mut hashes = vec![Fingerprint::default(); roots.len()];

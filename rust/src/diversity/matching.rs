@@ -71,7 +71,8 @@ impl<'a> Queries<'a> {
         Ok(Self { vocabulary, groups })
     }
 
-    /// For each bag and each of one vector's worth of targets, adds up the losses of the best matches.
+    /// For each bag and each of one vector's worth of targets, adds up the losses of the best
+    /// matches.
     pub fn add_losses(
         &self,
         targets: &[&Bag],
@@ -165,7 +166,8 @@ impl Group {
         Ok(())
     }
 
-    /// Adds up the losses of one class's numbers, given the `least` loss of any rival apart from its number.
+    /// Adds up the losses of one class's numbers, given the `least` loss of any rival apart from
+    /// its number.
     #[inline(always)]
     fn match_class<V: Loss>(
         &self,

@@ -45,7 +45,8 @@ pub struct ItemSimilarity {
 }
 
 impl ItemSimilarity {
-    /// Families as the measure needs them: built-in functions by their own spelling, each only once.
+    /// Families as the measure needs them: built-in functions by their own spelling, each only
+    /// once.
     pub fn checked_families(mut families: Vec<Vec<String>>) -> Result<Vec<Vec<String>>> {
         for family in &mut families {
             for name in family.iter_mut() {

@@ -89,7 +89,8 @@ impl<T: Real> ReverseMode<T> {
         for step in &tape.steps {
             leads_on.push(step.inputs.iter().any(|input| matters(input, &leads_on)));
         }
-        // Each input to visit, with its derivative: a scale, times the top one of that many columns.
+        // Each input to visit, with its derivative: a scale, times the top one of that many
+        // columns.
         let mut pending: Vec<(Input, f64, usize)> =
             tape.parts.iter().map(|&part| (part, 1.0, 0)).collect();
         while let Some((input, scale, height)) = pending.pop() {

@@ -67,7 +67,8 @@ impl<'a> Forecast<'a> {
     /// Each row from `known` on, predicted from the outputs measured `steps` rows before it.
     /// Earlier rows are as measured.
     ///
-    /// Predictions k steps ahead read those k − lag steps ahead, so each horizon is one vector pass.
+    /// Predictions k steps ahead read those k − lag steps ahead, so each horizon is one vector
+    /// pass.
     pub fn ahead(&self, known: usize, steps: usize, workers: &Workers) -> Result<Vec<f64>> {
         let (rows, block, measured) =
             (self.table.cases(), block_len::<f64>(), self.table.column(self.output));

@@ -77,7 +77,8 @@ fn write_outputs<W: Word>(
 
 /// A number that is summed over the blocks of a tree's outputs, such as an error.
 pub trait Measure<W>: Sync {
-    /// `outputs` begin at word `start` of the table and may end in padding. Mark this `#[inline(always)]`.
+    /// `outputs` begin at word `start` of the table and may end in padding. Mark this
+    /// `#[inline(always)]`.
     fn block(&self, start: usize, outputs: &[W]) -> f64;
 }
 
@@ -141,7 +142,8 @@ impl Evaluator {
             });
         } else if !roots.is_empty() {
             let program = Program::new(table, forest, roots);
-            // Blocks finish in any order, so each batch of them is summed afterwards in a fixed one.
+            // Blocks finish in any order, so each batch of them is summed afterwards in a fixed
+            // one.
             let mut blocks = program.blocks();
             let (count, wave) = (blocks.len(), ((1 << 20) / roots.len()).clamp(1, blocks.len()));
             let mut parts = vec![0.0; wave * roots.len()];

@@ -46,7 +46,8 @@ pub struct Step {
 
 pub struct Tape {
     pub steps: Vec<Step>,
-    /// The formula is the sum of these, whose scales are its first parameters: its offset and its terms.
+    /// The formula is the sum of these, whose scales are its first parameters: its offset and its
+    /// terms.
     pub parts: Vec<Input>,
     /// One for each parameter.
     pub scopes: Vec<Scope>,

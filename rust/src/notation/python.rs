@@ -25,7 +25,8 @@ const COLUMNS: &str = r#"    if not hasattr(X, "keys") and not hasattr(X, "colum
     X = {f"{prefix}{label}": X[label] for label in labels}
 "#;
 
-/// The source of a function called `name`, which computes a tree or model on a table with NumPy alone.
+/// The source of a function called `name`, which computes a tree or model on a table with NumPy
+/// alone.
 pub fn python<'a>(model: impl Into<Model<'a>>, name: &str) -> Result<String> {
     require!(
         is_free_identifier(name),

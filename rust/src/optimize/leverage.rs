@@ -6,14 +6,15 @@ use crate::eval::Operand;
 use crate::eval::derivatives::add_scaled;
 use crate::vector::{Lanes, Real, sums, vectorized};
 
-fn dot<T: Real>(a: &[T], b: &[T]) -> f64 {
+/// Of columns that are a whole number of lines long.
+pub fn dot<T: Real>(a: &[T], b: &[T]) -> f64 {
     vectorized!(zero: T => sums(zero, a.len(), #[inline(always)] |at, [sum]| {
         [zero.load(&a[at..]).fused(zero.load(&b[at..]), sum)]
     }))[0]
 }
 
 /// Takes the part along `unit` off `column`, and returns its length.
-fn project_out<T: Real>(unit: &[T], column: &mut [T]) -> f64 {
+pub fn project_out<T: Real>(unit: &[T], column: &mut [T]) -> f64 {
     let length = dot(unit, column);
     add_scaled(Operand { values: unit, scale: T::from_f64(-length) }, column);
     length
@@ -69,10 +70,17 @@ pub struct Support {
     pub squared_t: f64,
 }
 
-/// For each parameter but the offset: with the others held, and with them free. A term of several
-/// parameters that rests on a row shows in the first, and one that is much like another term in the
-/// second.
-///
+/// How far a fit rests on single rows.
+#[derive(Default)]
+pub struct Influence {
+    /// For each parameter but the offset: with the others held, and with them free. A term of
+    /// several parameters that rests on a row shows in the first, and one that is much like another
+    /// term in the second.
+    pub supports: Vec<[Support; 2]>,
+    /// Each row's share in its own fitted value.
+    pub leverages: Vec<f64>,
+}
+
 /// `columns` is the weighted Jacobian. Its first is the offset's, or 0 if there is none. `rows`
 /// counts those that are not padding.
 pub fn jackknife<T: Real>(
@@ -80,13 +88,14 @@ pub fn jackknife<T: Real>(
     residuals: &[T],
     parameters: &[f64],
     rows: usize,
-) -> Vec<[Support; 2]> {
+) -> Influence {
     let width = residuals.len();
     let factor = orthonormalise(columns, width);
     let mut errors = residuals.to_vec();
     columns.chunks_exact(width).for_each(|unit| _ = project_out(unit, &mut errors));
     let variance = T::from_f64(dot(residuals, residuals) / rows as f64);
-    for (error, remainder) in errors.iter_mut().zip(remainders(columns, width)) {
+    let remainders = remainders(columns, width);
+    for (error, &remainder) in errors.iter_mut().zip(&remainders) {
         // An error below its expected size is luck, which a search would soon find.
         let square = *error * *error / remainder;
         *error = square.if_below(variance, variance, square) / remainder;
@@ -119,5 +128,6 @@ pub fn jackknife<T: Real>(
             },
         )
     };
-    (1..parameters.len()).map(support).collect()
+    let leverages = remainders[..rows].iter().map(|remainder| 1.0 - remainder.to_f64()).collect();
+    Influence { supports: (1..parameters.len()).map(support).collect(), leverages }
 }

@@ -11,7 +11,7 @@ mod rounding;
 pub use covariance::InverseHessian;
 pub use jacobian::{Jacobian, write_column};
 pub use levenberg_marquardt::{Minimum, Stopping, levenberg_marquardt};
-pub use leverage::{Support, jackknife, orthonormalise, remainders};
+pub use leverage::{Influence, Support, dot, jackknife, orthonormalise, project_out, remainders};
 pub use normal_equations::NormalEquations;
 pub use pruning::prune;
 pub use rounding::{clean, round};
@@ -38,14 +38,8 @@ pub trait Objective {
     /// The outputs where the loss was last taken.
     fn outputs(&self) -> Vec<f64>;
 
-    /// What the rows say of each parameter but the offset, where the loss was last taken. It is
-    /// empty unless the rows are independent.
-    fn support(
-        &mut self,
-        _tape: &Tape,
-        _parameters: &[f64],
-        _has_offset: bool,
-    ) -> Vec<[Support; 2]> {
-        Vec::new()
+    /// Where the loss was last taken. It is empty unless the rows are independent.
+    fn influence(&mut self, _tape: &Tape, _parameters: &[f64], _has_offset: bool) -> Influence {
+        Influence::default()
     }
 }

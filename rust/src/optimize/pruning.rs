@@ -1,4 +1,5 @@
-//! Removes the parts of a formula that cost least, by Optimal Brain Surgeon (Hassibi and Stork 1993).
+//! Removes the parts of a formula that cost least, by Optimal Brain Surgeon (Hassibi and Stork
+//! 1993).
 
 use super::NormalEquations;
 use crate::eval::tape::Tape;

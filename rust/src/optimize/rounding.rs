@@ -41,19 +41,30 @@ pub fn round(
     limit: &dyn Fn(usize) -> f64,
 ) -> Option<()> {
     let (tape, mut parameters) = (Tape::new(formula), formula.parameters());
-    let mut loss = objective.loss(&tape, &parameters);
-    let mut inverse_hessian =
-        objective.linearize(&tape, &parameters)?.inverse_hessian(&|_| true)?;
+    let (config, mut loss) = (stopping.config, objective.loss(&tape, &parameters));
+    // Without this, a parameter that has next to no effect would make up for others by any amount.
+    let restraint = |(index, number): (usize, &f64)| {
+        let own = config.rounding_restraint * (limit(1) - loss) / (number * number);
+        if index > 0 && own.is_finite() { own.max(0.0) } else { 0.0 }
+    };
+    let restraints: Vec<f64> = parameters.iter().enumerate().map(restraint).collect();
+    let normal = objective.linearize(&tape, &parameters)?.with_prior(&restraints, &parameters);
+    let mut inverse_hessian = normal.inverse_hessian(&|_| true)?;
     let mut free = vec![true; parameters.len()];
     // For each parameter, its roundings that have not failed yet, the simplest last.
     let mut refused = vec![0; parameters.len()];
-    let mut rounded = 1;
+    let (mut rounded, mut saved) = (1, 0.0);
     loop {
+        // A weight of 1 within a bracket need not be stated at all, which is worth more.
+        let limit = |index: usize, value: f64| {
+            let is_saved = value.abs() == 1.0 && index >= tape.parts.len();
+            saved + limit(rounded + if is_saved { config.unit_roundings } else { 0 })
+        };
         let proposal = |index: usize| {
             let affordable = |&(_, value): &(usize, f64)| {
                 let held = if value == 0.0 { tape.scopes[index].parameters.clone() } else { 0..0 };
                 loss + inverse_hessian.cost(index, value - parameters[index], held)
-                    <= limit(rounded)
+                    <= limit(index, value)
             };
             let (rank, value) =
                 simpler(parameters[index]).enumerate().skip(refused[index]).find(affordable)?;
@@ -73,11 +84,15 @@ pub fn round(
         trial_inverse.pin(&mut trial, index, value);
         trial_free[index] = false;
         let mut reached = objective.loss(&tape, &trial);
-        if reached > limit(rounded) {
+        if reached > limit(index, value) {
             let stopping = Stopping { steps: 2, floor: loss, free: Some(&trial_free), ..stopping };
             reached = levenberg_marquardt(objective, &tape, &mut trial, reached, stopping).loss;
         }
-        if reached <= limit(rounded) {
+        let is_near = |at: usize| {
+            !trial_free[at] || trial[at].abs() <= config.rounding_growth * parameters[at].abs()
+        };
+        if reached <= limit(index, value) && (1..trial.len()).all(is_near) {
+            saved += (reached - limit(0, value)).max(0.0);
             (loss, parameters, inverse_hessian, free, rounded) =
                 (reached, trial, trial_inverse, trial_free, rounded + 1);
         } else {

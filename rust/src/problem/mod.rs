@@ -48,7 +48,8 @@ pub struct Optimised {
 
 /// The step between variation and scoring, for a problem whose trees have constants to fit.
 pub trait Optimiser {
-    /// `None` for a tree that is undefined, too large, or of a shape that `archive` has seen enough.
+    /// `None` for a tree that is undefined, too large, or of a shape that `archive` has seen
+    /// enough.
     fn optimise(
         &self,
         forest: &Forest,

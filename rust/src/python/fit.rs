@@ -29,9 +29,18 @@ use crate::{Error, Function, Kind, Result, Tree};
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
 enum Task {
-    Regression { loss: String },
-    Classification { classes: usize },
-    Identification { loss: String, output: String },
+    /// `is_average` is said of the first model, in a refit.
+    Regression {
+        loss: String,
+        is_average: bool,
+    },
+    Classification {
+        classes: usize,
+    },
+    Identification {
+        loss: String,
+        output: String,
+    },
 }
 
 #[derive(Deserialize)]
@@ -74,12 +83,12 @@ impl Task {
         let labels =
             |classes| Labels { codes: target.iter().map(|&code| code as usize).collect(), classes };
         let (front, loss) = match self {
-            Self::Regression { loss } => {
+            Self::Regression { loss, is_average } => {
                 let noise: Noise = loss.parse()?;
                 let data = Dataset::new(inputs, target, noise.first_likelihood())?;
                 return match models {
                     [] => fit.regression(&data, &noise),
-                    _ => fit.refit_regression(&data, &noise, models.concat()),
+                    _ => fit.refit_regression(&data, &noise, models.concat(), *is_average),
                 };
             }
             &Self::Classification { classes } => match models {
@@ -135,8 +144,9 @@ impl Observer for Watcher {
 
 #[derive(IntoPyObject)]
 pub struct Fitted {
-    /// Each member's trees, its loss, whether it is a law, and its `Uncertainty` as JSON.
-    members: Vec<(Vec<PyTree>, f64, bool, String)>,
+    /// Each member's trees, its loss, whether it is a law or an average, and its `Uncertainty` as
+    /// JSON.
+    members: Vec<(Vec<PyTree>, f64, bool, bool, String)>,
     chosen: usize,
     loss: String,
     outliers: Vec<usize>,
@@ -183,7 +193,8 @@ pub fn fit<'py>(
         initial: trees_from(initial)?,
         seed,
     };
-    initial.py().detach(|| {
+    let py = initial.py();
+    let mut fitted = py.detach(|| -> PyResult<_> {
         let functions =
             functions.iter().map(|name| name.parse()).collect::<Result<Vec<Function>>>()?;
         let variables =
@@ -194,11 +205,12 @@ pub fn fit<'py>(
         let mut fit = Fit::new(options, workers(Some(threads)), &mut watcher, started);
         let Regression { front: Front { members, chosen }, loss, outliers } =
             task.run(&mut fit, &inputs, &target, &models)?;
-        let member = |Member { trees, loss, is_law, uncertainty }| {
+        let member = |Member { trees, loss, is_law, is_average, uncertainty }| {
             (
                 trees.into_iter().map(PyTree).collect(),
                 loss,
                 is_law,
+                is_average,
                 serde_json::json!(uncertainty).to_string(),
             )
         };
@@ -215,7 +227,15 @@ pub fn fit<'py>(
             evaluations: fit.evaluations,
             is_interrupted: fit.is_interrupted,
         })
-    })
+    })?;
+    // The last steps look for no signal, and a Ctrl-C during them must not cost the result.
+    match py.check_signals() {
+        Err(error) if error.is_instance_of::<PyKeyboardInterrupt>(py) => {
+            fitted.is_interrupted = true
+        }
+        other => other?,
+    }
+    Ok(fitted)
 }
 
 /// The default [`Config`], as JSON.

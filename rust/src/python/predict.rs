@@ -71,7 +71,8 @@ pub fn deviations<'py>(
     Ok(PyArray1::from_vec(columns.py(), deviations))
 }
 
-/// The column `output` as `tree` predicts it after its first `known` rows: `steps` ahead, or in a free run.
+/// The column `output` as `tree` predicts it after its first `known` rows: `steps` ahead, or in a
+/// free run.
 #[pyfunction]
 pub fn forecast<'py>(
     tree: &PyTree,

@@ -91,7 +91,8 @@ impl PyRun {
         visit.call(&self.hooks.problem)
     }
 
-    /// Runs for a moment, and no further than generation `pause_at`. Returns the reason to stop, if any.
+    /// Runs for a moment, and no further than generation `pause_at`. Returns the reason to stop, if
+    /// any.
     fn advance(
         &mut self,
         py: Python<'_>,

@@ -124,6 +124,7 @@ impl Fit<'_> {
                 loss: labels.log_loss(inputs, &trees)?,
                 trees,
                 is_law: picks.iter().all(|pick| pick.is_law),
+                is_average: false,
                 uncertainty: None,
             })
         };

@@ -40,6 +40,7 @@ groups! {
         restart: Stage = Stage {
             rows: 96,
             has_extremes: false,
+            has_doubts: false,
             leeway: 1.5,
             rewrite_rate: 0.4,
             template_start: 250,
@@ -55,6 +56,7 @@ groups! {
         rewrites: Rewrites = Rewrites::default(),
         templates: Templates = Templates::default(),
         finishing: Finishing = Finishing::default(),
+        averaging: Averaging = Averaging::default(),
         domain: Domain = Domain::default(),
         systems: Systems = Systems::default(),
         classes: Classes = Classes::default(),
@@ -74,8 +76,6 @@ groups! {
         constant_range: f64 = 2.0,
         /// New variables' coefficients are drawn from ± this, if it is given, and are otherwise 1.
         coefficient_range: Option<f64> = None,
-        /// How many more times `+`, `*` and `/` are listed among the functions that are drawn.
-        extra_arithmetic: [usize; 3] = [1, 2, 1],
         /// Each stage starts with a power law too, if at most this many columns are positive.
         power_law_variables: usize = 16,
         /// How often one shape is fitted, each time from other parameters. Refusing the rest also
@@ -103,9 +103,12 @@ groups! {
         rows: usize = 1024,
         /// Whether the sample holds each column's lowest and highest value, and one of its zeros.
         has_extremes: bool = true,
+        /// Whether formulas are charged for poles, waves and resting on few rows. A step towards
+        /// an exact law may have any of those.
+        has_doubts: bool = true,
         /// A formula is fitted in full only if its deviance promises to come this near the best of
         /// its size.
-        leeway: f64 = 0.2,
+        leeway: f64 = 0.1,
         /// The chance that a child with a new shape is rewritten all the same.
         rewrite_rate: f64 = 0.1,
         /// From this many trees on, the nth is a template with a chance of this many in n. The
@@ -114,7 +117,7 @@ groups! {
         /// A further price for each parameter and call, of which a law has few.
         sparsity: f64 = 0.0,
         /// The share of the price of a nat. At the full price the search stalls at middling sizes.
-        price: f64 = 0.7,
+        price: f64 = 0.75,
     }
 
     /// The change of units that makes a table well scaled.
@@ -168,6 +171,14 @@ groups! {
         reweighting_progress: f64 = 0.98,
         /// How often a formula is fitted, with a pruning in between.
         pruning_rounds: usize = 3,
+        /// A bracket is tried as a constant if its offset is this many times its weights.
+        dwarfing: f64 = 100.0,
+        /// In rounding, moving a parameter by its own size counts as this share of one's cost,
+        rounding_restraint: f64 = 0.25,
+        /// and none but the offset may grow by more than this factor to make up for another.
+        rounding_growth: f64 = 10.0,
+        /// Making an inner weight 1 may cost as much as this many roundings.
+        unit_roundings: usize = 40,
         /// Below errors of this size single precision cannot rank formulas, and double takes over.
         single_precision: f64 = 1e-5,
     }
@@ -178,32 +189,48 @@ groups! {
         exact: f64 = 1e-11,
         /// What a nat costs, in nats of the likelihood.
         price: f64 = 1.0,
-        /// However many rows there are, a part must be worth reading: its price stays as for this many.
-        most_rows: f64 = 2500.0,
+        /// However many rows there are, a part must be worth reading: its price stays as for this
+        /// many.
+        most_rows: f64 = 5000.0,
         /// Uneven weights leave the price as for at least this many rows.
         fewest_rows: f64 = 30.0,
         /// The nats of a parameter that is on the edge of being pruned.
         weak_parameter: f64 = 1.2,
         /// The deviance of a row, and the nats, that a formula is charged if it may blow up.
         instability: (f64, f64) = (0.7, 15.0),
-        /// A parameter may lower the deviance of all rows by this many times its squared jackknife t.
-        jackknife_credit: f64 = 4.0,
+        /// A parameter may lower the deviance of all rows by this many times its squared jackknife
+        /// t.
+        jackknife_credit: f64 = 10.0,
+        /// A row decides a formula alone if its leverage is the inverse of this.
+        leverage_factor: f64 = 2.0,
+        /// The price of a nat rises by this times the parameters over the rows that they leave.
+        small_sample: f64 = 1.0,
+        /// The deviance of a row that a wave is charged, and one that the data do not see repeat,
+        wave: (f64, f64) = (0.02, 0.2),
+        /// which takes this many periods.
+        periods: f64 = 2.0,
     }
 
     /// The nats that spell out each part of a formula, beyond those that name a variable.
     Prior {
         /// That the target depends on the inputs at all.
-        relation: f64 = 2.5,
-        term: f64 = 1.0,
+        relation: f64 = 3.0,
+        term: f64 = 1.5,
         /// Each further factor of a product.
         factor: f64 = 1.0,
         /// Each step of an exponent beyond 1, and its minus sign.
         power: f64 = 1.0,
-        bracket: f64 = 1.0,
-        offset: f64 = 1.0,
+        /// Beyond this many steps, their price grows as their square.
+        usual_steps: f64 = 3.0,
+        bracket: f64 = 1.5,
+        offset: f64 = 2.5,
+        /// An offset within a bracket or a call.
+        shift: f64 = 1.2,
         /// A root, logarithm, exponential, fitted power or the like.
-        call: f64 = 2.0,
-        wave: f64 = 7.0,
+        call: f64 = 3.5,
+        /// A root or fitted power in a formula that is one product of powers.
+        power_law: f64 = 0.5,
+        wave: f64 = 8.0,
         variable_exponent: f64 = 12.0,
         /// More for each call that a call is within.
         nesting: f64 = 4.0,
@@ -213,12 +240,12 @@ groups! {
     Noise {
         /// How many formulas it rests on, beyond a constant, a linear model and a power law.
         pilots: usize = 3,
-        /// Fewer rows say too little of growing noise, and of heavy tails.
+        /// Fewer rows say too little of growing noise or a gross outlier, and of heavy tails.
         fewest_rows: (usize, usize) = (5, 10),
         /// Noise may grow with a target that has the wrong sign on at most this share of the rows.
         wrong_sign: f64 = 0.03,
         /// The price of a nat rises as the errors' kurtosis, over the normal one, to this power.
-        kurtosis_power: f64 = 0.7,
+        kurtosis_power: f64 = 0.4,
         /// Whether noise may grow as the root of the value too.
         tries_poisson: bool = true,
         /// The deviance of a row, and the nats, by which another model must beat least squares.
@@ -227,12 +254,15 @@ groups! {
         robust_rounds: usize = 2,
         /// That scale is at least this share of the target's.
         least_scale: f64 = 1e-6,
-        /// A robust fit is taken for the mean if its mean error is within this many standard errors.
+        /// A robust fit is taken for the mean if its mean error is within this many standard
+        /// errors.
         bias_errors: f64 = 2.0,
         /// An outlier is this many robust deviations from the fit,
         outlier_deviations: f64 = 6.0,
         /// and this share of the target's.
         least_outlier: f64 = 0.06,
+        /// Among too few rows for heavy tails, it is this many times the target's instead.
+        lone_outlier: f64 = 20.0,
         /// Gross ones are this many times further than all other rows,
         outlier_gap: f64 = 2.5,
         /// and at most this share of them.
@@ -244,9 +274,9 @@ groups! {
     /// The `rewrite` operator.
     Rewrites {
         /// How often a shape that has been fitted enough is rewritten in search of a new one.
-        attempts: usize = 3,
+        attempts: usize = 2,
         /// The odds of each kind, in the order in which `variation/rewrite.rs` lists them.
-        odds: [usize; 9] = [1, 3, 1, 1, 1, 1, 1, 1, 1],
+        odds: [usize; 10] = [1, 3, 1, 1, 1, 1, 1, 1, 1, 1],
         /// The size of a new parameter: small enough to disturb little, and yet to have a slope.
         nudge: f64 = 0.05,
         /// The chance of going on into a bracket or an argument.
@@ -263,6 +293,10 @@ groups! {
         whole_sum: f64 = 0.3,
         /// A saturation starts within this share of the target's range from its end.
         saturation_inset: f64 = 0.03,
+        /// The chance that a local term is a peak and not a step,
+        peak: f64 = 0.6,
+        /// and its widths, as shares of its variable's range.
+        local_widths: [f64; 3] = [0.03, 0.1, 0.25],
     }
 
     /// The `power-law` operator.
@@ -277,6 +311,8 @@ groups! {
         whole_within: f64 = 0.35,
         /// The chance of using the parent's products at all, and then for each power law.
         inheritance: (f64, f64) = (0.75, 0.7),
+        /// The chance that the target is taken to be the logarithm of a law.
+        logarithmic_target: f64 = 0.2,
         /// The chance that a factor is an exponential.
         exponential: f64 = 0.2,
         /// The chance that a bracket is a logarithm, and else another function.
@@ -294,20 +330,67 @@ groups! {
     /// The last fit and the rounding of the constants.
     Finishing {
         most_rows: usize = 16_384,
+        /// Earlier stages' formulas of up to this size are finished too. The long search judges
+        /// each with an offset, and so may have dropped a law for another formula of its size.
+        law_size: usize = 15,
         /// With `max_time`, the rows for each second of it.
         rows_per_second: f64 = 1000.0,
-        /// The seconds kept back for it: in all, for each row fitted, and for each row of the table.
-        seconds: [f64; 3] = [0.02, 6e-5, 4e-7],
+        /// The seconds kept back for it: in all, for each row fitted, and for each row of the
+        /// table.
+        seconds: [f64; 3] = [0.03, 8e-5, 4e-7],
         steps: usize = 12,
         tolerance: f64 = 1e-4,
         /// The share of the price at which it prunes. The full price would only turn one member of
         /// the front into another.
         pruning_share: f64 = 0.1,
         /// Rounding may move a constant by this share of its standard error.
-        rounding_errors: f64 = 0.5,
+        rounding_errors: f64 = 0.3,
         /// The logarithm of the errors on new rows exceeds that of the leave-one-out errors by this
         /// times the structure's nats for each row.
-        optimism: f64 = 0.3,
+        optimism: f64 = 0.15,
+    }
+
+    /// Model averaging, for a small table on which no law shows.
+    Averaging {
+        /// It is for tables of at most so many rows and cells,
+        most_rows: usize = 1024,
+        most_cells: usize = 250_000,
+        /// and at least so many rows.
+        fewest_rows: usize = 12,
+        /// A formula stands if its description is shorter than a constant's by this deviance of a
+        /// row.
+        decisive_lead: f64 = 2.3,
+        /// A constant gives way if a permutation test finds a relation at this level,
+        level: f64 = 0.02,
+        /// with so many shuffles,
+        shuffles: usize = 199,
+        /// against terms whose effects have this share of their estimates' variance.
+        signal: f64 = 0.5,
+        /// Any other formula gives way if it differs from the average by this share of the
+        /// variance.
+        least_gap: f64 = 0.03,
+        /// The share of the price of a nat that the average's members pay.
+        price: f64 = 0.2,
+        /// A weight's logarithm falls with the description length by this times the root of the
+        /// rows.
+        sharpness: f64 = 0.6,
+        /// Beside the highest.
+        least_weight: f64 = 0.01,
+        /// Of a member, and of the result.
+        most_instability: f64 = 0.15,
+        /// On this many rows, the ridge regression counts as much as all the formulas.
+        ridge_rows: f64 = 40.0,
+        /// The quantiles of a column at which it has steps, and their slope over one deviation.
+        knots: [f64; 3] = [0.15, 0.5, 0.85],
+        steepness: f64 = 2.0,
+        most_terms: usize = 64,
+        /// The grid's further rows, and the share of their cells that come from another row.
+        mixed_rows: usize = 512,
+        swapped_share: f64 = 0.3,
+        /// Each node must bring the formula nearer to the average by this share of the noise,
+        node_price: f64 = 0.002,
+        /// and earlier terms must leave this share of a new one's variance.
+        least_novelty: f64 = 0.01,
     }
 
     /// Where a formula must hold, and when it holds beyond.
@@ -324,11 +407,16 @@ groups! {
         search_passes: usize = 24,
         final_passes: usize = 1000,
         /// A law has a structure of at most this many nats,
-        law_nats: f64 = 35.0,
+        law_nats: f64 = 40.0,
         /// leaves at most this share of a constant's loss,
-        law_loss: f64 = 0.05,
-        /// and is this many nats shorter than a constant, and no further behind the best formula.
+        law_loss: f64 = 0.3,
+        /// and is this many nats ahead of any simpler formula, and no further behind the best.
         law_evidence: f64 = 6.0,
+        /// For each of its own nats, it leads the constant by the first, plus the second times the
+        /// share of the loss that it leaves.
+        law_lead: (f64, f64) = (1.0, 45.0),
+        /// The jackknife may leave this deviance of a row unconfirmed.
+        law_doubt: f64 = 0.5,
     }
 
     /// System identification.
@@ -376,8 +464,12 @@ impl Config {
         config.domain.output_margin = 1e3;
         config.evolution.power_law_variables = 0;
         // The prior on the weights already keeps a term from fitting noise.
-        config.criterion.price = 0.5;
-        config.criterion.most_rows *= 5.0;
+        config.criterion.price = 0.4;
+        config.criterion.small_sample = 0.0;
+        // Labels say little each, so many small slopes do better than a few bends.
+        config.prior =
+            Prior { relation: 0.0, term: 0.3, factor: 2.5, power: 2.0, call: 5.0, ..config.prior };
+        config.criterion.most_rows *= 2.5;
         config.search.price = 1.0;
         config
     }
@@ -389,7 +481,7 @@ impl Config {
         config.finishing.most_rows = 8192;
         config.finishing.seconds = [0.05, 4e-4, 3e-6];
         // A free run's errors are far from independent, so it overfits easily.
-        config.search.price = 1.0;
+        config.search.price = 0.8;
         config
     }
 

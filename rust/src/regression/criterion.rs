@@ -7,11 +7,12 @@
 
 use super::config::Stage;
 use super::dataset::Dataset;
-use super::prior::structure_nats;
+use super::prior::{structure_nats, wave_charge};
 use super::sample::Sample;
+use super::scaling::mean;
 use crate::algebra::normal_form::Sum;
 use crate::eval::tape::Tape;
-use crate::optimize::{NormalEquations, Objective, Support};
+use crate::optimize::{Influence, NormalEquations, Objective, Support};
 
 /// Its lengths are per row, on the scale of the likelihood's deviance. Lower is better.
 #[derive(Clone, Copy)]
@@ -56,8 +57,14 @@ impl<'a> Criterion<'a> {
         Self { floor, ..self }
     }
 
-    pub fn structure_nats(&self, formula: &Sum) -> f64 {
-        structure_nats(formula, self.data.varying.len(), &self.data.config.prior)
+    /// The search gives every formula an offset, which may go in the end.
+    pub fn structure_nats(&self, formula: &Sum, may_lack_offset: bool) -> f64 {
+        structure_nats(
+            formula,
+            may_lack_offset && !self.data.has_centred,
+            self.data.varying.len(),
+            &self.data.config.prior,
+        )
     }
 
     /// The nats that state the parameters as precisely as the data tell them apart. Without
@@ -86,39 +93,77 @@ impl<'a> Criterion<'a> {
         } else {
             0.0
         };
-        let length = self.data.likelihood.deviance(loss.max(self.floor)) + self.per_nat * nats;
+        // As in the corrected AIC: the fewer rows are left over, the more a search finds by chance.
+        let crowding = 1.0
+            + self.data.config.criterion.small_sample * (parameters - 1) as f64
+                / (self.rows - parameters as f64).max(1.0);
+        let length =
+            self.data.likelihood.deviance(loss.max(self.floor)) + self.per_nat * crowding * nats;
         // This turns a NaN into the worst length.
         (length + sparsity).min(f64::MAX)
     }
 
     /// What a fitted formula is charged beyond its length. `effort` is for [`Model::instability`].
+    /// It stops adding up as soon as a charge `is_decisive`.
     ///
     /// [`Model::instability`]: super::model::Model::instability
     pub fn doubts(
         &self,
         objective: &mut dyn Objective,
         sample: &Sample<f64>,
-        formula: &mut Sum,
-        has_offset: bool,
+        (formula, has_offset): (&mut Sum, bool),
         effort: usize,
+        is_decisive: &dyn Fn(f64) -> bool,
     ) -> f64 {
         let (data, config) = (self.data, &self.data.config.criterion);
         let (tape, parameters) = (Tape::new(formula), formula.parameters());
         let instability = data.model.instability(sample, &tape, &parameters, effort);
         let mut charge =
             instability * (config.instability.0 + config.instability.1 * 2.0 / self.rows);
-        let loss = objective.loss(&tape, &parameters);
-        if loss > self.floor {
-            // A parameter is credited with no more than the jackknife confirms.
-            let unconfirmed = |Support { gain, squared_t }| {
-                let gain = data.likelihood.deviance(loss + gain) - data.likelihood.deviance(loss);
-                (gain - config.jackknife_credit * squared_t / self.rows).max(0.0)
-            };
-            for [held, free] in objective.support(&tape, &parameters, has_offset) {
-                charge += unconfirmed(held).max(unconfirmed(free));
-            }
+        if !is_decisive(charge) {
+            charge += wave_charge(sample, formula);
+        }
+        if !is_decisive(charge) {
+            charge += self.unconfirmed(objective, sample, (&tape, &parameters), has_offset);
         }
         charge
+    }
+
+    /// The part of a formula's gain that the jackknife does not confirm.
+    pub fn unconfirmed(
+        &self,
+        objective: &mut dyn Objective,
+        sample: &Sample<f64>,
+        (tape, parameters): (&Tape, &[f64]),
+        has_offset: bool,
+    ) -> f64 {
+        let (config, deviance) =
+            (&self.data.config.criterion, |loss| self.data.likelihood.deviance(loss));
+        let loss = objective.loss(tape, parameters);
+        if loss <= self.floor {
+            return 0.0;
+        }
+        let Influence { supports, leverages } = objective.influence(tape, parameters, has_offset);
+        let excess = |Support { gain, squared_t }| {
+            (deviance(loss + gain)
+                - deviance(loss)
+                - config.jackknife_credit * squared_t / self.rows)
+                .max(0.0)
+        };
+        let total: f64 =
+            supports.into_iter().map(|[held, free]| excess(held).max(excess(free))).sum();
+        if total == 0.0 {
+            return 0.0;
+        }
+        // A steep step is placed by a few rows, yet explains the rest. So at worst, the formula
+        // knows no more than a constant does of the rows that decide it.
+        let (mut residuals, usual) =
+            (sample.residuals(), mean(sample.target.iter().copied(), &sample.weights));
+        residuals.outputs.copy_from_slice(&objective.outputs());
+        for (output, leverage) in residuals.outputs.iter_mut().zip(leverages) {
+            *output += (config.leverage_factor * leverage).min(1.0) * (usual - *output);
+        }
+        total.min((deviance(residuals.measure()) - deviance(loss - objective.penalty())).max(0.0))
     }
 
     /// The rise in `loss` that is worth saving this many nats.

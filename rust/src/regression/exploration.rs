@@ -50,12 +50,14 @@ impl Fit<'_> {
             self.validate(&data, &mut outcome)?;
             pilots.extend(outcome.representatives(1));
             pilots.drain(..pilots.len().saturating_sub(config.noise.pilots));
-            seeds.extend(outcome.trees.into_iter().rev().take(schedule.restart_seeds));
+            let passed_on = if outcome.is_exact { usize::MAX } else { schedule.restart_seeds };
+            seeds.extend(outcome.trees.into_iter().rev().take(passed_on));
             (restarts, is_exact) = (restarts + 1, outcome.is_exact);
         }
         if !is_exact && self.has_time(until) {
             data = adapt(&pilots)?;
-            // Rows that look like outliers may follow a rule, which least squares is keenest to find.
+            // Rows that look like outliers may follow a rule, which least squares is keenest to
+            // find.
             let ignores_rows =
                 data.rows.len() < first.rows.len() || data.likelihood.tail_scale().is_some();
             if ignores_rows && matches!(noise, Noise::Auto) && schedule.pilot_share > 0.0 {
@@ -66,10 +68,15 @@ impl Fit<'_> {
                 data = adapt(&pilots)?;
             }
         }
+        // After an exact restart, the long stage need only fit the seeds to more rows.
+        let mut is_brief = is_exact;
         loop {
-            let mut outcome = self.stage(&data, long, &seeds, until)?;
-            if outcome.is_exact && !self.validate(&data, &mut outcome)? && self.has_room(until, 1) {
-                seeds = outcome.trees;
+            let end = if is_brief { Allowance { evaluations: Some(0), ..until } } else { until };
+            let mut outcome = self.stage(&data, long, &seeds, end)?;
+            let has_failed =
+                if outcome.is_exact { !self.validate(&data, &mut outcome)? } else { is_brief };
+            if has_failed && self.has_room(until, 1) {
+                (seeds, is_brief) = (outcome.trees, false);
                 continue;
             }
             if self.has_time(self.options.budget) && !(is_exact && restarts == 1) {

@@ -2,6 +2,7 @@
 
 use super::criterion::Criterion;
 use super::dataset::Dataset;
+use super::laws;
 use super::refinement::{Candidate, Refiner};
 use super::sample::{Sample, Units};
 use super::sampling::Subset;
@@ -25,8 +26,8 @@ pub struct Finished {
     pub score: f64,
     /// Whether it is supported well enough to hold beyond the data.
     pub is_law: bool,
-    /// The penalty on its weights, if they were shrunk.
-    pub shrinkage: Option<f64>,
+    /// Whether it stands for an average of many formulas.
+    pub is_average: bool,
 }
 
 /// Each tree refitted in double precision on `subset`, simplified and rounded, unless it then has
@@ -61,22 +62,19 @@ pub fn finish(
                 () if is_sampled => fitted.score - deviance(fitted.loss) + deviance(scaled_loss),
                 () => fitted.score,
             };
-            let config = &data.config.domain;
             let is_law = is_exact
                 || constant.as_ref().is_some_and(|constant| {
-                    criterion.structure_nats(&fitted.formula) <= config.law_nats
-                        && fitted.loss <= config.law_loss * constant.fitted.loss
-                        && score + criterion.per_nat * config.law_evidence <= constant.fitted.score
+                    finisher.is_supported(
+                        &simplest,
+                        score,
+                        &constant.fitted,
+                        laws::usual_share_left(data, subset, &all_rows.outputs),
+                    )
                 });
             let is_usable = loss.is_finite() && tree.size() <= max_size;
-            Ok(is_usable.then_some(Finished { tree, loss, score, is_law, shrinkage: None }))
+            Ok(is_usable.then_some(Finished { tree, loss, score, is_law, is_average: false }))
         })?;
-    // A formula that another beats clearly is an approximation, however short.
-    let best = finished.iter().flatten().map(|one| one.score).fold(f64::INFINITY, f64::min);
-    let near = best
-        + Criterion::new(data, data.effective_rows(&subset.weights)).per_nat
-            * data.config.domain.law_evidence;
-    finished.iter_mut().flatten().for_each(|one| one.is_law &= one.score <= near);
+    laws::weigh_rivals(data, &scratch().0.criterion, &mut finished);
     Ok(finished)
 }
 
@@ -132,7 +130,8 @@ impl<'a> Finisher<'a> {
         loop {
             let (mut formula, mut has_offset) = (best.fitted.formula.clone(), best.has_offset);
             if change == 0 {
-                has_offset &= data.has_centred;
+                // A quantile or a class boundary is missed without an offset.
+                has_offset &= data.has_centred || !data.likelihood.estimates_mean();
             } else if !formula.snap_exponents(|index| index + 1 == change) {
                 return Some(best);
             }
@@ -169,14 +168,35 @@ impl<'a> Finisher<'a> {
         let minimum = levenberg_marquardt(objective, &tape, &mut parameters, loss, stopping);
         let (loss, normal) = (minimum.loss, minimum.normal.filter(|_| !minimum.gave_up)?);
         formula.set_parameters(&parameters);
-        let nats = criterion.structure_nats(&formula)
+        let nats = criterion.structure_nats(&formula, !has_offset)
             + criterion.parameter_nats(&parameters, &normal, loss, has_offset)
             + if has_offset { data.config.prior.offset } else { 0.0 };
         let effort = data.config.domain.final_passes;
         let score = criterion.length(&formula, parameters.len(), loss, nats)
-            + criterion.doubts(objective, self.sample, &mut formula, has_offset, effort);
+            + criterion
+                .doubts(objective, self.sample, (&mut formula, has_offset), effort, &|_| false);
         let fitted = Candidate { size: data.size(&formula), formula, loss, score };
         Some(Assessed { fitted, has_offset, penalty: objective.penalty() })
+    }
+
+    /// Whether it could be a law, before its rivals are weighed. It leaves at least the share
+    /// `left`.
+    fn is_supported(
+        &mut self,
+        own: &Assessed,
+        score: f64,
+        constant: &Candidate,
+        left: f64,
+    ) -> bool {
+        let Candidate { formula, loss, .. } = &own.fitted;
+        let (left, lead) = (left.max(loss / constant.loss), constant.score - score);
+        if !laws::leads(self.data, &self.criterion, formula, left, lead) {
+            return false;
+        }
+        let laid_out = (&Tape::new(formula), &formula.clone().parameters()[..]);
+        let doubt =
+            self.criterion.unconfirmed(self.scaled.as_mut(), self.sample, laid_out, own.has_offset);
+        doubt <= self.data.config.domain.law_doubt
     }
 
     /// In the user's units.
@@ -184,16 +204,27 @@ impl<'a> Finisher<'a> {
         let (data, criterion) = (self.data, self.criterion);
         let mut formula = data.to_user(fitted.formula.clone());
         formula.offset = if *has_offset { formula.offset } else { 0.0 };
-        for _ in 0..ROUNDING_PASSES {
-            formula.settle_scales();
-            let outline = formula.outline();
-            let limit = |rounded| data.loss_unit() * criterion.rounding_limit(fitted.loss, rounded);
-            round(self.user.as_mut(), &mut formula, self.stopping, &limit);
-            formula = data.algebra.tidy(formula);
-            if formula.outline() == outline {
-                break;
-            }
-        }
-        formula
+        let limit = |count| data.loss_unit() * criterion.rounding_limit(fitted.loss, count);
+        rounded(&data.algebra, self.user.as_mut(), formula, self.stopping, &limit)
     }
+}
+
+/// With simple constants, as far as the loss stays within `limit(count)` for so many rounded.
+pub fn rounded(
+    algebra: &Algebra,
+    objective: &mut dyn Objective,
+    mut formula: Sum,
+    stopping: Stopping,
+    limit: &dyn Fn(usize) -> f64,
+) -> Sum {
+    for _ in 0..ROUNDING_PASSES {
+        formula.settle_scales();
+        let outline = formula.outline();
+        round(objective, &mut formula, stopping, limit);
+        formula = algebra.tidy(formula);
+        if formula.outline() == outline {
+            break;
+        }
+    }
+    formula
 }

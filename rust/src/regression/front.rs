@@ -13,6 +13,8 @@ pub struct Member {
     pub loss: f64,
     /// Whether it is supported well enough to hold beyond the data.
     pub is_law: bool,
+    /// Whether it stands for an average of many formulas.
+    pub is_average: bool,
     /// Of a regression on a table.
     pub uncertainty: Option<Uncertainty>,
 }
@@ -46,8 +48,8 @@ impl Front {
     /// Of one search's formulas.
     pub fn of(found: Vec<Finished>) -> Result<Self> {
         let member = |picks: &[&Finished], _| {
-            let Finished { tree, loss, is_law, .. } = picks[0].clone();
-            Ok(Member { trees: vec![tree], loss, is_law, uncertainty: None })
+            let Finished { tree, loss, is_law, is_average, .. } = picks[0].clone();
+            Ok(Member { trees: vec![tree], loss, is_law, is_average, uncertainty: None })
         };
         Self::joined(&[found], member, || true)
     }

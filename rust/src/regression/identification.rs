@@ -22,7 +22,8 @@ impl Fit<'_> {
             self.explore(one_step, &noise, self.share(config.one_step_share, budget, 0.0))?;
         let (seeds, rows) = (with_constant(first.trees), self.final_rows(&data, 1));
         if first.is_exact {
-            // An exact equation is right even if it is chaotic, and rounding errors ruin its free run.
+            // An exact equation is right even if it is chaotic, and rounding errors ruin its free
+            // run.
             let mut found: Vec<_> =
                 self.finish(one_step, &seeds, rows)?.into_iter().flatten().collect();
             let losses = data.losses(found.iter().map(|one| &one.tree))?;

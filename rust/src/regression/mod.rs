@@ -4,6 +4,7 @@
 //! fits formulas on a sample of scaled rows. The archive of the last stage is then finished in the
 //! user's units, and the criterion chooses from that [`Front`].
 
+mod averaging;
 mod classification;
 pub mod config;
 mod criterion;
@@ -13,6 +14,7 @@ mod exploration;
 mod finishing;
 mod front;
 mod identification;
+mod laws;
 pub mod likelihood;
 pub mod model;
 mod named_constants;

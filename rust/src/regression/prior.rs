@@ -1,13 +1,72 @@
 //! A prior for what people write: the nats that spell out a formula's structure.
 
-use super::config::Prior;
-use crate::Function;
-use crate::algebra::normal_form::{Base, Factor, Sum};
+use std::f64::consts::TAU;
 
-/// Apart from its parameters and its outer offset. It may read any of `variables`.
-pub fn structure_nats(formula: &Sum, variables: usize, prior: &Prior) -> f64 {
-    let code = Code { prior, variable: libm::log(variables.max(1) as f64) };
+use super::config::Prior;
+use super::dataset::extremes;
+use super::model::TableObjective;
+use super::sample::Sample;
+use crate::Function;
+use crate::algebra::normal_form::{Base, Factor, Sum, Term};
+use crate::eval::tape::Tape;
+use crate::optimize::Objective;
+
+/// Apart from its parameters and its outer offset. It may read any of `variables`. A power law is
+/// short to write, if it `may_lack_offset`.
+pub fn structure_nats(
+    formula: &Sum,
+    may_lack_offset: bool,
+    variables: usize,
+    prior: &Prior,
+) -> f64 {
+    let mut prior = *prior;
+    if may_lack_offset && is_power_law(formula) {
+        prior.call = prior.power_law - prior.term;
+    }
+    let code = Code { prior: &prior, variable: libm::log(variables.max(1) as f64) };
     if formula.terms.is_empty() { 0.0 } else { prior.relation + code.sum(formula, 0) }
+}
+
+/// Whether it is one product of powers of variables, plainly written, apart from its offset. A
+/// variable with a fitted exponent must occur only there.
+pub fn is_power_law(formula: &Sum) -> bool {
+    let [Term { factors, .. }] = &formula.terms[..] else { return false };
+    let (mut variables, mut fitted) = (Vec::new(), Vec::new());
+    for factor in factors {
+        let is_fitted = factor.base.exponent().is_some();
+        let inner = match &factor.base {
+            Base::Call(function, arguments) if is_fitted || *function == Function::Sqrt => {
+                let Some(product) = arguments[0].as_product() else { return false };
+                &product.factors
+            }
+            _ => std::slice::from_ref(factor),
+        };
+        for Factor { base, power, .. } in inner {
+            let (&Base::Variable(index), false) = (base, is_fitted && power.abs() > 1) else {
+                return false;
+            };
+            variables.push(index);
+            fitted.extend(is_fitted.then_some(index));
+        }
+    }
+    fitted.iter().all(|index| variables.iter().filter(|&other| other == index).count() == 1)
+}
+
+/// The deviance of a row that a scaled formula's waves are charged. One that the data never see
+/// repeat is most often just a bend, which some other function would give too.
+pub fn wave_charge(sample: &Sample<f64>, formula: &Sum) -> f64 {
+    let config = &sample.data.config.criterion;
+    let own = |base: &Base| {
+        let Base::Call(Function::Sin | Function::Cos, arguments) = base else { return 0.0 };
+        let mut objective = TableObjective::new(sample);
+        objective.loss(&Tape::new(&arguments[0]), &arguments[0].clone().parameters());
+        let repeats = extremes(&objective.outputs()).width() >= TAU * config.periods;
+        if repeats { config.wave.0 } else { config.wave.1 }
+    };
+    let within = |Factor { base, .. }: &Factor| {
+        own(base) + base.sums().iter().map(|sum| wave_charge(sample, sum)).sum::<f64>()
+    };
+    formula.terms.iter().flat_map(|term| &term.factors).map(within).sum()
 }
 
 struct Code<'a> {
@@ -48,9 +107,10 @@ impl Code<'_> {
         };
         let depth = depth + usize::from(matches!(base, Base::Call(..)));
         let inner =
-            |sum: &Sum| self.sum(sum, depth) + if sum.offset == 0.0 { 0.0 } else { prior.offset };
+            |sum: &Sum| self.sum(sum, depth) + if sum.offset == 0.0 { 0.0 } else { prior.shift };
         let exponent = base.exponent().unwrap_or(1.0) * f64::from(*power);
-        let steps = (exponent.abs() - 1.0).max(0.0) + f64::from(exponent < 0.0);
+        let steps = (exponent.abs() - 1.0).max(0.0);
+        let steps = steps * (steps / prior.usual_steps).max(1.0) + f64::from(exponent < 0.0);
         own + base.sums().iter().map(inner).sum::<f64>() + prior.power * steps
     }
 }

@@ -50,7 +50,7 @@ impl Refiner<'_> {
             let Minimum { loss, normal: Some(normal), gave_up } = minimum else { break };
             formula.set_parameters(&parameters);
             let (size, criterion) = (self.data.size(&formula), &self.criterion);
-            let structure = criterion.structure_nats(&formula);
+            let structure = criterion.structure_nats(&formula, true);
             let nats = structure + criterion.parameter_nats(&parameters, &normal, loss, true);
             if size <= self.max_size && parameters.len() <= criterion.most_parameters {
                 let score = criterion.length(&formula, parameters.len(), loss, nats);
@@ -58,6 +58,10 @@ impl Refiner<'_> {
                     break;
                 }
                 best = Some(Candidate { formula: formula.clone(), size, loss, score });
+            }
+            if !gave_up && formula.drop_dwarfed(self.data.config.optimiser.dwarfing) {
+                formula = self.data.algebra.tidy(formula);
+                continue;
             }
             let excess = size
                 .saturating_sub(self.max_size)

@@ -18,7 +18,7 @@ use crate::memory::require_room;
 use crate::optimize::{Objective, Stopping};
 use crate::problem::{Optimised, Optimiser, PerCase, Primitives, Problem, Score};
 use crate::variation::{Logarithms, Mutation, PowerLaws, Rewrites, Variation};
-use crate::{Forest, Function, Id, Kind, Result, Rng, Tree, Workers};
+use crate::{Forest, Id, Result, Rng, Tree, Workers};
 
 /// It fits formulas on a sample of the rows, in scaled units.
 pub struct Search {
@@ -156,10 +156,20 @@ impl Search {
         // Doubts take long to weigh, and only lower a formula that is behind the archive anyway.
         if archive.accepts(size, score) {
             let (criterion, effort) = (self.criterion(), data.config.domain.search_passes);
-            let is_precise =
-                loss <= data.likelihood.of_errors(data.config.optimiser.single_precision);
-            let objective = objectives[usize::from(is_precise)].as_mut();
-            let doubts = criterion.doubts(objective, &self.double, &mut formula, true, effort);
+            // Single precision cannot tell a leverage of 1 from one of 0.9999.
+            let objective = objectives[1].as_mut();
+            let is_decisive = |charge| !archive.accepts(size, score + charge);
+            let doubts = if self.stage.has_doubts {
+                criterion.doubts(
+                    objective,
+                    &self.double,
+                    (&mut formula, true),
+                    effort,
+                    &is_decisive,
+                )
+            } else {
+                0.0
+            };
             let (is_exact, loss) = (loss <= criterion.floor, loss.max(criterion.floor));
             score += doubts;
             elite = data.algebra.tree(&formula).map(|tree| Elite {
@@ -198,16 +208,11 @@ impl Search {
     }
 }
 
-/// Without constant columns, and with arithmetic drawn more often, as formulas are mostly that.
+/// Without constant columns.
 fn primitives(data: &Dataset) -> Primitives {
     let mut primitives = data.primitives.clone();
     let varies = |index: usize| data.columns[index].range.width() > 0.0;
     primitives.terminals.retain(|&kind| data.algebra.index(kind).is_none_or(varies));
-    let arithmetic = [Function::Add, Function::Mul, Function::Div];
-    for (function, count) in arithmetic.into_iter().zip(data.config.evolution.extra_arithmetic) {
-        let count = if data.algebra.allows(function) { count } else { 0 };
-        primitives.functions.extend(std::iter::repeat_n(Kind::Function(function), count));
-    }
     primitives
 }
 

@@ -7,6 +7,7 @@ use super::config::{Config, Stage};
 use super::dataset::Dataset;
 use super::finishing::{Finished, finish};
 use super::front::improving;
+use super::prior::is_power_law;
 use super::sampling::Subset;
 use super::search::Search;
 use crate::algorithm::{Scheme, Settings};
@@ -79,6 +80,8 @@ pub struct Fit<'a> {
     pub(super) stages: u64,
     /// The rows on which an earlier stage's formula failed, the latest first.
     pub(super) failed_rows: Vec<usize>,
+    /// What every stage has found, in the user's units.
+    pub(super) formulas: Vec<Tree>,
     pub evaluations: u64,
     /// If so, no more is evolved, but what there is can still be finished.
     pub is_interrupted: bool,
@@ -88,6 +91,8 @@ pub struct Fit<'a> {
 pub(super) struct Outcome {
     /// In the user's units, from the smallest up. Each beats all before it, in loss or in score.
     pub trees: Vec<Tree>,
+    /// The starting points that are power laws. Without its offset, one may beat all of `trees`.
+    pub power_laws: Vec<Tree>,
     /// The one with the best score.
     pub best: Option<Tree>,
     /// On the sample alone, until [`Fit::validate`] has tried the other rows.
@@ -111,6 +116,7 @@ impl<'a> Fit<'a> {
             started,
             stages: 0,
             failed_rows,
+            formulas: Vec::new(),
             evaluations: 0,
             is_interrupted: false,
         }
@@ -221,8 +227,8 @@ impl<'a> Fit<'a> {
         let mut run = Run::new(search.clone(), settings, scheme, seed).with_initial(&trees)?;
         run.state.hooks = self.options.hooks.clone();
         run.set_workers(self.workers.clone());
-        let elites = points.into_iter().filter_map(|point| point.elite);
-        elites.for_each(|elite| run.state.scorer.archive.offer(elite, 0));
+        let starts: Vec<_> = points.into_iter().filter_map(|point| point.elite).collect();
+        starts.iter().for_each(|elite| run.state.scorer.archive.offer(elite.clone(), 0));
         if !self.is_interrupted {
             let max_evaluations =
                 until.evaluations.map(|end| end.saturating_sub(self.evaluations).max(1));
@@ -242,8 +248,17 @@ impl<'a> Fit<'a> {
             [data.likelihood.worsened(elite.loss, elite.doubts), elite.score]
         });
         let best = archive.elites().min_by(|a, b| a.score.total_cmp(&b.score));
+        let trees: Vec<_> = front.filter_map(|elite| in_user_units(&elite.tree)).collect();
+        self.formulas.extend_from_slice(&trees);
+        let is_power_law = |tree: &&Tree| is_power_law(&data.algebra.read(tree));
         Ok(Outcome {
-            trees: front.filter_map(|elite| in_user_units(&elite.tree)).collect(),
+            trees,
+            power_laws: starts
+                .iter()
+                .map(|elite| &elite.tree)
+                .filter(is_power_law)
+                .filter_map(in_user_units)
+                .collect(),
             best: best.and_then(|elite| in_user_units(&elite.tree)),
             is_exact: archive.has_exact(),
             sample: search.double.rows.clone(),

@@ -1,5 +1,8 @@
 //! The stages that find formulas for a table, and refit them.
 
+use rustc_hash::FxHashSet;
+
+use super::averaging::Averaging;
 use super::dataset::Dataset;
 use super::finishing::Finished;
 use super::front::Front;
@@ -26,20 +29,40 @@ impl Fit<'_> {
     /// `data` has the [first likelihood](Noise::first_likelihood) of `noise`.
     pub fn regression(&mut self, data: &Dataset, noise: &Noise) -> Result<Regression> {
         self.check_initial(data)?;
-        let (found, data) = self.search_table(data, noise, 0, 1)?;
+        let (mut found, data) = self.search_table(data, noise, 0, 1)?;
+        if let Some(mut averaging) = self.averaging(&data)? {
+            let choice = averaging.choice(&found, &self.formulas)?;
+            found.extend(choice);
+        }
         self.conclude(&data, found, self.final_rows(&data, 1))
     }
 
-    /// As [`refit`](Self::refit), with the noise model chosen anew.
+    /// As [`refit`](Self::refit), with the noise model chosen anew. If the first tree
+    /// `is_average`, its weights follow a new average of `trees`.
     pub fn refit_regression(
         &mut self,
         data: &Dataset,
         noise: &Noise,
         trees: Vec<Tree>,
+        is_average: bool,
     ) -> Result<Regression> {
         let data = noise.adapt(data, &trees[..1], self.options.max_size, self.options.seed)?;
-        let found = self.refit(&data, trees)?;
+        let mut found = self.refit(&data, trees.clone())?;
+        if is_average
+            && let (Some(chosen), Some(averaging)) = (found.first_mut(), self.averaging(&data)?)
+            && let Some(average) = averaging.refitted(chosen, &trees)?
+        {
+            *chosen = average;
+        }
         self.conclude(&data, found, data.config.finishing.most_rows)
+    }
+
+    fn averaging<'d>(&self, data: &'d Dataset) -> Result<Option<Averaging<'d>>> {
+        if self.is_interrupted {
+            Ok(None)
+        } else {
+            Averaging::new(data, self.options.max_size, self.options.seed)
+        }
     }
 
     /// `found` were finished on so many `rows`.
@@ -47,7 +70,7 @@ impl Fit<'_> {
         let subset = self.final_subset(data, rows);
         let (mut front, table) = (Front::of(found)?, subset.table(data)?);
         for member in &mut front.members {
-            member.uncertainty = Uncertainty::new(data, &subset, &table, &member.trees[0], None)?;
+            member.uncertainty = Uncertainty::new(data, &subset, &table, &member.trees[0])?;
         }
         let outliers = outliers::named(data, &front.choice().trees[0])?;
         let is_trimmed = !outliers.is_empty() && data.likelihood.is_quadratic();
@@ -64,6 +87,7 @@ impl Fit<'_> {
         index: usize,
         searches: usize,
     ) -> Result<(Vec<Finished>, Dataset)> {
+        self.formulas.clear();
         let rows = self.final_rows(data, searches);
         let spared = Self::finishing_seconds(data, rows);
         let until = self.share(1.0 / (searches - index) as f64, self.options.budget, spared);
@@ -74,8 +98,14 @@ impl Fit<'_> {
         })?;
         let (outcome, adapted) = self.explore(winsorised.as_ref().unwrap_or(data), noise, until)?;
         let data = if winsorised.is_some() { data.clone() } else { adapted };
-        let finished =
-            self.finish_on(winsorised.as_ref(), &data, &with_constant(outcome.trees), rows)?;
+        let outline = |tree: &Tree| data.algebra.read(tree).outline();
+        let mut seen: FxHashSet<u64> = outcome.trees.iter().map(outline).collect();
+        let short =
+            self.formulas.iter().filter(|tree| tree.size() <= data.config.finishing.law_size);
+        let others =
+            outcome.power_laws.iter().chain(short).filter(|tree| seen.insert(outline(tree)));
+        let trees = with_constant(outcome.trees.iter().chain(others).cloned().collect());
+        let finished = self.finish_on(winsorised.as_ref(), &data, &trees, rows)?;
         Ok((finished.into_iter().flatten().collect(), data))
     }
 

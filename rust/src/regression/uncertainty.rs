@@ -89,14 +89,13 @@ impl NoiseSize {
 }
 
 impl Uncertainty {
-    /// Of a tree that was fitted to `subset`, whose columns are in `table`. `shrinkage` is the
-    /// penalty on its weights. `None` if its derivatives are not finite.
+    /// Of a tree that was fitted to `subset`, whose columns are in `table`. `None` if its
+    /// derivatives are not finite.
     pub fn new(
         data: &Dataset,
         subset: &Subset,
         table: &Table<f64>,
         tree: &Tree,
-        shrinkage: Option<f64>,
     ) -> Result<Option<Self>> {
         let (count, width, places) = (subset.rows.len(), table.width(), constant_places(tree));
         let (mut outputs, mut columns) = (vec![0.0; width], vec![0.0; width * places.len()]);
@@ -139,8 +138,7 @@ impl Uncertainty {
         let factor = inverse * (scores.dispersion / degrees_of_freedom).sqrt();
 
         // The choice of the form has fitted some noise too.
-        let choice =
-            criterion.structure_nats(&data.algebra.read(tree)) * f64::from(shrinkage.is_none());
+        let choice = criterion.structure_nats(&data.algebra.read(tree), true);
         let optimism = libm::exp(data.config.finishing.optimism * choice / rows);
         let error = |at: usize| optimism * (target[at] - outputs[at]) / remainders[at].sqrt();
         let errors: Vec<f64> = (0..count).map(error).collect();

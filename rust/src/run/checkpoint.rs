@@ -24,7 +24,8 @@ struct Checkpoint {
 }
 
 impl Checkpoint {
-    /// Whether a run can go on from here. A file's checksum catches damage, but not a faulty writer.
+    /// Whether a run can go on from here. A file's checksum catches damage, but not a faulty
+    /// writer.
     fn is_whole(&self) -> bool {
         let History { evaluations, best_fitness, mean_fitness, mean_size } = &self.history;
         let Progress { generation, evaluations: count, rng, .. } = &self.progress;

@@ -45,7 +45,8 @@ pub struct Run {
     /// Empty until the run starts.
     population: Vec<Individual>,
     history: History,
-    /// The evaluations of a generation that was cut short, and will be made again if the run goes on.
+    /// The evaluations of a generation that was cut short, and will be made again if the run goes
+    /// on.
     abandoned: u64,
 }
 

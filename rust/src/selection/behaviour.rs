@@ -73,7 +73,8 @@ impl Behaviours {
     }
 }
 
-/// Numbers the distinct keys in order of appearance. Returns each key's number, and how many there are.
+/// Numbers the distinct keys in order of appearance. Returns each key's number, and how many there
+/// are.
 pub fn classify(keys: impl Iterator<Item = u64>) -> (Vec<usize>, usize) {
     let mut numbers = rustc_hash::FxHashMap::default();
     numbers.reserve(keys.size_hint().0);

@@ -58,8 +58,8 @@ impl<'a> Lexicase<'a> {
                 }
                 let before = std::mem::replace(&mut left, self.count());
                 wasted += if left == before { BURST * 32 } else { 0 };
-                // Once random draws have cost as much as listing the cases on which the pool differs,
-                // draw from that list.
+                // Once random draws have cost as much as listing the cases on which the pool
+                // differs, draw from that list.
                 if wasted >= left * self.errors.width && left > 1 {
                     let case = self.deciding_case(rng);
                     self.keep_right(case);

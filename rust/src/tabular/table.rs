@@ -75,7 +75,8 @@ impl TableFile {
         Ok(Self { header, names, nameless, rows, notes, source, marks, shown, places })
     }
 
-    /// The decimal mark of the numbers read so far, if the file or the user said, and the separator.
+    /// The decimal mark of the numbers read so far, if the file or the user said, and the
+    /// separator.
     pub fn notation(&self) -> Option<(char, Option<char>)> {
         let marks = Marks { evident: self.shown.clone(), ..self.marks };
         Some((marks.settled()?, marks.separator))

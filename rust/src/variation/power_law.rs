@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::Variation;
 use super::template::Template;
-use crate::algebra::normal_form::{Base, Factor, Sum};
+use crate::algebra::normal_form::{Base, Factor, Sum, Term};
 use crate::algorithm::Breeder;
 use crate::eval::tape::Tape;
 use crate::optimize::{Objective, Stopping, levenberg_marquardt};
@@ -36,18 +36,27 @@ impl Variation for PowerLaws<'_> {
         if !is_possible || breeder.archive.has_exact() {
             return Ok(());
         }
-        let (data, scratch) = (&search.data, || TableObjective::new(&logarithms.sample));
-        breeder.replace_each(children, scratch, |objective, tree, count, rng| {
+        let (data, samples) = (&search.data, [&logarithms.sample, &logarithms.as_given]);
+        let scratch = || samples.map(TableObjective::new);
+        breeder.replace_each(children, scratch, |objectives, tree, count, rng| {
             (count >= start && rng.chance(start as f64 / count as f64)).then_some(())?;
-            let law = logarithms.fit_template(&data.algebra.read(&tree()), objective, rng)?;
+            let is_logarithm = data.algebra.allows(Function::Log)
+                && rng.chance(data.config.templates.logarithmic_target);
+            let (parent, objective) =
+                (data.algebra.read(&tree()), &mut objectives[usize::from(is_logarithm)]);
+            let law = logarithms.fit_template(&parent, objective, is_logarithm, rng)?;
             data.algebra.tree(&data.model.genotype(&law))
         })
     }
 }
 
-/// The rows on which the target has its usual sign, with it and the positive variables as logarithms.
+/// The rows on which the target has its usual sign, with it and the positive variables as
+/// logarithms.
 pub struct Logarithms {
     sample: Sample<f64>,
+    /// All rows, with the target as it is. It may be a logarithm already, as a pH or a magnitude
+    /// is.
+    as_given: Sample<f64>,
     /// For each variable, what has been taken off its logarithm. `None` if it is left as it is.
     centres: Vec<Option<f64>>,
 }
@@ -56,7 +65,7 @@ impl Logarithms {
     /// `None` where there is too little to fit a template to.
     pub fn new(data: &Dataset, subset: &Subset) -> Option<Self> {
         let with_sign = |sign: f64| subset.only(|at| data.target[subset.rows[at]] * sign > 0.0);
-        let subset =
+        let one_signed =
             std::cmp::max_by_key(with_sign(-1.0), with_sign(1.0), |subset| subset.rows.len());
         let centre = |variable: usize| {
             let column = data.columns[variable];
@@ -65,16 +74,22 @@ impl Logarithms {
             data.algebra.is_positive[variable].then(|| libm::log(low.midpoint(high)))
         };
         let centres: Vec<_> = (0..data.columns.len()).map(centre).collect();
-        let is_possible = !subset.rows.is_empty() && centres.iter().any(Option::is_some);
+        let is_possible = !one_signed.rows.is_empty() && centres.iter().any(Option::is_some);
         let (inputs, own_centres) = (data.inputs.clone(), centres.clone());
         let input = move |variable: usize, value: f64| {
             let value = inputs.columns[variable].scaling.scaled(value);
             own_centres[variable].map_or(value, |centre| libm::log(value) - centre)
         };
         let data = Dataset { likelihood: Arc::new(Gaussian), ..data.clone() };
-        let sample = is_possible
-            .then(|| Sample::mapped(&data, subset, Box::new(input), |y| libm::log(y.abs())))?;
-        Some(Self { sample, centres })
+        is_possible.then(|| Self {
+            sample: Sample::mapped(&data, one_signed, Box::new(input.clone()), |y| {
+                libm::log(y.abs())
+            }),
+            as_given: Sample::mapped(&data, subset.clone(), Box::new(input), |y| {
+                y - data.target_scaling.shift
+            }),
+            centres,
+        })
     }
 
     /// The product of powers of the positive variables that is a line through the logarithms, in
@@ -101,11 +116,12 @@ impl Logarithms {
     }
 
     /// A random template, fitted, as a formula in scaled units but for its linear scaling. Its
-    /// power laws may start from products in `parent`.
+    /// power laws may start from products in `parent`. `is_logarithm` is said of the target.
     fn fit_template(
         &self,
         parent: &Sum,
         objective: &mut dyn Objective,
+        is_logarithm: bool,
         rng: &mut Rng,
     ) -> Option<Sum> {
         let (data, config) = (&self.sample.data, &self.sample.data.config.templates);
@@ -129,6 +145,18 @@ impl Logarithms {
         )
         .normal?;
         template.set_parameters(&parameters);
+        // The base of such a logarithm is not known, so a bracket's exponent is taken to be ±1.
+        let is_bracket =
+            |term: &&Term| matches!(term.factors[0].base, Base::Call(Function::Log, _));
+        if let Some(scale) = template
+            .terms
+            .iter()
+            .find(is_bracket)
+            .filter(|_| is_logarithm)
+            .map(|term| term.weight.abs())
+        {
+            template = template.rescaled(|weight| weight / scale);
+        }
         self.round_exponents(&mut template, data.algebra.allows(Function::Sqrt))?;
 
         let algebra = &data.algebra;
@@ -139,7 +167,8 @@ impl Logarithms {
         };
         let law = algebra
             .substitute(Sum::call(Function::Exp, Sum { offset: 0.0, ..template }), &variable);
-        Some(data.model.shortest(data, law))
+        let law = data.model.shortest(data, law);
+        Some(if is_logarithm { algebra.apply(Function::Log, [law].into_iter()) } else { law })
     }
 
     /// Rounds the weights of logarithms to whole or half parameters. `None` if one is too large.

@@ -11,7 +11,7 @@ use crate::algebra::rules::Algebra;
 use crate::algorithm::Breeder;
 use crate::eval::interval::Interval;
 use crate::regression::config;
-use crate::regression::dataset::Dataset;
+use crate::regression::dataset::{Column, Dataset};
 use crate::regression::search::Search;
 use crate::{Function, Individual, Result, Rng};
 
@@ -67,6 +67,8 @@ enum Rewrite {
     Expand,
     /// The whole formula f → min(f, c) or max(f, c), for c near an end of the target's range.
     Saturate,
+    /// The whole formula f → f + a peak or a soft step in one variable.
+    AddLocal,
 }
 
 struct Rewriter<'a> {
@@ -90,18 +92,19 @@ impl Rewriter<'_> {
             Factor,
             Expand,
             Saturate,
+            AddLocal,
         ];
         let mut tickets =
             kinds.into_iter().zip(self.config.odds).flat_map(|(kind, odds)| repeat_n(kind, odds));
         let Some(rewrite) = tickets.nth(self.rng.below(self.config.odds.iter().sum())) else {
             return formula;
         };
-        if matches!(rewrite, SnapExponents) {
-            formula.snap_exponents(|_| true);
-        } else if matches!(rewrite, Saturate) {
-            return self.saturate(formula);
-        } else if !self.data.varying.is_empty() {
-            self.descend(&mut formula, rewrite);
+        match rewrite {
+            SnapExponents => _ = formula.snap_exponents(|_| true),
+            Saturate => return self.saturate(formula),
+            _ if self.data.varying.is_empty() => {}
+            AddLocal => return formula.plus(self.local_term()),
+            _ => self.descend(&mut formula, rewrite),
         }
         self.data.algebra.tidy(formula)
     }
@@ -157,7 +160,7 @@ impl Rewriter<'_> {
             Rewrite::Expand if taken.power == 1 => {
                 base.parts().map(with_base).fold(Sum::default(), Sum::plus)
             }
-            Rewrite::Expand | Rewrite::SnapExponents | Rewrite::Saturate => whole,
+            _ => whole,
         };
         rest.plus(changed)
     }
@@ -171,6 +174,24 @@ impl Rewriter<'_> {
             return formula;
         }
         self.data.algebra.apply(function, [formula, bound.into()].into_iter())
+    }
+
+    /// At some row. Fitting cannot bring such a term there from afar, where it has no slope.
+    fn local_term(&mut self) -> Sum {
+        let (data, variable) = (self.data, self.rng.choose(&self.data.varying));
+        let (algebra, Column { scaling, range, .. }) = (&data.algebra, data.columns[variable]);
+        let centre = scaling.scaled(data.values(variable)(self.rng.choose(&data.rows)));
+        let width = self.rng.choose(&self.config.local_widths) * range.width() / scaling.scale;
+        let distance =
+            Sum::from(Base::Variable(variable)).plus((-centre).into()).times(1.0 / width);
+        let (function, argument) = match self.rng.chance(self.config.peak) {
+            true => (Function::Exp, algebra.raise(distance, 2).times(-1.0)),
+            false => (Function::Tanh, distance),
+        };
+        if !algebra.allows(function) {
+            return Sum::default();
+        }
+        algebra.apply(function, [argument].into_iter()).times(self.config.nudge)
     }
 
     fn sign(&mut self) -> i32 {

@@ -1,4 +1,5 @@
-//! The random shape of a [power-law template](super::power_law), and parameters for it to start from.
+//! The random shape of a [power-law template](super::power_law), and parameters for it to start
+//! from.
 //!
 //! It is not in normal form, which would turn its logarithms back into powers.
 

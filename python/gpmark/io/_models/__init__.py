@@ -4,16 +4,10 @@ Nothing here imports scikit-learn, which takes twice as long to load as all else
 `gpmark predict` needs.
 """
 
-from gpmark.io._models._file import MAX_LAG, ModelFile, naming_damage
-from gpmark.io._models._front import Front, Member
-from gpmark.io._models._predictor import Predictor, log_probabilities
-
-__all__ = [
-    "MAX_LAG",
-    "Front",
-    "Member",
-    "ModelFile",
-    "Predictor",
-    "log_probabilities",
-    "naming_damage",
-]
+from gpmark.io._models._file import MAX_LAG as MAX_LAG
+from gpmark.io._models._file import ModelFile as ModelFile
+from gpmark.io._models._file import naming_damage as naming_damage
+from gpmark.io._models._front import Front as Front
+from gpmark.io._models._front import Member as Member
+from gpmark.io._models._predictor import Predictor as Predictor
+from gpmark.io._models._predictor import log_probabilities as log_probabilities

@@ -38,6 +38,7 @@ class StoredMember(Struct, omit_defaults=True):
     loss: Annotated[float, Meta(ge=0)]
     trees: list[str]
     is_law: bool = False
+    is_average: bool = False
     uncertainty: Any = None
 
 
@@ -73,8 +74,8 @@ class ModelFile:
         content = {"format": FORMAT, "version": VERSION, "written_by": __version__}
         content |= {name: value for name, value in vars(self).items() if value is not None}
         members = [
-            StoredMember(float(loss), list(map(str, trees)), is_law, uncertainty)
-            for trees, loss, is_law, uncertainty in self.front.members
+            StoredMember(float(loss), list(map(str, trees)), is_law, is_average, uncertainty)
+            for trees, loss, is_law, is_average, uncertainty in self.front.members
         ]
         facts = self.front.chosen, self.front.domain, self.front.noise, self.front.outliers
         content |= to_builtins(StoredFront(members, *facts))
@@ -152,7 +153,7 @@ def _member(stored: StoredMember) -> Member:
     trees, uncertainty = tuple(map(Tree.parse, stored.trees)), None
     if trees and stored.uncertainty is not None:
         uncertainty = json.loads(checked_uncertainty(trees[0], json.dumps(stored.uncertainty)))
-    return Member(trees, stored.loss, stored.is_law, uncertainty)
+    return Member(trees, stored.loss, stored.is_law, stored.is_average, uncertainty)
 
 
 def _front(content: dict[str, Any], classes: int) -> Front:

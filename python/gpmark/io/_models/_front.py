@@ -15,6 +15,7 @@ class Member(NamedTuple):
     loss: float
     is_law: bool = False
     """Whether it is supported well enough to hold beyond the domain."""
+    is_average: bool = False
     uncertainty: Uncertainty | None = None
     """Of a regression."""
 
@@ -37,14 +38,6 @@ class Front:
     @property
     def choice(self) -> Member:
         return self.members[self.chosen]
-
-    @property
-    def trees(self) -> tuple[Tree, ...]:
-        return self.choice.trees
-
-    @property
-    def guarded_trees(self) -> tuple[Tree, ...]:
-        return self.guarded(self.choice)
 
     def guarded(self, member: Member) -> tuple[Tree, ...]:
         """A member's trees as they predict: with the rule for rows outside the domain."""

@@ -55,6 +55,10 @@ impl Likelihood for Bernoulli {
         Ok(Scaling::NONE)
     }
 
+    fn estimates_mean(&self) -> bool {
+        false
+    }
+
     fn start(&self, target: f64) -> (f64, f64) {
         (4.0 * (target - 0.5), 0.25)
     }

@@ -8,6 +8,9 @@ use crate::vector::{Lanes, sums};
 /// less than this share of the mean.
 const SMOOTHING: f64 = 0.02;
 
+/// So many rows count in full: with fewer, no formula could pay for a second constant.
+const FEWEST_ROWS: f64 = 10.0;
+
 /// The loss is twice the pinball loss, which for the median is the absolute error.
 pub struct Laplace {
     pub quantile: f64,
@@ -66,13 +69,17 @@ impl Likelihood for Laplace {
         size
     }
 
+    fn estimates_mean(&self) -> bool {
+        false
+    }
+
     fn start(&self, target: f64) -> (f64, f64) {
         (target, 1.0 / (1.0 + target.abs()))
     }
 
     /// Its fits are less certain than their likelihood says, the more so in a tail.
     fn information(&self, rows: f64) -> f64 {
-        rows * self.quantile.min(1.0 - self.quantile)
+        (rows * (self.quantile.min(1.0 - self.quantile) / 2.0).sqrt()).max(rows.min(FEWEST_ROWS))
     }
 
     /// Beside a value such as 999999 for "missing", all other errors would look like nothing.

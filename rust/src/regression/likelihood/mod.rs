@@ -132,6 +132,11 @@ pub trait Likelihood: Measure<f32> + Measure<f64> + Send + Sync {
         false
     }
 
+    /// Whether a formula of the lowest loss gives the target's mean.
+    fn estimates_mean(&self) -> bool {
+        true
+    }
+
     /// The precision of a normal prior on each term's weight times its deviation, in rows.
     fn prior_precision(&self) -> f64 {
         0.0

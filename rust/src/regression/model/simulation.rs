@@ -150,7 +150,8 @@ impl Objective for SimulationObjective<'_> {
         residuals.measure()
     }
 
-    /// Variation often leaves parameters that diverge. One-step least squares is then the better start.
+    /// Variation often leaves parameters that diverge. One-step least squares is then the better
+    /// start.
     fn solve(&mut self, tape: &Tape, parameters: &mut [f64], is_warm: bool) -> f64 {
         if is_warm {
             return self.loss(tape, parameters);
@@ -235,8 +236,8 @@ impl Objective for SimulationObjective<'_> {
     }
 }
 
-/// Adds to each row of each column its earlier rows, times the slopes at those lags. TableObjective go in
-/// the outer loop, as each must wait for the last while the columns are independent.
+/// Adds to each row of each column its earlier rows, times the slopes at those lags. TableObjective
+/// go in the outer loop, as each must wait for the last while the columns are independent.
 fn propagate(
     columns: &mut [f64],
     slopes: &[f64],

@@ -7,7 +7,7 @@ use crate::eval::enclosure::enclose;
 use crate::eval::interval::Interval;
 use crate::eval::tape::{Scale, Source, Tape};
 use crate::eval::{Operand, evaluate};
-use crate::optimize::{Jacobian, NormalEquations, Objective, Support, jackknife, write_column};
+use crate::optimize::{Influence, Jacobian, NormalEquations, Objective, jackknife, write_column};
 use crate::regression::dataset::Dataset;
 use crate::regression::likelihood::{Precision, Residuals};
 use crate::regression::sample::Sample;
@@ -79,7 +79,8 @@ pub struct TableObjective<'s, T> {
     columns: Columns<T>,
     /// The strength of a normal prior on each term's weight times its deviation.
     prior: f64,
-    /// For each outer parameter, the prior's curvature at the last values, and the prior's loss there.
+    /// For each outer parameter, the prior's curvature at the last values, and the prior's loss
+    /// there.
     ridge: Vec<f64>,
     penalty: f64,
 }
@@ -203,7 +204,8 @@ impl<T: Precision> Objective for TableObjective<'_, T> {
         self.penalty
     }
 
-    /// The outer parameters enter linearly, so least squares finds them at once (variable projection).
+    /// The outer parameters enter linearly, so least squares finds them at once (variable
+    /// projection).
     fn solve(&mut self, tape: &Tape, parameters: &mut [f64], is_warm: bool) -> f64 {
         if is_warm {
             let is_defined = self.loss(tape, parameters).is_finite();
@@ -239,7 +241,7 @@ impl<T: Precision> Objective for TableObjective<'_, T> {
         self.residuals.outputs.iter().map(|output| output.to_f64()).collect()
     }
 
-    fn support(&mut self, tape: &Tape, parameters: &[f64], has_offset: bool) -> Vec<[Support; 2]> {
+    fn influence(&mut self, tape: &Tape, parameters: &[f64], has_offset: bool) -> Influence {
         self.write_jacobian(tape, parameters, has_offset.then_some(self.anchor));
         let columns = self.columns.first(parameters.len());
         if !has_offset {

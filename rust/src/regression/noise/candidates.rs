@@ -9,7 +9,7 @@ use crate::problem::mean_and_deviation;
 use crate::regression::dataset::Dataset;
 use crate::regression::likelihood::student::MEDIAN_SIZE;
 use crate::regression::likelihood::{Gamma, Gaussian, Likelihood, Poisson, Student};
-use crate::regression::sampling::effective_rows;
+use crate::regression::sampling::{Subset, effective_rows};
 use crate::regression::scaling::{Scaling, mean, median};
 
 impl Trials<'_> {
@@ -18,14 +18,30 @@ impl Trials<'_> {
         Scaling::robust(&self.target(), &self.subset.weights).scale
     }
 
-    /// Whether the errors are likelier with variances that are the inverses of the weights than
-    /// with one variance.
-    pub fn has_precisions(&self, plain: &Trial) -> bool {
-        let (errors, even) =
-            (self.residuals(plain, Residual::Plain), vec![1.0; self.subset.rows.len()]);
-        let sizes: Vec<f64> =
-            self.subset.rows.iter().map(|&row| 1.0 / self.data.weights[row].sqrt()).collect();
-        Gaussian.row_deviance(&errors, &sizes, &even) < Gaussian.row_deviance(&errors, &even, &even)
+    /// The fit without any gross outliers, if its errors are likelier with variances that are the
+    /// inverses of the weights than with one variance.
+    pub fn precise_fit(&self) -> Result<Option<Trial>> {
+        // A wrong row may be a heavy one, which only a fit without weights would show.
+        let (rows, even) = (self.subset.rows.clone(), vec![1.0; self.subset.rows.len()]);
+        let unweighted = Trials { subset: Subset { rows, weights: even.clone() }, ..*self };
+        let Some(plain) = unweighted.fit(self.data, Arc::new(Gaussian), &|_| true)? else {
+            return Ok(None);
+        };
+        let sizes = self.residuals(&unweighted.robust(&plain)?.unwrap_or(plain), Residual::Plain);
+        let limit = gap(self.data, &sizes, &even, unweighted.spread());
+        let is_kept = |at: usize| limit.is_none_or(|limit| sizes[at].abs() <= limit);
+        let Some(trial) = self.fit(self.data, Arc::new(Gaussian), &is_kept)? else {
+            return Ok(None);
+        };
+
+        let (errors, places) =
+            (self.residuals(&trial, Residual::Plain), (0..even.len()).filter(|&at| is_kept(at)));
+        let (errors, bars): (Vec<_>, Vec<_>) = places
+            .map(|at| (errors[at], 1.0 / self.data.weights[self.subset.rows[at]].sqrt()))
+            .unzip();
+        let even = &even[..errors.len()];
+        let deviance = |sizes| Gaussian.row_deviance(&errors, sizes, even);
+        Ok((deviance(&bars) < deviance(even)).then_some(trial))
     }
 
     /// The data with its weights taken so, and without the rows that are gross outliers by them.
@@ -157,14 +173,15 @@ impl Trials<'_> {
         // Where most targets are one value, the rest are the signal and not outliers.
         let usual = median(target.iter().copied(), weights);
         let has_spread = median(target.iter().map(|value| (value - usual).abs()), weights) > 0.0;
-        let robust = if has_spread && target.len() >= config.fewest_rows.1 {
+        let robust = if has_spread && target.len() >= config.fewest_rows.0 {
             self.robust(&plain)?
         } else {
             None
         };
         // A robust fit does not chase the tails, and so shows how heavy they are.
+        let has_tails = target.len() >= config.fewest_rows.1;
         plain.data.overdispersion =
-            self.overdispersion(robust.as_ref().unwrap_or(&plain), &|_| true);
+            self.overdispersion(robust.as_ref().filter(|_| has_tails).unwrap_or(&plain), &|_| true);
         let sizes = self.residuals(robust.as_ref().unwrap_or(&plain), Residual::Plain);
         let limit = robust.as_ref().and_then(|_| gap(self.data, &sizes, weights, self.spread()));
         let is_kept = |at: usize| limit.is_none_or(|limit| sizes[at].abs() <= limit);
@@ -177,7 +194,7 @@ impl Trials<'_> {
         let mut trials = vec![plain];
         if let Some(robust) = robust {
             trials.extend(self.trimmed(Arc::new(Gaussian), &robust, Residual::Plain)?);
-            others.extend(self.is_unbiased(&robust, &is_kept).then_some(robust));
+            others.extend((has_tails && self.is_unbiased(&robust, &is_kept)).then_some(robust));
         }
         let margin = config.margin.0 + 2.0 * config.margin.1 / effective_rows(weights);
         trials.extend(

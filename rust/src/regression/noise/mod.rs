@@ -63,13 +63,15 @@ impl Noise {
         let Some(plain) = trials.fit(data, Arc::new(Gaussian), &|_| true)? else {
             return Ok(data.clone());
         };
-        let has_precisions = is_weighted && trials.has_precisions(&plain);
-        match self {
-            Self::Given(_) => Ok(Dataset { has_precisions, ..data.clone() }),
-            Self::Robust => Ok(trials.robust(&plain)?.unwrap_or(plain).data),
+        let precise = if is_weighted { trials.precise_fit()? } else { None };
+        match (self, precise) {
+            (Self::Given(_), precise) => {
+                Ok(Dataset { has_precisions: precise.is_some(), ..data.clone() })
+            }
+            (Self::Robust, _) => Ok(trials.robust(&plain)?.unwrap_or(plain).data),
             // Error bars say how the noise grows already.
-            Self::Auto if has_precisions => trials.with_precisions(&plain),
-            Self::Auto => trials.best(plain)?.dataset(),
+            (Self::Auto, Some(precise)) => trials.with_precisions(&precise),
+            (Self::Auto, None) => trials.best(plain)?.dataset(),
         }
     }
 }

@@ -35,10 +35,13 @@ pub fn gap(data: &Dataset, residuals: &[f64], weights: &[f64], spread: f64) -> O
     let config = &data.config.noise;
     let mut sizes: Vec<_> = residuals.iter().map(|residual| residual.abs()).zip(weights).collect();
     let deviation = median(sizes.iter().map(|size| size.0), weights) / NORMAL_MEDIAN_SIZE;
-    let far = (config.outlier_deviations * deviation).max(config.least_outlier * spread);
+    let is_few = weights.len() < config.fewest_rows.1;
+    let least = if is_few { config.lone_outlier } else { config.least_outlier };
+    let far = (config.outlier_deviations * deviation).max(least * spread);
     sizes.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-    let (mut left, mut limit) = (config.outlier_share * weights.iter().sum::<f64>(), None);
-    for pair in sizes.windows(2) {
+    let share = config.outlier_share.max(1.000_001 / weights.len() as f64);
+    let (mut left, mut limit) = (share * weights.iter().sum::<f64>(), None);
+    for pair in sizes.windows(2).take((share * weights.len() as f64) as usize) {
         let [(outer, weight), (inner, _)] = [pair[0], pair[1]];
         left -= weight;
         if left < 0.0 || outer <= far {

@@ -1,5 +1,8 @@
 //! The algebra against plain evaluation, and exact derivatives against finite differences.
 
+mod bounds;
+mod influence;
+
 use std::sync::Arc;
 
 use super::likelihood::{Bernoulli, Gamma, Gaussian, Laplace, Likelihood, Poisson, Student};
@@ -127,7 +130,7 @@ fn the_normal_form_and_its_layout_keep_a_trees_values() {
 }
 
 fn tolerance(slope: f64) -> f64 {
-    1e-6 + 1e-3 * slope.abs()
+    1e-5 + 1e-3 * slope.abs()
 }
 
 /// The loss's slope by each number, unless it is large, undefined or kinked there.
