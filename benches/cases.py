@@ -78,3 +78,12 @@ def fit_law(law: dict[str, str], seed: int) -> dict[str, float]:
     model, seconds = timed_fit(X, values(*X.T), seed)
     error = np.std(model.predict(fresh) - values(*fresh.T)) / np.std(values(*fresh.T))
     return {"recovered": float(error < 1e-7), "seconds": seconds}
+
+
+def fit_noisy_law(law: dict[str, str], seed: int) -> tuple[float, float]:
+    """From 50 rows with 20% noise: the R² against the law itself on fresh rows, and the seconds."""
+    truth, symbols, X = law_rows(law, seed)
+    y = sympy.lambdify(symbols, truth)(*X.T)
+    noisy = y[:50] + np.random.default_rng(seed).normal(0, 0.2 * y.std(), 50)
+    model, seconds = timed_fit(X[:50], noisy, seed)
+    return max(0.0, score(y[50:], model.predict(X[50:]))), seconds

@@ -6,7 +6,7 @@ from pyoperon.sklearn import SymbolicRegressor
 
 def operon(seconds: int, seed: int) -> SymbolicRegressor:
     return SymbolicRegressor(
-        allowed_symbols="add,sub,mul,div,exp,log,sqrt,sin,cos,constant,variable",
+        allowed_symbols="add,sub,mul,div,exp,log,sqrt,sin,cos,square,pow,tanh,constant,variable",
         optimizer_iterations=5,
         population_size=500,
         n_threads=1,

@@ -4,6 +4,7 @@ FOLDER is as in `benches/cases.py`, with `measured/` and `mixed/` for the parts 
 """
 
 import argparse
+import json
 import sys
 from pathlib import Path
 
@@ -13,6 +14,8 @@ import hard_fits
 import laws
 import pandas as pd
 import tables
+
+import gpmark
 
 PARTS = {
     "small": tables.small,
@@ -31,7 +34,9 @@ parser.add_argument("--use", default="tune|report", help="which of the tables in
 parser.add_argument("--seeds", type=int, default=3)
 parser.add_argument("--first-seed", type=int, default=0)
 parser.add_argument("--out", type=Path, help="a folder for a CSV file of each part's fits")
+parser.add_argument("--config", type=json.loads, default={}, help="changes to the tuned numbers")
 options = parser.parse_args()
+gpmark.SymbolicRegressor._config = options.config
 options.seeds = range(options.first_seed, options.first_seed + options.seeds)
 pd.set_option(
     "display.width",
