@@ -130,7 +130,7 @@ fn the_normal_form_and_its_layout_keep_a_trees_values() {
 }
 
 fn tolerance(slope: f64) -> f64 {
-    1e-5 + 1e-3 * slope.abs()
+    1e-6 + 1e-3 * slope.abs()
 }
 
 /// The loss's slope by each number, unless it is large, undefined or kinked there.
@@ -163,6 +163,10 @@ fn compare_slopes(likelihood: Arc<dyn Likelihood>, is_simulated: bool) -> usize 
                 continue;
             };
             let reached = objective.loss(&tape, &parameters);
+            // A loss that grows as a logarithm has too few digits left out there for differences.
+            if objective.outputs().iter().any(|output| output.abs() > 1e4) {
+                continue;
+            }
             // The absolute error's local model is rounded off near 0.
             let mut pairs = objective.outputs().into_iter().zip(&sample.target);
             if likelihood.of_errors(2.0) == 2.0
