@@ -84,7 +84,7 @@ def excel(text, X):
 def _cell(node, names):
     match node:
         case ast.Constant(value):
-            return value
+            return value if isinstance(value, str) else float(value)
         case ast.Name(name):
             return names[name]
         case ast.UnaryOp(ast.USub(), operand):
