@@ -119,6 +119,8 @@ def test_a_type_checker_sees_real_types(programs):
 )
 def test_a_cpu_without_avx_gives_the_same_bits(programs):
     command = (programs / "python", HERE / "fingerprint.py")
-    native, emulated = run(*command), run("qemu-x86_64", "-cpu", "Nehalem", *command)
+    # An inherited choice of NumPy's kernels would be for the real CPU.
+    kernels = os.environ | {"OPENBLAS_CORETYPE": "Nehalem"}
+    native, emulated = run(*command), run("qemu-x86_64", "-cpu", "Nehalem", *command, env=kernels)
     assert "vector path: portable" in emulated.stderr
     assert emulated.stdout == native.stdout != ""
