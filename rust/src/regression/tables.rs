@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 
-use super::averaging::Averaging;
+use super::averaging::{Averaging, is_decided};
 use super::dataset::Dataset;
 use super::finishing::Finished;
 use super::front::Front;
@@ -30,7 +30,9 @@ impl Fit<'_> {
     pub fn regression(&mut self, data: &Dataset, noise: &Noise) -> Result<Regression> {
         self.check_initial(data)?;
         let (mut found, data) = self.search_table(data, noise, 0, 1)?;
-        if let Some(mut averaging) = self.averaging(&data)? {
+        if !is_decided(&data, &found)
+            && let Some(mut averaging) = self.averaging(&data)?
+        {
             let choice = averaging.choice(&found, &self.formulas)?;
             found.extend(choice);
         }

@@ -47,6 +47,13 @@ fn is_constant(finished: &Finished) -> bool {
     finished.tree.names().is_empty()
 }
 
+/// Whether one of `found` leaves so little unexplained that no average is worth making.
+pub fn is_decided(data: &Dataset, found: &[Finished]) -> bool {
+    let best = found.iter().map(|one| one.score).fold(f64::INFINITY, f64::min);
+    let lead = data.config.averaging.decisive_lead;
+    found.iter().any(|one| is_constant(one) && one.score - best > lead)
+}
+
 impl<'a> Averaging<'a> {
     /// `None` if the table is too large to gain, or the loss is not one for the mean.
     pub fn new(data: &'a Dataset, max_size: usize, seed: u64) -> Result<Option<Self>> {
@@ -63,16 +70,11 @@ impl<'a> Averaging<'a> {
     }
 
     /// What to choose in place of the best of `found`: most often an average of `formulas`. It is
-    /// `None` if that best leaves next to nothing unexplained, or if the average adds nothing to
-    /// it.
+    /// `None` if the average adds nothing to that best.
     pub fn choice(&mut self, found: &[Finished], formulas: &[Tree]) -> Result<Option<Finished>> {
         let (data, config) = (self.data, &self.data.config.averaging);
         let by_score = |a: &&Finished, b: &&Finished| a.score.total_cmp(&b.score);
         let Some(best) = found.iter().min_by(by_score) else { return Ok(None) };
-        if found.iter().any(|one| is_constant(one) && one.score - best.score > config.decisive_lead)
-        {
-            return Ok(None);
-        }
         if is_constant(best)
             && self.additive.p_value(data, &self.grid.target, &mut self.rng) > config.level
         {
