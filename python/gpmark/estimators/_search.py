@@ -67,6 +67,7 @@ class Search:
         self.config = model._config
         self.histories: list[Columns] = []
         self._recorder: Recorder | None = None
+        self._status = ""
 
     def run(self, task: Task, models: list[tuple[Tree, ...]]) -> dict[str, Any]:
         """Searches, or refits `models` if there are any."""
@@ -83,6 +84,7 @@ class Search:
             "algorithm": json.loads(algorithm._to_core(False)),
             "seed": self.seed,
             "threads": self.threads,
+            "has_bar": bool(self.bar.shown),
             "config": self.config,
         }
         hooks, watcher = algorithm._hooks(), self if self.monitors or self.bar.shown else None
@@ -93,7 +95,10 @@ class Search:
         self._recorder = self._recorder or Recorder(self.monitors, max_depth, self.threads)
         self._recorder.record(population)
         share = self.budget.share_spent(evaluations, 0, time.monotonic() - self.started)
-        self.bar.update(share, f"{evaluations:,} evaluations")
+        self.bar.update(share, self._status)
+
+    def lead(self, tree: Tree, loss: float) -> None:
+        self._status = f"loss {loss:.4g}: {tree.to_infix(digits=3)}"
 
     def stage(self, history: Columns) -> None:
         if self._recorder and self.monitors:

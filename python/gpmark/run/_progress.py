@@ -1,5 +1,6 @@
 """A progress bar on standard error."""
 
+import shutil
 import sys
 import time
 from typing import TYPE_CHECKING, NoReturn, Self
@@ -9,6 +10,10 @@ if TYPE_CHECKING:
 
 # Work that ends sooner than this shows no bar, and does not pay for loading one.
 QUIET_SECONDS = 0.3
+LAYOUT = "{desc} {percentage:3.0f}%|{bar:12}| {remaining} left{postfix}"
+# The letters that it takes beside the label and the status, with one to spare.
+LAYOUT_WIDTH = 35
+NOTEBOOK_WIDTH = 110
 
 
 def is_watched() -> bool:
@@ -28,22 +33,29 @@ class ProgressBar:
     def update(self, share: float, status: str) -> None:
         if not self.shown or time.monotonic() < self._appears_at:
             return
+        status = self._fitted(status)
         if self._bar is None:
             from tqdm import tqdm
 
-            layout = "{desc} {percentage:3.0f}%|{bar}| {remaining} left{postfix}"
             self._bar = tqdm(
                 desc=self._label,
                 total=1.0,
                 initial=share,
                 postfix=status,
-                bar_format=layout,
+                bar_format=LAYOUT,
                 leave=False,
                 miniters=0,
                 smoothing=0,
             )
         self._bar.set_postfix_str(status, refresh=False)
         self._bar.update(share - self._bar.n)
+
+    def _fitted(self, status: str) -> str:
+        """A line that wraps, or holds a control character, could not be written over."""
+        width = NOTEBOOK_WIDTH if "ipykernel" in sys.modules else shutil.get_terminal_size().columns
+        room = max(width - LAYOUT_WIDTH - len(self._label), 20)
+        shown = status if len(status) <= room else f"{status[: room - 3]}..."
+        return "".join(letter if letter.isprintable() else " " for letter in shown)
 
     def __enter__(self) -> Self:
         return self

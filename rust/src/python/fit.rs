@@ -20,8 +20,8 @@ use crate::algorithm::{Scheme, Settings};
 use crate::error::invalid;
 use crate::regression::model::Simulation;
 use crate::regression::{
-    Allowance, Config, Dataset, Fit, Front, Inputs, Labels, Member, Noise, Observer, Options,
-    Regression, likelihood,
+    Allowance, Config, Dataset, Fit, Front, Inputs, Labels, Leader, Member, Noise, Observer,
+    Options, Regression, likelihood,
 };
 use crate::run::Run;
 use crate::{Error, Function, Kind, Result, Tree};
@@ -57,6 +57,7 @@ struct Request {
     algorithm: (Settings, Scheme),
     seed: u64,
     threads: usize,
+    has_bar: bool,
     /// Changes to the task's [`Config`].
     config: Value,
 }
@@ -111,12 +112,17 @@ impl Task {
     }
 }
 
-/// Calls a `gpmark.estimators._search.Search`, if there is one.
-struct Watcher(Option<Py<PyAny>>);
+/// Calls a `gpmark.estimators._search.Search`, if there is one. Only a bar needs a leader.
+struct Watcher(Option<Py<PyAny>>, Option<Leader>);
 
 impl Observer for Watcher {
-    fn generation(&mut self, run: &Run, evaluations: u64) -> Result<()> {
+    fn generation(&mut self, run: &Run, data: &Dataset, evaluations: u64) -> Result<()> {
         let Some(watcher) = &self.0 else { return Ok(()) };
+        if let Some(leader) = &mut self.1
+            && let Some((tree, loss)) = leader.follow(data, &run.state.scorer.archive)?
+        {
+            in_python(|py| watcher.call_method1(py, "lead", (PyTree(tree), loss)).map(drop))?;
+        }
         in_python(|py| {
             let population = PyPopulation::wrap(py, run.population(), None)?;
             watcher
@@ -178,6 +184,7 @@ pub fn fit<'py>(
         algorithm,
         seed,
         threads,
+        has_bar,
         config,
     } = serde_json::from_str(request).map_err(|error| invalid!("{error}"))?;
     let started = now.checked_sub(Duration::from_secs_f64(elapsed)).unwrap_or(now);
@@ -201,7 +208,7 @@ pub fn fit<'py>(
             variables.iter().map(|(name, lag)| Kind::Variable { name: name.into(), lag: *lag });
         let inputs =
             Inputs::new(&functions, variables.collect(), table, weights, task.config(&config)?)?;
-        let mut watcher = Watcher(watcher);
+        let mut watcher = Watcher(watcher, has_bar.then(Leader::default));
         let mut fit = Fit::new(options, workers(Some(threads)), &mut watcher, started);
         let Regression { front: Front { members, chosen }, loss, outliers } =
             task.run(&mut fit, &inputs, &target, &models)?;

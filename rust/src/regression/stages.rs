@@ -54,7 +54,7 @@ pub struct Allowance {
 /// Whoever follows a fit.
 pub trait Observer {
     /// Follows each generation, given the evaluations of the whole fit so far.
-    fn generation(&mut self, _run: &Run, _evaluations: u64) -> Result<()> {
+    fn generation(&mut self, _run: &Run, _data: &Dataset, _evaluations: u64) -> Result<()> {
         Ok(())
     }
 
@@ -234,7 +234,7 @@ impl<'a> Fit<'a> {
                 until.evaluations.map(|end| end.saturating_sub(self.evaluations).max(1));
             let budget =
                 Budget { max_evaluations, max_generations: None, deadline, stop_when_solved: true };
-            let ended = self.evolve(&mut run, &budget);
+            let ended = self.evolve(&mut run, data, &budget);
             self.unless_interrupted(ended)?;
             (self.evaluations, self.stages) =
                 (self.evaluations + run.evaluations(), self.stages + 1);
@@ -265,12 +265,12 @@ impl<'a> Fit<'a> {
         })
     }
 
-    fn evolve(&mut self, run: &mut Run, budget: &Budget) -> Result<()> {
+    fn evolve(&mut self, run: &mut Run, data: &Dataset, budget: &Budget) -> Result<()> {
         loop {
             let before = run.history().evaluations.len();
             let stop = run.advance(budget, |_| true)?;
             if run.history().evaluations.len() > before {
-                self.observer.generation(run, self.evaluations + run.evaluations())?;
+                self.observer.generation(run, data, self.evaluations + run.evaluations())?;
             }
             if stop.is_some() {
                 return Ok(());
