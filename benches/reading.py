@@ -11,11 +11,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
-from gpmark.io._tables import read_table
+from gpmark.io._tables import open_table
 
 
 def ours(path):
-    table = read_table(str(path))
+    table = open_table(str(path))
     return [table.numbers(name) for name in table.names]
 
 

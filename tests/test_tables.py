@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
-from gpmark.io._tables import NotNumbers, as_text, find_clock, read_table, refuse_summaries
+from gpmark.io._tables import NotNumbers, as_text, find_clock, open_table, refuse_summaries
 
 CLEAN = "a,b c,y\n1.5,-2,1234.5\n0.25,3,7\n4,5e-3,8.125\n"
 VALUES = {"a": [1.5, 0.25, 4], "b c": [-2, 3, 5e-3], "y": [1234.5, 7, 8.125]}
@@ -21,7 +21,7 @@ def read(tmp_path):
     def read(content, name="table.csv", **options):
         path = tmp_path / name
         path.write_bytes(content.encode() if isinstance(content, str) else content)
-        return read_table(str(path), **options)
+        return open_table(str(path), **options)
 
     return read
 

@@ -11,7 +11,7 @@ import pandas as pd
 
 from gpmark import datasets
 from gpmark.cli import main
-from gpmark.io._tables import read_table
+from gpmark.io._tables import open_table
 
 ROWS = (20, 10_000, 100_000)
 FOLDER = tempfile.TemporaryDirectory()
@@ -37,7 +37,7 @@ def file(rows, style="plain"):
 
 
 def read(path):
-    table = read_table(path)
+    table = open_table(path)
     return [table.numbers(name) for name in table.names[:6]]
 
 

@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gpmark.io._data import Columns
-from gpmark.io._tables import TableFile, find_clock, read_table
+from gpmark.io._tables import TableFile, find_clock, open_table
 
 MOST_NAMES = 40
 
@@ -22,8 +22,8 @@ def joined(names: Any) -> str:
 
 
 def read(options: argparse.Namespace, fitted: dict[str, str] | None = None) -> TableFile:
-    given = {name: getattr(options, name) for name in ("sep", "decimal", "encoding")}
-    return read_table(options.data, fitted=fitted, **given)
+    given = {name: getattr(options, name) for name in ("sep", "decimal", "dates", "encoding")}
+    return open_table(options.data, fitted=fitted, **given)
 
 
 def named(table: TableFile, given: list[str]) -> list[str]:

@@ -51,6 +51,9 @@ def add_table(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--decimal", choices=[".", ","], metavar="MARK", help='"." or "," (likewise)'
     )
+    group.add_argument(
+        "--dates", choices=["dmy", "mdy", "ymd"], help="the order in 01/02/03 (likewise)"
+    )
     group.add_argument("--encoding", default="utf-8", help="such as cp1252 (default: utf-8)")
 
 

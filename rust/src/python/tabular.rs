@@ -13,7 +13,7 @@ use super::arrays::{column_dict, in_rows};
 use super::in_python;
 use crate::Result;
 use crate::tabular::{
-    self, Blocks, Column, Label, Marks, Open, Readings, Source, TableFile, Texts,
+    self, Blocks, Column, Label, Levels, Marks, Open, Readings, Source, TableFile, Texts, Values,
 };
 
 create_exception!(
@@ -27,6 +27,18 @@ create_exception!(
 type Cell = (String, usize);
 /// Text as Arrow stores it: where each cell starts and the last ends, and the bytes.
 type Packed<'py> = (PyReadonlyArray1<'py, i64>, PyReadonlyArray1<'py, u8>);
+/// Each row's code, which is -1 for a missing value, and the words.
+type Coded<'py> = (Bound<'py, PyAny>, Vec<String>);
+
+fn coded(py: Python<'_>, levels: Levels) -> Coded<'_> {
+    let codes = levels.codes.iter().map(|code| code.map_or(-1, i64::from));
+    (PyArray1::from_iter(py, codes).into_any(), levels.words)
+}
+
+fn not_numbers(py: Python<'_>, other: tabular::NotNumbers) -> PyErr {
+    let error = NotNumbers::new_err(other.to_string());
+    error.value(py).setattr("kind", other.kind).err().unwrap_or(error)
+}
 
 fn unpacked((offsets, bytes): Packed<'_>) -> PyResult<Texts> {
     let (mut texts, bytes) = (Texts::default(), bytes.as_slice()?);
@@ -156,7 +168,12 @@ impl PyTableFile {
     }
 
     #[getter]
-    fn notation<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
+    fn units<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
+        self.table.units.clone().into_py_dict(py)
+    }
+
+    #[getter]
+    fn marks<'py>(&self, py: Python<'py>) -> PyResult<Option<Bound<'py, PyDict>>> {
         let Some((mark, separator)) = self.table.notation() else { return Ok(None) };
         let signs = [("decimal", Some(mark)), ("separator", separator)];
         signs.map(|(key, sign)| (key, String::from_iter(sign))).into_py_dict(py).map(Some)
@@ -196,14 +213,29 @@ impl PyTableFile {
     }
 
     fn numbers<'py>(&mut self, py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyArray1<f64>>> {
-        match self.read(py, |table| table.numbers(name))? {
-            Ok(numbers) => Ok(PyArray1::from_vec(py, numbers)),
-            Err(other) => {
-                let error = NotNumbers::new_err(other.to_string());
-                error.value(py).setattr("kind", other.kind)?;
-                Err(error)
-            }
-        }
+        let numbers = self.read(py, |table| table.numbers(name))?;
+        Ok(PyArray1::from_vec(py, numbers.map_err(|other| not_numbers(py, other))?))
+    }
+
+    /// The column's kind, its numbers or codes, and the words that the codes stand for.
+    fn typed<'py>(
+        &mut self,
+        py: Python<'py>,
+        name: &str,
+    ) -> PyResult<(&'static str, Bound<'py, PyAny>, Vec<String>)> {
+        let plain = |numbers| (PyArray1::from_vec(py, numbers).into_any(), Vec::new());
+        let values = self.read(py, |table| table.values(name))?;
+        let (kind, (array, words)) = match values.map_err(|other| not_numbers(py, other))? {
+            Values::Numbers(numbers) => ("numbers", plain(numbers)),
+            Values::Truths(truths) => ("truths", plain(truths)),
+            Values::Times(levels) => ("times", coded(py, levels)),
+            Values::Categories(levels) => ("categories", coded(py, levels)),
+        };
+        Ok((kind, array, words))
+    }
+
+    fn levels<'py>(&mut self, py: Python<'py>, name: &str) -> PyResult<Coded<'py>> {
+        Ok(coded(py, self.read(py, |table| table.categories(name))?))
     }
 
     #[pyo3(signature = (name, classes = None))]

@@ -2,6 +2,9 @@
 
 use unicode_normalization::UnicodeNormalization;
 
+use super::{Pattern, whole_match};
+
+static ERROR: Pattern = whole_match!(r"#[A-Z][A-Z/0_]+[!?]|#N/A|Err:[0-9]{{3}}");
 const MISSING: [&str; 7] = ["", "na", "n/a", "#n/a", "nan", "null", "?"];
 
 /// Many cells in one string.
@@ -36,6 +39,16 @@ pub fn trimmed(cell: &str) -> &str {
 
 pub fn is_missing(cell: &str) -> bool {
     MISSING.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+/// Among numbers or dates, this too stands for a missing value.
+pub fn is_dash(cell: &str) -> bool {
+    matches!(cell, "-" | "--" | "---" | "–" | "—" | "−" | ".")
+}
+
+/// What a spreadsheet shows for a formula that failed, such as `#DIV/0!`.
+pub fn is_error(cell: &str) -> bool {
+    cell.starts_with(['#', 'E']) && ERROR.is_match(cell)
 }
 
 /// Without surrounding spaces or quotes, and `None` if the value is missing.

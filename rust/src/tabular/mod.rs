@@ -20,6 +20,7 @@ mod records;
 mod summaries;
 mod table;
 mod text;
+mod values;
 
 pub use cells::Texts;
 pub use clock::{Clock, Readings, uneven_steps};
@@ -27,6 +28,7 @@ pub use labels::Label;
 pub use numbers::{Marks, NotNumbers};
 pub use records::{Blocks, Open};
 pub use table::{Column, Source, TableFile};
+pub use values::{Levels, Values};
 
 /// A regular expression that must match the whole of a text, compiled on first use.
 macro_rules! whole_match {

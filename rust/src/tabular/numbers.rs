@@ -5,11 +5,12 @@ use std::collections::BTreeSet;
 use lexical_parse_float::format::STANDARD;
 use lexical_parse_float::{FromLexicalWithOptions, Options};
 
-use super::cells::{cleaned, truth};
+use super::cells::{cleaned, is_dash, truth};
 use super::{Column, Pattern, TableFile, Texts, whole_match};
 use crate::Result;
 use crate::error::quoted;
 
+const NO_VALUES: &str = "no values";
 const SPACES: &str = " '’\u{a0}\u{2009}\u{202f}";
 static WITH_POINT: Pattern = whole_match!("{}", number_pattern('.', ','));
 static WITH_COMMA: Pattern = whole_match!("{}", number_pattern(',', '.'));
@@ -17,7 +18,7 @@ static WITH_COMMA: Pattern = whole_match!("{}", number_pattern(',', '.'));
 static AMBIGUOUS: Pattern = whole_match!("{}", "[-+−]?[1-9][0-9]{0,2}[.,][0-9]{3}");
 /// Beside a number with a comma, or the likes of 950, a point may well group thousands.
 static HINT_AT_THOUSANDS: Pattern = whole_match!("{}", ".*,.*|-?[0-9]{3}");
-static DATE: Pattern = whole_match!(
+pub static DATE: Pattern = whole_match!(
     "{}|{}|{}|{}",
     r"[0-9]{1,4}[-/.][0-9A-Za-z]{1,3}[-/.][0-9]{1,4}(?:[ T].*)?",
     r".*[0-9]:[0-9]{2}.*",
@@ -25,10 +26,10 @@ static DATE: Pattern = whole_match!(
     r"[12][0-9]{3}-[01][0-9]|P(?:[0-9]+D)?T[0-9.HMS]+"
 );
 /// A number with a unit, a currency sign or an accountant's brackets.
-static WITH_UNIT: Pattern = whole_match!(
-    "{before}[-+−]?[0-9][0-9.,{SPACES}]*{after}",
+pub static WITH_UNIT: Pattern = whole_match!(
+    "{before}[-+−]?[0-9](?:[0-9.,{SPACES}]*[0-9])?{after}",
     before = "[-+−(<>~]*(?:[$€£¥] ?|[A-Z]{3} )?",
-    after = "(?:[)%$€£¥°℃-]|[ °][^0-9 ]{1,6}|[a-zµ]{1,3})?"
+    after = "(?:[.,]?[)%$€£¥°℃-]|[\\s°][^0-9 ]{1,6}|[a-zµ]{1,3})?"
 );
 
 /// A number whose digits may be in groups, with `other` or a space between them.
@@ -36,7 +37,9 @@ fn number_pattern(mark: char, other: char) -> String {
     let group = format!("[{other}{SPACES}]");
     let whole = format!("(?:[0-9]+|[1-9][0-9]{{0,2}}(?:{group}[0-9]{{2,3}})*{group}[0-9]{{3}})");
     let digits = format!("(?:{whole}(?:[{mark}][0-9]*)?|[{mark}][0-9]+)");
-    format!("[-+−]?(?:{digits}(?:[eE][-+]?[0-9]+)?|(?i:inf|infinity))")
+    // Fortran writes D for E. With neither a mark nor a sign, as in 3D6, it is more likely a code.
+    let fortran = format!("[0-9]*[{mark}][0-9]+[dD][0-9]+|{digits}[dD][-+][0-9]+");
+    format!("[-+−]?(?:{digits}(?:[eE][-+]?[0-9]+)?|{fortran}|(?i:inf|infinity))")
 }
 
 pub fn is_number(cell: &str) -> bool {
@@ -82,7 +85,11 @@ fn short_number(cell: &str, mark: Option<char>) -> Option<f64> {
 
 #[cold]
 fn padded_number(cell: &str, mark: Option<char>) -> Option<f64> {
-    cleaned(cell).map_or(Some(f64::NAN), |cell| bare_number(cell, mark))
+    present(cell).map_or(Some(f64::NAN), |cell| bare_number(cell, mark))
+}
+
+fn present(cell: &str) -> Option<&str> {
+    cleaned(cell).filter(|cell| !is_dash(cell))
 }
 
 #[inline]
@@ -99,6 +106,7 @@ fn grouped_number(cell: &str, mark: char) -> Option<f64> {
     let plain = cell.chars().filter_map(|letter| match letter {
         '.' | ',' => (letter == mark).then_some('.'),
         '−' => Some('-'),
+        'd' | 'D' => Some('e'),
         _ => (letter.is_ascii_digit() || !SPACES.contains(letter)).then_some(letter),
     });
     let pattern = if mark == '.' { &WITH_POINT } else { &WITH_COMMA };
@@ -145,6 +153,12 @@ pub struct NotNumbers {
     pub kind: String,
 }
 
+impl NotNumbers {
+    pub fn is_empty(&self) -> bool {
+        self.kind == NO_VALUES
+    }
+}
+
 /// The numbers, or what a column has instead.
 type Reading = std::result::Result<Vec<f64>, String>;
 
@@ -160,7 +174,7 @@ impl TableFile {
         let not_numbers = |kind| Ok(Err(NotNumbers { name: name.to_string(), kind }));
         match reading {
             Err(kind) => not_numbers(kind),
-            Ok(numbers) if numbers.iter().all(|x| x.is_nan()) => not_numbers("no values".into()),
+            Ok(numbers) if numbers.iter().all(|x| x.is_nan()) => not_numbers(NO_VALUES.into()),
             Ok(numbers) => match numbers.iter().position(|x| x.is_infinite()) {
                 Some(index) => Err(self.bad_cell(name, index, "is not a finite number")),
                 None => Ok(Ok(numbers)),
@@ -173,7 +187,7 @@ impl TableFile {
         if let Some(numbers) = texts.iter().map(|cell| plain_number(cell, usual)).collect() {
             return Ok(Ok(numbers));
         }
-        let cells: Vec<Option<&str>> = texts.iter().map(cleaned).collect();
+        let cells: Vec<Option<&str>> = texts.iter().map(present).collect();
         if !cells.iter().flatten().any(|cell| is_number(cell)) {
             return self.read_words(name, &cells);
         }

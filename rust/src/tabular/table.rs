@@ -36,6 +36,8 @@ pub struct TableFile {
     pub names: Vec<String>,
     /// The others go by their place, as "column 1".
     pub nameless: Vec<String>,
+    /// Columns' names, each with what the row below the header gives as its unit.
+    pub units: Vec<(String, String)>,
     /// The rows' numbers in a spreadsheet.
     pub rows: Vec<usize>,
     /// What reading has passed over or guessed so far.
@@ -72,7 +74,18 @@ impl TableFile {
         }
         let notes = nameless.iter().map(|name| format!("passed over {name}, which has no name"));
         let (notes, shown) = (notes.collect(), marks.evident.clone());
-        Ok(Self { header, names, nameless, rows, notes, source, marks, shown, places })
+        Ok(Self {
+            header,
+            names,
+            nameless,
+            units: Vec::new(),
+            rows,
+            notes,
+            source,
+            marks,
+            shown,
+            places,
+        })
     }
 
     /// The decimal mark of the numbers read so far, if the file or the user said, and the

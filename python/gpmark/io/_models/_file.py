@@ -29,9 +29,10 @@ MAX_GUARDED_SIZE = 2000
 MAX_BYTES = 16_000_000
 
 
-class Notation(TypedDict):
+class Notation(TypedDict, total=False):
     decimal: Literal[".", ","]
     separator: str
+    dates: Literal["dmy", "mdy", "ymd"]
 
 
 class StoredMember(Struct, omit_defaults=True):

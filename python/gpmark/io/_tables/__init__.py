@@ -3,6 +3,7 @@
 from gpmark._core import NotNumbers, refuse_summaries
 from gpmark.io._tables._arrow import as_text
 from gpmark.io._tables._clock import find_clock
-from gpmark.io._tables._reading import TableFile, read_table
+from gpmark.io._tables._reading import open_table
+from gpmark.io._tables._table import TableFile
 
-__all__ = ["NotNumbers", "TableFile", "as_text", "find_clock", "read_table", "refuse_summaries"]
+__all__ = ["NotNumbers", "TableFile", "as_text", "find_clock", "open_table", "refuse_summaries"]

@@ -3,6 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
@@ -34,6 +35,7 @@ class ArrowColumns:
     def __init__(self, table: pa.Table) -> None:
         self.names, self._length = table.column_names, len(table)
         self.columns = list(map(_decoded, table.columns))
+        self._are_coded = [pa.types.is_dictionary(cells.type) for cells in table.columns]
         self.are_text = [cells.type in (pa.string(), pa.large_string()) for cells in self.columns]
 
     def __len__(self) -> int:
@@ -44,6 +46,21 @@ class ArrowColumns:
         _, offsets, text = cells.buffers()
         used = slice(cells.offset, cells.offset + len(cells) + 1)
         return np.frombuffer(offsets, np.int64)[used], np.frombuffer(text or b"", np.uint8)
+
+    def typed(self, place: int) -> "pd.Series[Any] | None":
+        """The column, if the file says that it holds truth values, times or categories."""
+        cells = self.columns[place]
+        if pa.types.is_time(cells.type):
+            cells = cells.cast(pa.time64("ns")).cast(pa.int64()).cast(pa.duration("ns"))
+        elif pa.types.is_date(cells.type):
+            cells = cells.cast(pa.timestamp("ms"))
+        elif pa.types.is_timestamp(cells.type):
+            cells = cells.cast(pa.timestamp(cells.type.unit))
+        elif self._are_coded[place] and self.are_text[place]:
+            return pd.Series(cells.to_pandas(), dtype="category")
+        elif not (pa.types.is_boolean(cells.type) or pa.types.is_duration(cells.type)):
+            return None
+        return pd.Series(cells.to_pandas(types_mapper={pa.bool_(): pd.BooleanDtype()}.get))
 
     def numbers(self, place: int) -> Any:
         """An array, or in words what the column has instead."""

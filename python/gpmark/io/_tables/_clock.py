@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from gpmark.io._tables._reading import TableFile
+from gpmark.io._tables._table import TableFile
 from gpmark.io._times import read_times
 
 

@@ -11,38 +11,28 @@ from typing import Any
 
 import pyarrow as pa
 
-from gpmark import _core
 from gpmark.io._files import user_path
-from gpmark.io._tables._arrow import ArrowColumns, Cells, unpacked
+from gpmark.io._tables._arrow import ArrowColumns
+from gpmark.io._tables._table import TableFile
 
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 FAULTS = (ValueError, LookupError, OSError, EOFError, zlib.error, pa.ArrowException)
 BLOCK_BYTES = 1 << 20
 
 
-class TableFile(_core.TableFile):
-    """A table whose columns become numbers or labels only when they are asked for."""
-
-    arrow: ArrowColumns | None = None
-
-    def cells(self, *names: str) -> list[Cells]:
-        """The columns as they stand in the file."""
-        if self.arrow is None:
-            return [unpacked(*text) for text in self.packed(names)]
-        return [self.arrow.columns[self.place(name)] for name in names]
-
-
-def read_table(
+def open_table(
     path: str,
     *,
     sep: str | None = None,
     decimal: str | None = None,
+    dates: str | None = None,
     encoding: str = "utf-8",
     fitted: dict[str, str] | None = None,
 ) -> TableFile:
     """Reads a file, or standard input for "-". What is not given is found from the content.
 
-    Where that leaves the decimal mark open, it is as `fitted`, the `notation` of an earlier table.
+    Where that leaves the decimal mark or the order of dates open, it is as `fitted`, the
+    `notation` of an earlier table.
     """
     try:
         file = _open(path)
@@ -50,15 +40,18 @@ def read_table(
         if start in WORKBOOKS:
             raise ValueError("this is a workbook or an archive; save the table as CSV")
         if start == b"PAR1":
-            return _read_parquet(file, decimal)
-        # Every pass stops at this size, although a logger may go on adding rows.
-        return TableFile(partial(_blocks, file, file.size(), encoding), decimal, sep, fitted)
+            table = _read_parquet(file, decimal)
+        else:
+            # Every pass stops at this size, although a logger may go on adding rows.
+            table = TableFile(partial(_blocks, file, file.size(), encoding), decimal, sep, fitted)
     except UnicodeError:
         raise ValueError(
             f"{path} is not {encoding} text; give its --encoding, such as cp1252 or utf-16"
         ) from None
     except FAULTS as error:
         raise ValueError(f"{path}: {getattr(error, 'strerror', None) or error}") from None
+    table.given_order, table.known_order = dates, (fitted or {}).get("dates")
+    return table
 
 
 def _open(path: str) -> Any:
