@@ -1,7 +1,10 @@
 """Tree evaluation, and regression runs without constant fitting, beside pyoperon on one core."""
 
 import argparse
+import os
 import random
+import subprocess
+import sys
 import time
 from functools import partial
 
@@ -135,9 +138,16 @@ def main() -> None:
     }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=races)
-    only = parser.parse_args().only
+    parser.add_argument("--paths", nargs="+", choices=["avx512", "avx2"], help="default: the best")
+    only, paths = vars(parser.parse_args()).values()
+    for path in paths or ():
+        # A process chooses its path once. The tables' titles name the one that the CPU allowed.
+        command = [sys.executable, __file__, *(["--only", only] if only else [])]
+        subprocess.run(command, env=os.environ | {"GPMARK_VECTOR": path}, check=True)
+    if paths:
+        return
     for race, title in [races[only]] if only else races.values():
-        print(f"\n{title}\n")
+        print(f"\n{title} ({gpmark.vector_path()})\n")
         header("Functions", "Rows", "pyoperon", "gpmark", "Ratio")
         for functions in FUNCTION_SETS:
             for rows in ROWS:

@@ -142,3 +142,19 @@ def test_empty_inputs_and_generators():
 def test_bad_input(arguments, message):
     with pytest.raises((ValueError, TypeError), match=message):
         evaluate(*arguments)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("threads", [1, 3])
+def test_a_tall_table_gives_what_its_pieces_give(dtype, threads):
+    X = np.random.default_rng(0).normal(size=(300_001, 3)).astype(dtype)[::-1]
+    trees = [Tree.from_infix(text) for text in ("x0*sin(x1) - x2", "x1", "2.5", "x0[-700] + x2")]
+    outputs = evaluate(trees, X, dtype, threads=threads)
+    pieces = [evaluate(trees[:3], piece.copy("F"), dtype) for piece in np.array_split(X, 7)]
+    np.testing.assert_array_equal(outputs[:3], np.hstack(pieces))
+    np.testing.assert_array_equal(outputs[3], np.r_[[nan] * 700, X[:-700, 0] + X[700:, 2]])
+
+
+def test_columns_of_a_packed_record_array():
+    table = np.array([(1, 2.5), (3, 4.5)], [("a", "i1"), ("b", "f8")])
+    assert evaluate(["(+ a b)"], table).tolist() == [[3.5, 7.5]]

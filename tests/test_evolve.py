@@ -76,6 +76,8 @@ for problem, generations in (("quartic", 15), ("mux-11", 15), (table, 15), ("par
     other = fresh_python(code, FIRST_NAMES="(+ d3 x1)", THREADS="8", GPMARK_VECTOR="portable")
     assert path == gpmark.vector_path()
     assert other.splitlines() == ["portable", *native]
+    narrower = fresh_python(code, FIRST_NAMES="x", THREADS="1", GPMARK_VECTOR="avx2")
+    assert narrower.splitlines() == ["avx2" if path == "avx512" else path, *native]
 
 
 @posix_only

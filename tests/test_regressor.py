@@ -380,6 +380,7 @@ def fronts():
 
 def test_one_seed_gives_one_result_on_any_cpu_and_thread_count(fronts, fresh_python):
     assert fresh_python(FRONTS + "print(fronts(8))", GPMARK_VECTOR="portable") == fronts + "\n"
+    assert fresh_python(FRONTS + "print(fronts(2))", GPMARK_VECTOR="avx2") == fronts + "\n"
 
 
 @posix_only

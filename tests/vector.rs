@@ -41,26 +41,41 @@ fn ulps<T: Real>(found: T, exact: f64) -> f64 {
     }
 }
 
-fn check<T: Real>(
-    scalar: fn(T) -> T,
-    wide: fn(T::Wide) -> T::Wide,
-    exact: fn(f64) -> f64,
-    limit: f64,
-) {
+/// A function on lanes of any width.
+trait Elementary {
+    fn of<V: Lanes>(x: V) -> V;
+}
+
+/// Calls `$check` with a zero of each vector path that the CPU has.
+macro_rules! on_each_path {
+    ($real:ty, $zero:ident => $check:expr) => {
+        if let Some($zero) = NATIVE.map(<$real>::wide_zero) {
+            $check;
+        }
+        #[cfg(target_arch = "x86_64")]
+        if let Some($zero) = gpmark::vector::AVX512.map(<$real>::wide_zero) {
+            $check;
+        }
+    };
+}
+
+fn check<T: Real, F: Elementary>(exact: fn(f64) -> f64, limit: f64) {
     let mut values: Vec<T> = arguments().into_iter().map(T::from_f64).collect();
-    let errors = values.iter().map(|&x| (ulps(scalar(x), exact(x.to_f64())), x.to_f64()));
+    let errors = values.iter().map(|&x| (ulps(F::of(x), exact(x.to_f64())), x.to_f64()));
     let (worst, at) = errors.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap();
     println!("{}: {worst:.2} ulp at {at:e}", std::any::type_name::<T>());
     assert!(worst <= limit);
+    on_each_path!(T, zero => check_lanes::<_, F>(zero, &mut values));
+}
 
-    let Some(simd) = *NATIVE else { return };
-    let (mut rng, mut out) = (Rng::new(2), vec![values[0]; T::LINE]);
+fn check_lanes<V: Lanes, F: Elementary>(zero: V, values: &mut [V::Scalar]) {
+    let (mut rng, mut out) = (Rng::new(2), vec![values[0]; V::LEN]);
     // In order, neighbours are alike and take the short paths. Shuffled, they take the long ones.
     for _ in 0..2 {
-        for line in values.chunks_exact(T::LINE) {
-            wide(T::wide_zero(simd).load(line)).store(&mut out);
+        for line in values.chunks_exact(V::LEN) {
+            F::of(zero.load(line)).store(&mut out);
             for (&x, &found) in line.iter().zip(&out) {
-                assert!(same_bits(found, scalar(x)), "the lanes differ at {:e}", x.to_f64());
+                assert!(same_bits(found, F::of(x)), "the lanes differ at {:e}", x.to_f64());
             }
         }
         (1..values.len()).for_each(|last| values.swap(last, rng.below(last + 1)));
@@ -71,8 +86,14 @@ macro_rules! within_ulps {
     ($($name:ident: $limit:expr),+) => {$(
         #[test]
         fn $name() {
-            check::<f64>(math::$name, math::$name, libm::$name, $limit);
-            check::<f32>(math::$name, math::$name, libm::$name, $limit);
+            struct Own;
+            impl Elementary for Own {
+                fn of<V: Lanes>(x: V) -> V {
+                    math::$name(x)
+                }
+            }
+            check::<f64, Own>(libm::$name, $limit);
+            check::<f32, Own>(libm::$name, $limit);
         }
     )+};
 }
@@ -90,7 +111,7 @@ fn sums_do_not_depend_on_the_width() {
         let values: Vec<T> = (0..320).map(|_| T::from_f64(rng.unit())).collect();
         let scalar = total(T::from_f64(0.0), &values);
         assert!((scalar - values.iter().map(|value| value.to_f64()).sum::<f64>()).abs() < 1e-3);
-        assert!(NATIVE.is_none_or(|simd| total(T::wide_zero(simd), &values) == scalar));
+        on_each_path!(T, zero => assert_eq!(total(zero, &values), scalar));
     }
     check::<f32>();
     check::<f64>();

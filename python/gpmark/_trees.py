@@ -56,7 +56,7 @@ def evaluate(
             raise ValueError(f"a tree uses the variable {name!r}, but the columns are {known}")
         if kind.kind == "b":
             return as_truths(columns[name], f"column {name!r}")
-        return as_numbers(columns[name], f"column {name!r}", kind)
+        return as_numbers(columns[name], f"column {name!r}", kind, strided=True)
 
     if isinstance(trees, Tree | str):
         raise TypeError("expected a sequence of trees; put a single tree in a list")

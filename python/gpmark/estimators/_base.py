@@ -14,7 +14,7 @@ from gpmark.algorithms import Algorithm
 from gpmark.diversity._monitors import Monitors
 from gpmark.estimators._inputs import checked_table, finite_columns
 from gpmark.estimators._nested import NestedAlgorithm
-from gpmark.estimators._search import Search, Task
+from gpmark.estimators._search import Search, Task, job_count
 from gpmark.estimators._stored_options import decoded, encoded
 from gpmark.io._data import Floats, Table
 from gpmark.io._files import PathLike
@@ -43,7 +43,7 @@ class SymbolicModel(NestedAlgorithm):
     monitors: Monitors = None
     """As for `evolve`. Their readings are in `history_`."""
     n_jobs: int | None = None
-    """None is one thread and -1 is every core. It does not change the result."""
+    """None is one thread and -1 is every core, in `fit` and `predict`. It changes no result."""
     random_state: Any = None
     """A seed or a RandomState. Without `max_time`, one seed gives one result on any CPU."""
     progress: bool | None = False
@@ -110,7 +110,8 @@ class SymbolicModel(NestedAlgorithm):
 
     def _outputs(self, X: Table) -> Floats:
         """A row for each of `trees_`."""
-        return self._predictor.outputs(finite_columns(checked_table(self, X, fitting=False)))
+        predictor, columns = self._predictor, finite_columns(checked_table(self, X, fitting=False))
+        return predictor.outputs(columns, job_count(self.n_jobs))
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_front")

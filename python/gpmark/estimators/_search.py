@@ -59,7 +59,7 @@ class Search:
         self.functions = function_names(model.functions)
         self.max_size = whole("max_size", model.max_size, 1, MAX_SIZE)
         self.initial, self.monitors = _as_trees(model.initial), as_monitors(model.monitors)
-        self.threads, self.bar = _threads(model.n_jobs), ProgressBar("fit", model.progress)
+        self.threads, self.bar = job_count(model.n_jobs), ProgressBar("fit", model.progress)
         budget = Budget(model.max_evaluations, max_time=model.max_time)
         self.budget = budget.or_default(model.DEFAULT_EVALUATIONS)
         option = model.algorithm
@@ -150,7 +150,7 @@ def _as_tree(formula: Tree | str) -> Tree:
             ) from None
 
 
-def _threads(n_jobs: int | None) -> int:
+def job_count(n_jobs: int | None) -> int:
     jobs = 1 if n_jobs is None else whole("n_jobs", n_jobs, -1024, 1024)
     if jobs == 0:
         raise ValueError("n_jobs must not be 0; None is one thread and -1 is every core")

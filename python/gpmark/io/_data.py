@@ -62,8 +62,13 @@ def _array_columns(table: Table) -> tuple[dict[str, Any], int]:
     return {f"x{index}": column for index, column in enumerate(array.T)}, len(array)
 
 
-def as_numbers(values: Any, label: str, dtype: DTypeLike = np.float64) -> NDArray[Any]:
-    """A contiguous 1-D array. Missing values become NaN; dates and non-numerals are refused."""
+def as_numbers(
+    values: Any, label: str, dtype: DTypeLike = np.float64, *, strided: bool = False
+) -> NDArray[Any]:
+    """A 1-D array, contiguous unless it may be `strided`.
+
+    Missing values become NaN; dates and non-numerals are refused.
+    """
     array = np.asarray(values)
     if array.dtype.kind in "OUS":
         cells = [_as_number(cell, label, row) for row, cell in enumerate(array.ravel().tolist())]
@@ -76,7 +81,8 @@ def as_numbers(values: Any, label: str, dtype: DTypeLike = np.float64) -> NDArra
         array = array[:, 0]
     if array.ndim != 1:
         raise ValueError(f"{label} must have one value in each row, but has shape {array.shape}")
-    if array.dtype == dtype and array.flags.c_contiguous and array.flags.aligned:
+    is_usable = array.strides[0] % array.itemsize == 0 if strided else array.flags.c_contiguous
+    if array.dtype == dtype and is_usable and array.flags.aligned:
         return array
     with np.errstate(over="ignore"):
         return array.astype(dtype, order="C")

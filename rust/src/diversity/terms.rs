@@ -8,7 +8,7 @@ use fearless_simd::SimdBase;
 
 use super::items::{CONSTANT, Type, VARIABLE};
 use super::{ItemSimilarity, Mode};
-use crate::vector::{Lanes, Real};
+use crate::vector::{Lanes, Simd};
 
 /// The weights that apply to one pair of types, as shares of the worst possible loss.
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub(super) trait Loss: Lanes<Scalar = f64> {
 
 impl Loss for f64 {}
 
-impl Loss for <f64 as Real>::Wide {
+impl<S: Simd> Loss for fearless_simd::f64x8<S> {
     /// On x86 that is just what the one instruction does.
     #[cfg(target_arch = "x86_64")]
     #[inline(always)]

@@ -152,10 +152,18 @@ fn operand<'a, T: Real>(input: Input, parameters: &[f64], values: &'a [T]) -> Op
     Operand { values, scale: T::from_f64(input.scale(parameters)) }
 }
 
+/// `out` is a whole number of lines.
 pub fn add_scaled<T: Real>(term: Operand<T>, out: &mut [T]) {
-    vectorized!(for (out, value) in out.iter_mut().zip(term.values) {
-        *out = *out + *value * term.scale;
-    });
+    #[inline(always)]
+    fn add<V: Lanes>(zero: V, term: Operand<V::Scalar>, out: &mut [V::Scalar]) {
+        let (values, scale) = (V::groups(term.values, out.len() / V::LEN), zero.splat(term.scale));
+        zero.update(
+            out,
+            #[inline(always)]
+            |at, sum| sum + zero.read(&values[at]) * scale,
+        );
+    }
+    vectorized!(zero: T => add(zero, term, out));
 }
 
 /// The chain rule for one argument of a step.
@@ -184,23 +192,23 @@ impl<T: Real> Chain<'_, T> {
     #[inline(always)]
     fn map<M: Meaning, V: Lanes<Scalar = T>, const ARGUMENT: usize>(self, zero: V) {
         let ([a, b, c], adjoint) = (*self.operands, self.adjoint);
-        let lines = a
-            .values
-            .chunks_exact(V::LEN)
-            .zip(b.values.chunks_exact(V::LEN))
-            .zip(c.values.chunks_exact(V::LEN));
-        let lines =
-            lines.zip(self.result.chunks_exact(V::LEN)).zip(adjoint.values.chunks_exact(V::LEN));
-        for (out, ((((x, y), z), result), outer)) in self.out.chunks_exact_mut(V::LEN).zip(lines) {
-            let arguments = [
-                zero.load(x) * zero.splat(a.scale),
-                zero.load(y) * zero.splat(b.scale),
-                zero.load(z) * zero.splat(c.scale),
-            ];
-            (M::slopes(arguments, zero.load(result))[ARGUMENT]
-                * zero.load(outer)
-                * zero.splat(adjoint.scale))
-            .store(out);
-        }
+        let count = self.out.len() / V::LEN;
+        let (x, y, z) =
+            (V::groups(a.values, count), V::groups(b.values, count), V::groups(c.values, count));
+        let (result, outer) = (V::groups(self.result, count), V::groups(adjoint.values, count));
+        zero.update(
+            self.out,
+            #[inline(always)]
+            |at, _| {
+                let arguments = [
+                    zero.read(&x[at]) * zero.splat(a.scale),
+                    zero.read(&y[at]) * zero.splat(b.scale),
+                    zero.read(&z[at]) * zero.splat(c.scale),
+                ];
+                M::slopes(arguments, zero.read(&result[at]))[ARGUMENT]
+                    * zero.read(&outer[at])
+                    * zero.splat(adjoint.scale)
+            },
+        );
     }
 }

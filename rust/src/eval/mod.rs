@@ -9,12 +9,14 @@ pub mod interval;
 mod memo;
 mod program;
 pub mod recurrence;
+mod stretches;
 mod table;
 pub mod tape;
 mod word;
 
 pub use memo::Memo;
 use program::{Program, Scratch};
+pub use stretches::evaluate_in_stretches;
 pub use table::{External, Table, block_len, pack, unpack};
 pub use word::{Operand, Word, value_at};
 
@@ -30,25 +32,21 @@ pub fn evaluate<W: Word>(
     out: &mut [W],
 ) -> Result<()> {
     let width = table.used_width();
-    let nodes: usize = trees.iter().map(Tree::size).sum();
     trees.iter().try_for_each(|tree| table.admit(tree))?;
     if out.is_empty() {
         return Ok(());
     }
-    let nanoseconds = nodes * (20 + width * size_of::<W>() / 32);
-    // A group's program should fit the cache, and every thread should have a group.
-    let group = (1000 * trees.len())
-        .div_ceil(nodes)
-        .min(trees.len().div_ceil(workers.threads_for(nanoseconds)));
+    let nanoseconds = nanoseconds::<W>(trees, width);
+    // Every thread should have a group.
+    let group = group_len(trees).min(trees.len().div_ceil(workers.threads_for(nanoseconds)));
     let groups = trees.chunks(group).zip(out.chunks_mut(group * width));
     workers.for_each(
         groups,
         nanoseconds,
         <(Forest, Scratch<W>)>::default,
         |(forest, scratch), (trees, out)| {
-            forest.clear();
-            let roots: Vec<Id> = trees.iter().map(|tree| forest.plant(tree)).collect();
-            write_outputs(&Program::new(table, forest, &roots), scratch, workers, out, width)?;
+            let program = Program::of_trees(table, forest, trees);
+            write_outputs(&program, scratch, workers, out, width)?;
             for (tree, row) in trees.iter().zip(out.chunks_mut(width)).filter(|_| table.has_lags())
             {
                 row[..tree.max_lag().min(width)].fill(W::from_number(f64::NAN));
@@ -56,6 +54,16 @@ pub fn evaluate<W: Word>(
             Ok(())
         },
     )
+}
+
+/// A rough cost of the trees' outputs on `width` words.
+fn nanoseconds<W>(trees: &[Tree], width: usize) -> usize {
+    trees.iter().map(Tree::size).sum::<usize>() * (20 + width * size_of::<W>() / 32)
+}
+
+/// How many of the trees make a program that fits the cache.
+fn group_len(trees: &[Tree]) -> usize {
+    (1000 * trees.len()).div_ceil(trees.iter().map(Tree::size).sum())
 }
 
 fn write_outputs<W: Word>(

@@ -8,7 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::table::block_len;
 use super::{Operand, Table, Word};
 use crate::vector::{Aligned, aligned, vectorized};
-use crate::{Forest, Id, Kind, Result};
+use crate::{Forest, Id, Kind, Result, Tree};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Source {
@@ -105,6 +105,13 @@ impl<'t, W: Word> Program<'t, W> {
         }
         let slots = assign_slots(&mut instructions);
         Self { table, instructions, slots }
+    }
+
+    /// `forest` is only room to work in.
+    pub fn of_trees(table: &'t Table<W>, forest: &mut Forest, trees: &[Tree]) -> Self {
+        forest.clear();
+        let roots: Vec<Id> = trees.iter().map(|tree| forest.plant(tree)).collect();
+        Self::new(table, forest, &roots)
     }
 
     /// A rough cost of running every block.

@@ -169,9 +169,27 @@ impl<T: Real> Table<T> {
         cases: usize,
         max_lag: usize,
     ) -> Result<Self> {
+        let mut columns = columns.into_iter();
+        Self::filled(names, cases, max_lag, |_, column| {
+            if let Some(values) = columns.next() {
+                column.iter_mut().zip(values).for_each(|(place, value)| *place = value);
+            }
+        })
+    }
+
+    /// `fill` gets each column's index and its `cases` numbers to write.
+    pub fn filled(
+        names: &[Name],
+        cases: usize,
+        max_lag: usize,
+        mut fill: impl FnMut(usize, &mut [T]),
+    ) -> Result<Self> {
         let mut table = Self::blank(names, cases, max_lag)?;
-        for (&name, values) in names.iter().zip(columns) {
-            fill_padded(table.column_mut(name), values);
+        for (index, &name) in names.iter().enumerate() {
+            let (column, padding) = table.column_mut(name).split_at_mut(cases);
+            fill(index, column);
+            // Padding is then finite wherever the real rows are.
+            column.last().into_iter().for_each(|&last| padding.fill(last));
         }
         Ok(table)
     }
@@ -188,14 +206,6 @@ impl Table<u64> {
             table.column_mut(name).copy_from_slice(&pack(values));
         }
         Ok(table)
-    }
-}
-
-/// Pads with the last value, so that padding is finite wherever the real rows are.
-fn fill_padded<T: Copy>(column: &mut [T], values: impl IntoIterator<Item = T>) {
-    let filled = column.iter_mut().zip(values).map(|(place, value)| *place = value).count();
-    if let Some(&last) = column[..filled].last() {
-        column[filled..].fill(last);
     }
 }
 

@@ -82,15 +82,20 @@ impl<T: Real> Kernel for Apply<'_, T> {
 fn map<M: Meaning, V: Lanes>(zero: V, operands: &[Operand<V::Scalar>; 3], out: &mut [V::Scalar]) {
     let [a, b, c] = [operands[0], operands[1.min(M::ARITY - 1)], operands[M::ARITY - 1]];
     let scales = [zero.splat(a.scale), zero.splat(b.scale), zero.splat(c.scale)];
-    let inputs = a
-        .values
-        .chunks_exact(V::LEN)
-        .zip(b.values.chunks_exact(V::LEN))
-        .zip(c.values.chunks_exact(V::LEN));
-    for (out, ((a, b), c)) in out.chunks_exact_mut(V::LEN).zip(inputs) {
-        M::value([zero.load(a) * scales[0], zero.load(b) * scales[1], zero.load(c) * scales[2]])
-            .store(out);
-    }
+    let count = out.len() / V::LEN;
+    let (a, b, c) =
+        (V::groups(a.values, count), V::groups(b.values, count), V::groups(c.values, count));
+    zero.update(
+        out,
+        #[inline(always)]
+        |at, _| {
+            M::value([
+                zero.read(&a[at]) * scales[0],
+                zero.read(&b[at]) * scales[1],
+                zero.read(&c[at]) * scales[2],
+            ])
+        },
+    );
 }
 
 /// For each logic function, which of the terms 1, a, b, ab, c, ac, bc, abc it is the exclusive or

@@ -44,12 +44,30 @@ pub fn write_column<T: Real>(
     out: &mut [T],
 ) -> f64 {
     let shift = anchor.map_or(T::zeroed(), |row| factor.values[row] * factor.scale * values[row]);
-    vectorized!(for (((out, own), value), root) in
-        out.iter_mut().zip(factor.values).zip(values).zip(sqrt_weights)
-    {
-        *out = (*own * factor.scale * *value - shift) * *root;
-    });
+    vectorized!(zero: T => weigh(zero, factor, values, shift, sqrt_weights, out));
     shift.to_f64()
+}
+
+#[inline(always)]
+fn weigh<V: Lanes>(
+    zero: V,
+    factor: Operand<V::Scalar>,
+    values: &[V::Scalar],
+    shift: V::Scalar,
+    sqrt_weights: &[V::Scalar],
+    out: &mut [V::Scalar],
+) {
+    let (scale, shift) = (zero.splat(factor.scale), zero.splat(shift));
+    let count = out.len() / V::LEN;
+    let (own, values, roots) =
+        (V::groups(factor.values, count), V::groups(values, count), V::groups(sqrt_weights, count));
+    zero.update(
+        out,
+        #[inline(always)]
+        |at, _| {
+            (zero.read(&own[at]) * scale * zero.read(&values[at]) - shift) * zero.read(&roots[at])
+        },
+    );
 }
 
 /// The dot product of each of the first two columns with each of the last two.

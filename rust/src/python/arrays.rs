@@ -53,14 +53,17 @@ fn with_columns<'py, T: Element, R>(
     build(&names, slices)
 }
 
+pub fn require_table_room<T>(count: usize, rows: usize, max_lag: usize) -> crate::Result<()> {
+    let what = format_args!("{count} columns of {rows} rows, with lags up to {max_lag},");
+    require_room(count, (rows + max_lag) * size_of::<T>(), what)
+}
+
 pub fn number_table<T: Real + Element>(
     columns: &Bound<'_, PyDict>,
     rows: usize,
     max_lag: usize,
 ) -> crate::Result<Table<T>> {
-    let count = columns.len();
-    let what = format_args!("{count} columns of {rows} rows, with lags up to {max_lag},");
-    require_room(count, (rows + max_lag) * size_of::<T>(), what)?;
+    require_table_room::<T>(columns.len(), rows, max_lag)?;
     with_columns(
         columns,
         rows,

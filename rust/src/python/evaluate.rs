@@ -1,16 +1,22 @@
 //! `gpmark.evaluate`.
 
-use numpy::{Element, Ix2, PyArray2, PyArrayMethods, PyUntypedArray, PyUntypedArrayMethods};
+use std::ops::Range;
+
+use numpy::ndarray::{ArrayViewMut1, Axis};
+use numpy::{
+    Element, Ix2, PyArray2, PyArrayMethods, PyReadonlyArray1, PyUntypedArray, PyUntypedArrayMethods,
+};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rustc_hash::FxHashSet;
 
-use super::arrays::{number_table, truth_bytes, truth_table};
+use super::arrays::{require_table_room, truth_bytes, truth_table};
 use super::problem::functions::{OwnFunction, OwnFunctions};
 use super::workers;
-use crate::Tree;
-use crate::eval::{self, unpack};
+use crate::error::require;
+use crate::eval::{self, Table, unpack};
 use crate::vector::Real;
+use crate::{Name, Tree};
 
 /// Fills `out`, which has a row for each tree. `column` is called with each name that the trees
 /// use, and returns that column in the type of `out`.
@@ -58,8 +64,24 @@ fn evaluate_numbers<T: Real + Element>(
     out: &Bound<'_, PyArray2<T>>,
     threads: Option<usize>,
 ) -> PyResult<()> {
-    let table = own.teach(number_table(columns, out.shape()[1], max_lag)?);
+    let (mut names, mut arrays) = (Vec::<Name>::new(), Vec::<PyReadonlyArray1<T>>::new());
+    for (name, array) in columns {
+        names.push(name.extract::<&str>()?.into());
+        arrays.push(array.extract()?);
+    }
+    let (views, rows): (Vec<_>, _) =
+        (arrays.iter().map(|array| array.as_array()).collect(), out.shape()[1]);
+    let table_of = |range: Range<usize>| {
+        require!(views.iter().all(|view| view.len() == rows), "the columns differ in length");
+        require_table_room::<T>(names.len(), range.len(), max_lag)?;
+        let copy = |index: usize, column: &mut [T]| {
+            let values = views[index].slice_axis(Axis(0), range.clone().into());
+            ArrayViewMut1::from(column).assign(&values)
+        };
+        Ok(own.teach(Table::filled(&names, range.len(), max_lag, copy)?))
+    };
     let mut array = out.try_readwrite()?;
     let values = array.as_slice_mut()?;
-    Ok(out.py().detach(|| eval::evaluate(trees, &table, &workers(threads), values))?)
+    let run = || eval::evaluate_in_stretches(trees, rows, table_of, &workers(threads), values);
+    Ok(out.py().detach(run)?)
 }

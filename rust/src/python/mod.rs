@@ -107,7 +107,7 @@ mod _core {
     use crate::selection::Parents;
     use crate::variation::Mutation;
 
-    /// The vector instructions in use: "avx2", "neon" or "portable".
+    /// The vector instructions in use: "avx512", "avx2", "neon" or "portable".
     #[pyfunction]
     fn vector_path() -> &'static str {
         crate::vector::vector_path()

@@ -2,10 +2,12 @@
 
 use std::ops::{Add, Div, Mul, Neg, Sub};
 
-use fearless_simd::{Select, SimdBase, SimdFloat, SimdMask, f32x16, f64x8};
+use fearless_simd::{
+    Bytes, Select, Simd, SimdBase, SimdFloat, SimdFrom, SimdMask, f32x16, f64x8, u32x16, u64x8,
+};
 
+use super::LINE_BYTES;
 use super::math::Precision;
-use super::{LINE_BYTES, Native};
 
 /// `f32` or `f64`.
 pub trait Real:
@@ -13,9 +15,9 @@ pub trait Real:
 {
     /// The numbers in a cache line. Columns are padded to a multiple of it.
     const LINE: usize = LINE_BYTES / size_of::<Self>();
-    type Wide: Lanes<Scalar = Self>;
+    type Wide<S: Simd>: Lanes<Scalar = Self>;
 
-    fn wide_zero(simd: Native) -> Self::Wide;
+    fn wide_zero<S: Simd>(simd: S) -> Self::Wide<S>;
     fn from_f64(value: f64) -> Self;
     fn to_f64(self) -> f64;
 }
@@ -31,8 +33,12 @@ pub trait Lanes:
     + Neg<Output = Self>
 {
     type Scalar: Real;
+    /// `LEN` numbers in memory.
+    type Stored: bytemuck::Pod;
     const LEN: usize;
 
+    fn read(self, stored: &Self::Stored) -> Self;
+    fn stored(self) -> Self::Stored;
     fn splat(self, value: Self::Scalar) -> Self;
     /// Reads the start of `values`.
     fn load(self, values: &[Self::Scalar]) -> Self;
@@ -56,6 +62,24 @@ pub trait Lanes:
     /// Adds the bit patterns as integers.
     fn bits_plus(self, other: Self) -> Self;
     fn bits_minus(self, other: Self) -> Self;
+
+    /// The first `count` groups of `LEN` values. A loop that indexes several of these has no bounds
+    /// to check, and unlike zipped chunks it does not depend on what the compiler inlines.
+    #[inline(always)]
+    fn groups(values: &[Self::Scalar], count: usize) -> &[Self::Stored] {
+        &bytemuck::cast_slice(&values[..count * Self::LEN])[..count]
+    }
+
+    /// Sets each group of `out`, which is a whole number of lines, from its index and old value.
+    #[inline(always)]
+    fn update(self, out: &mut [Self::Scalar], new: impl Fn(usize, Self) -> Self) {
+        let count = out.len() / Self::LEN;
+        let out: &mut [Self::Stored] = &mut bytemuck::cast_slice_mut(out)[..count];
+        #[expect(clippy::needless_range_loop, reason = "the index is known to be below `count`")]
+        for at in 0..count {
+            out[at] = new(at, self.read(&out[at])).stored();
+        }
+    }
 
     #[inline(always)]
     fn of(self, value: f64) -> Self {
@@ -89,11 +113,16 @@ macro_rules! inlined {
 }
 
 macro_rules! lanes {
-    ($real:ty, $wide:ty) => {
+    ($real:ty, $wide:ident, $bits:ident) => {
         impl Real for $real {
-            type Wide = $wide;
+            type Wide<S: Simd> = $wide<S>;
+
+            #[inline(always)]
+            fn wide_zero<S: Simd>(simd: S) -> $wide<S> {
+                SimdBase::splat(simd, 0.0)
+            }
+
             inlined! {
-                fn wide_zero(simd: Native) -> $wide { SimdBase::splat(simd, 0.0) }
                 fn from_f64(value: f64) -> Self { value as $real }
                 fn to_f64(self) -> f64 { self.into() }
             }
@@ -101,8 +130,11 @@ macro_rules! lanes {
 
         impl Lanes for $real {
             type Scalar = $real;
+            type Stored = $real;
             const LEN: usize = 1;
             inlined! {
+                fn read(self, stored: &$real) -> Self { *stored }
+                fn stored(self) -> $real { self }
                 fn splat(self, value: $real) -> Self { value }
                 fn load(self, values: &[$real]) -> Self { values[0] }
                 fn store(self, values: &mut [$real]) { values[0] = self }
@@ -113,16 +145,22 @@ macro_rules! lanes {
                 fn if_equal(self, other: Self, then: Self, otherwise: Self) -> Self { if self == other { then } else { otherwise } }
                 fn all_below(self, other: Self) -> bool { self < other }
                 fn any_below(self, other: Self) -> bool { self < other }
+                fn bits_left(self, shift: u32) -> Self { Self::from_bits(self.to_bits() << shift) }
+                fn bits_right(self, shift: u32) -> Self { Self::from_bits(self.to_bits() >> shift) }
+                fn bits_and(self, other: Self) -> Self { Self::from_bits(self.to_bits() & other.to_bits()) }
+                fn bits_xor(self, other: Self) -> Self { Self::from_bits(self.to_bits() ^ other.to_bits()) }
                 fn bits_plus(self, other: Self) -> Self { Self::from_bits(self.to_bits().wrapping_add(other.to_bits())) }
                 fn bits_minus(self, other: Self) -> Self { Self::from_bits(self.to_bits().wrapping_sub(other.to_bits())) }
             }
-            lanes!(bitwise);
         }
 
-        impl Lanes for $wide {
+        impl<S: Simd> Lanes for $wide<S> {
             type Scalar = $real;
+            type Stored = [$real; <$real>::LINE];
             const LEN: usize = <$real>::LINE;
             inlined! {
+                fn read(self, stored: &Self::Stored) -> Self { Self::simd_from(self.simd, *stored) }
+                fn stored(self) -> Self::Stored { self.into() }
                 fn splat(self, value: $real) -> Self { SimdBase::splat(self.simd, value) }
                 fn load(self, values: &[$real]) -> Self { Self::from_slice(self.simd, &values[..<$real>::LINE]) }
                 fn store(self, values: &mut [$real]) { self.store_slice(&mut values[..<$real>::LINE]) }
@@ -133,21 +171,17 @@ macro_rules! lanes {
                 fn if_equal(self, other: Self, then: Self, otherwise: Self) -> Self { self.simd_eq(other).select(then, otherwise) }
                 fn all_below(self, other: Self) -> bool { self.simd_lt(other).all_true() }
                 fn any_below(self, other: Self) -> bool { self.simd_lt(other).any_true() }
-                fn bits_plus(self, other: Self) -> Self { Self::from_bits(self.to_bits() + other.to_bits()) }
-                fn bits_minus(self, other: Self) -> Self { Self::from_bits(self.to_bits() - other.to_bits()) }
+                // Unlike `bitcast`, `to_bits` and `from_bits` are not sure to be inlined.
+                fn bits_left(self, shift: u32) -> Self { (self.bitcast::<$bits<S>>() << shift).bitcast() }
+                fn bits_right(self, shift: u32) -> Self { (self.bitcast::<$bits<S>>() >> shift).bitcast() }
+                fn bits_and(self, other: Self) -> Self { (self.bitcast::<$bits<S>>() & other.bitcast::<$bits<S>>()).bitcast() }
+                fn bits_xor(self, other: Self) -> Self { (self.bitcast::<$bits<S>>() ^ other.bitcast::<$bits<S>>()).bitcast() }
+                fn bits_plus(self, other: Self) -> Self { (self.bitcast::<$bits<S>>() + other.bitcast::<$bits<S>>()).bitcast() }
+                fn bits_minus(self, other: Self) -> Self { (self.bitcast::<$bits<S>>() - other.bitcast::<$bits<S>>()).bitcast() }
             }
-            lanes!(bitwise);
-        }
-    };
-    (bitwise) => {
-        inlined! {
-            fn bits_left(self, shift: u32) -> Self { Self::from_bits(self.to_bits() << shift) }
-            fn bits_right(self, shift: u32) -> Self { Self::from_bits(self.to_bits() >> shift) }
-            fn bits_and(self, other: Self) -> Self { Self::from_bits(self.to_bits() & other.to_bits()) }
-            fn bits_xor(self, other: Self) -> Self { Self::from_bits(self.to_bits() ^ other.to_bits()) }
         }
     };
 }
 
-lanes!(f32, f32x16<Native>);
-lanes!(f64, f64x8<Native>);
+lanes!(f32, f32x16, u32x16);
+lanes!(f64, f64x8, u64x8);

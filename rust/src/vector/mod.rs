@@ -1,4 +1,4 @@
-//! Vector code chosen at run time: AVX2, NEON, or one number at a time.
+//! Vector code chosen at run time: AVX-512, AVX2, NEON, or one number at a time.
 //!
 //! Every path gives the same bits. A multiply-add is fused exactly where the source says so, and
 //! sums run over the same [`Real::LINE`] logical lanes.
@@ -31,7 +31,15 @@ pub fn aligned<T: Clone>(value: T, len: usize) -> Aligned<T> {
     values
 }
 
-/// The CPU's vector unit, unless `GPMARK_VECTOR=portable` turns it off.
+/// AVX-512, unless `GPMARK_VECTOR` is `avx2` or `portable`. The CPUs that count as having it are
+/// Ice Lake, Zen 4 and later, whose clocks it does not slow.
+#[cfg(target_arch = "x86_64")]
+pub static AVX512: LazyLock<Option<fearless_simd::Avx512>> = LazyLock::new(|| {
+    let wanted = std::env::var_os("GPMARK_VECTOR").is_none_or(|path| path != "avx2");
+    fearless_simd::Level::new().as_avx512().filter(|_| wanted && NATIVE.is_some())
+});
+
+/// The CPU's usual vector unit, unless `GPMARK_VECTOR=portable` turns it off.
 pub static NATIVE: LazyLock<Option<Native>> = LazyLock::new(|| {
     let wanted = std::env::var_os("GPMARK_VECTOR").is_none_or(|path| path != "portable");
     #[cfg(target_arch = "x86_64")]
@@ -67,6 +75,8 @@ pub fn prefetch<T>(simd: Option<Native>, values: &[T], starts: [usize; 4], len: 
 /// The name of the path in use.
 pub fn vector_path() -> &'static str {
     match *NATIVE {
+        #[cfg(target_arch = "x86_64")]
+        Some(_) if AVX512.is_some() => "avx512",
         Some(_) if cfg!(target_arch = "aarch64") => "neon",
         Some(_) => "avx2",
         None => "portable",
@@ -74,27 +84,41 @@ pub fn vector_path() -> &'static str {
 }
 
 /// Compiles `$body` once for each path and runs the right one. In the first form `$zero` is a
-/// zero of that path's [`Lanes`] type. Whatever the body calls must be `#[inline(always)]`,
-/// closures too, or it is compiled without the vector instructions.
+/// zero of that path's [`Lanes`] type. The second is for loops that the compiler vectorises, which
+/// are mostly too short to earn a copy for AVX-512. Whatever the body calls must be
+/// `#[inline(always)]`, closures too, or it is compiled without the vector instructions.
 macro_rules! vectorized {
-    ($zero:ident: $real:ty => $body:expr) => {
+    (@on $simd:ident, $zero:ident: $real:ty => $body:expr) => {
+        $crate::vector::Simd::vectorize(
+            $simd,
+            #[inline(always)]
+            || {
+                let $zero = <$real as $crate::vector::Real>::wide_zero($simd);
+                $body
+            },
+        )
+    };
+    (@usual $zero:ident: $real:ty => $body:expr) => {
         match *$crate::vector::NATIVE {
-            Some(simd) => $crate::vector::Simd::vectorize(
-                simd,
-                #[inline(always)]
-                || {
-                    let $zero = <$real as $crate::vector::Real>::wide_zero(simd);
-                    $body
-                },
-            ),
+            Some(simd) => $crate::vector::vectorized!(@on simd, $zero: $real => $body),
             None => {
                 let $zero = <$real as $crate::vector::Real>::from_f64(0.0);
                 $body
             }
         }
     };
+    ($zero:ident: $real:ty => $body:expr) => {
+        match () {
+            #[cfg(target_arch = "x86_64")]
+            () if $crate::vector::AVX512.is_some() => {
+                let simd = $crate::vector::AVX512.expect("it was just seen");
+                $crate::vector::vectorized!(@on simd, $zero: $real => $body)
+            }
+            () => $crate::vector::vectorized!(@usual $zero: $real => $body),
+        }
+    };
     ($body:expr) => {
-        $crate::vector::vectorized!(_zero: f64 => $body)
+        $crate::vector::vectorized!(@usual _zero: f64 => $body)
     };
 }
 pub(crate) use vectorized;

@@ -18,9 +18,9 @@ class Predictor(NamedTuple):
     classes: Any = None
     """A classifier's labels, as an array."""
 
-    def outputs(self, X: Table) -> Floats:
+    def outputs(self, X: Table, threads: int = 1) -> Floats:
         """A row for each tree."""
-        return evaluate(self.trees, X, threads=1)
+        return evaluate(self.trees, X, threads=threads)
 
     def labels(self, outputs: Floats) -> NDArray[Any]:
         labels: NDArray[Any] = self.classes[_class_scores(outputs).argmax(axis=0)]
