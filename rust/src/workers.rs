@@ -50,6 +50,11 @@ impl Workers {
         Self { threads: Some(1), ..self.clone() }
     }
 
+    /// For short work that is worth finishing. The signal waits for the next check elsewhere.
+    pub fn without_signal(&self) -> Self {
+        Self { signal: None, ..self.clone() }
+    }
+
     pub fn set_deadline(&mut self, deadline: Option<Instant>) {
         self.deadline = deadline;
     }

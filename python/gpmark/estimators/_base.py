@@ -80,7 +80,7 @@ class SymbolicModel(NestedAlgorithm):
     def _adopt(self, outcome: dict[str, Any], task: Task) -> Self:
         members = [
             Member(tuple(trees), loss, is_law, is_average, json.loads(uncertainty))
-            for trees, loss, is_law, is_average, uncertainty in outcome["members"]
+            for trees, loss, is_law, is_average, uncertainty, _ in outcome["members"]
         ]
         self._front = Front(tuple(members), outcome["chosen"], **self._findings(outcome, task))
         if outcome["is_interrupted"]:

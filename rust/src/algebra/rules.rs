@@ -10,6 +10,7 @@ use crate::{Function, Kind, Tree};
 pub(crate) const MAX_POWER: i32 = 32;
 
 /// The variables and functions that formulas may be written with, besides `+ - *`.
+#[derive(Clone)]
 pub struct Algebra {
     pub variables: Vec<Kind>,
     /// For each variable, whether the rules may take it to be positive.
@@ -20,13 +21,21 @@ pub struct Algebra {
 
 impl Algebra {
     pub fn new(primitives: &Primitives) -> Self {
-        let variables: Vec<Kind> =
-            primitives.terminals.iter().copied().filter(|&kind| kind != Kind::Constant).collect();
+        let variables = primitives.terminals.iter().copied().filter(|&kind| kind != Kind::Constant);
+        Self::over(variables.collect(), primitives.functions.clone())
+    }
+
+    /// With the same functions, and other variables.
+    pub fn of(&self, variables: Vec<Kind>) -> Self {
+        Self::over(variables, self.functions.clone())
+    }
+
+    fn over(variables: Vec<Kind>, functions: Vec<Kind>) -> Self {
         Self {
             indices: variables.iter().copied().zip(0..).collect(),
             is_positive: vec![false; variables.len()],
             variables,
-            functions: primitives.functions.clone(),
+            functions,
         }
     }
 

@@ -4,7 +4,7 @@ use super::{Objective, Stopping, levenberg_marquardt};
 use crate::algebra::normal_form::Sum;
 use crate::eval::tape::Tape;
 
-fn to_digits(number: f64, digits: usize) -> f64 {
+pub fn to_digits(number: f64, digits: usize) -> f64 {
     format!("{number:.0$e}", digits - 1).parse().unwrap_or(number)
 }
 

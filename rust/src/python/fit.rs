@@ -1,5 +1,6 @@
 //! The one call behind each estimator's `fit` and `refit`.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -18,6 +19,7 @@ use super::tree::{PyTree, trees_from};
 use super::{in_python, workers};
 use crate::algorithm::{Scheme, Settings};
 use crate::error::invalid;
+use crate::regression::levels::{Category, LevelTable};
 use crate::regression::model::Simulation;
 use crate::regression::{
     Allowance, Config, Dataset, Fit, Front, Inputs, Labels, Leader, Member, Noise, Observer,
@@ -49,6 +51,12 @@ struct Request {
     functions: Vec<String>,
     /// Names with their lags.
     variables: Vec<(String, u16)>,
+    /// The columns that hold codes, each with its number of levels.
+    #[serde(default)]
+    levels: BTreeMap<String, usize>,
+    /// Those of each model to refit.
+    #[serde(default)]
+    tables: Vec<Vec<LevelTable>>,
     max_size: usize,
     max_evaluations: Option<u64>,
     max_time: Option<f64>,
@@ -148,11 +156,13 @@ impl Observer for Watcher {
     }
 }
 
+type FittedMember = (Vec<PyTree>, f64, bool, bool, String, String);
+
 #[derive(IntoPyObject)]
 pub struct Fitted {
-    /// Each member's trees, its loss, whether it is a law or an average, and its `Uncertainty` as
-    /// JSON.
-    members: Vec<(Vec<PyTree>, f64, bool, bool, String)>,
+    /// Each member's trees, its loss, whether it is a law or an average, and as JSON its
+    /// `Uncertainty` and its tables.
+    members: Vec<FittedMember>,
     chosen: usize,
     loss: String,
     outliers: Vec<usize>,
@@ -177,6 +187,8 @@ pub fn fit<'py>(
         task,
         functions,
         variables,
+        levels,
+        mut tables,
         max_size,
         max_evaluations,
         max_time,
@@ -190,7 +202,13 @@ pub fn fit<'py>(
     let started = now.checked_sub(Duration::from_secs_f64(elapsed)).unwrap_or(now);
     let (target, weights) = (rows.1.to_vec()?, rows.2.to_vec()?);
     let max_lag = variables.iter().map(|&(_, lag)| lag.into()).max().unwrap_or(0);
-    let table = number_table(&rows.0, target.len(), max_lag)?;
+    let (columns, mut categories) = (rows.0.copy()?, Vec::new());
+    for (name, count) in levels {
+        let codes: PyReadonlyArray1<f64> = columns.call_method1("pop", (&name,))?.extract()?;
+        categories.push(Category::new(name.into(), &codes.to_vec()?, count, target.len())?);
+    }
+    let table = number_table(&columns, target.len(), max_lag)?;
+    tables.resize(models.len(), Vec::new());
     let models = models.iter().map(trees_from).collect::<PyResult<Vec<_>>>()?;
     let options = Options {
         max_size,
@@ -208,17 +226,20 @@ pub fn fit<'py>(
             variables.iter().map(|(name, lag)| Kind::Variable { name: name.into(), lag: *lag });
         let inputs =
             Inputs::new(&functions, variables.collect(), table, weights, task.config(&config)?)?;
+        let inputs = inputs.with_categories(categories);
+        let (stored, models) = inputs.with_stored(models.into_iter().zip(tables).collect())?;
         let mut watcher = Watcher(watcher, has_bar.then(Leader::default));
         let mut fit = Fit::new(options, workers(Some(threads)), &mut watcher, started);
         let Regression { front: Front { members, chosen }, loss, outliers } =
-            task.run(&mut fit, &inputs, &target, &models)?;
-        let member = |Member { trees, loss, is_law, is_average, uncertainty }| {
+            task.run(&mut fit, &stored, &target, &models)?;
+        let member = |Member { trees, loss, is_law, is_average, tables, uncertainty }| {
             (
                 trees.into_iter().map(PyTree).collect(),
                 loss,
                 is_law,
                 is_average,
                 serde_json::json!(uncertainty).to_string(),
+                serde_json::json!(tables).to_string(),
             )
         };
         Ok(Fitted {

@@ -10,7 +10,7 @@ use super::noise::Noise;
 use super::softmax::Softmax;
 use super::stages::Fit;
 use crate::error::require;
-use crate::eval::evaluate;
+use crate::eval::{Table, evaluate};
 use crate::vector::math::{exp, log};
 use crate::vector::{Lanes, aligned, vectorized};
 use crate::{Result, Tree, Workers};
@@ -41,15 +41,20 @@ impl Labels {
     }
 
     /// The weighted mean log loss of the softmax of the trees' outputs, on all rows.
-    fn log_loss(&self, inputs: &Inputs, trees: &[Tree]) -> Result<f64> {
-        let (rows, width) = (self.codes.len(), inputs.table.width());
+    pub(super) fn log_loss(
+        &self,
+        table: &Table<f64>,
+        weights: &[f64],
+        trees: &[Tree],
+    ) -> Result<f64> {
+        let (rows, width) = (self.codes.len(), table.width());
         let [mut outputs, mut own] = [0.0; 2].map(|zero| aligned(zero, width));
         // The logarithm of each row's sum of exponentials so far.
         let mut totals = aligned(if self.classes == 2 { 0.0 } else { f64::MIN }, width);
         for (class, tree) in self.modelled().zip(trees) {
             evaluate(
                 std::slice::from_ref(tree),
-                &inputs.table,
+                table,
                 &Workers::new(Some(1)),
                 &mut outputs[..rows],
             )?;
@@ -58,8 +63,8 @@ impl Labels {
                 .filter(|&row| self.codes[row] == class)
                 .for_each(|row| own[row] = outputs[row]);
         }
-        let losses = (0..rows).map(|row| inputs.weights[row] * (totals[row] - own[row]));
-        Ok(losses.sum::<f64>() / inputs.weights.iter().sum::<f64>())
+        let losses = (0..rows).map(|row| weights[row] * (totals[row] - own[row]));
+        Ok(losses.sum::<f64>() / weights.iter().sum::<f64>())
     }
 }
 
@@ -85,7 +90,7 @@ impl Fit<'_> {
         );
         self.check_initial(&labels.against_the_rest(inputs, 1)?)?;
         self.each_class(inputs, labels, |fit, data, index| {
-            Ok(fit.search_table(data, &Noise::Given(Arc::new(Bernoulli)), index, searches)?.0)
+            fit.search_table(data, &Noise::Given(Arc::new(Bernoulli)), index, searches)
         })
     }
 
@@ -97,7 +102,9 @@ impl Fit<'_> {
         models: &[Vec<Tree>],
     ) -> Result<Front> {
         self.each_class(inputs, labels, |fit, data, index| {
-            fit.refit(data, models.iter().filter_map(|trees| trees.get(index).cloned()).collect())
+            let trees = models.iter().filter_map(|trees| trees.get(index).cloned());
+            let (data, trees) = fit.refitted_effects(data, trees.collect())?;
+            Ok((fit.refit(&data, trees)?, data))
         })
     }
 
@@ -105,7 +112,7 @@ impl Fit<'_> {
         &mut self,
         inputs: &Arc<Inputs>,
         labels: &Labels,
-        search: impl Fn(&mut Self, &Dataset, usize) -> Result<Vec<Finished>>,
+        search: impl Fn(&mut Self, &Dataset, usize) -> Result<(Vec<Finished>, Dataset)>,
     ) -> Result<Front> {
         let is_valid = labels.classes > 1 && labels.codes.iter().all(|&code| code < labels.classes);
         require!(is_valid, "the labels must be numbers of two or more classes");
@@ -113,7 +120,13 @@ impl Fit<'_> {
             .modelled()
             .enumerate()
             .map(|(index, class)| search(self, &labels.against_the_rest(inputs, class)?, index));
-        let found = found.collect::<Result<Vec<_>>>()?;
+        // Each class's data take a few columns, which only effects need.
+        let if_needed =
+            |(found, data): (_, Dataset)| (found, (!data.categories.is_empty()).then_some(data));
+        let (found, parts): (Vec<_>, Vec<_>) =
+            found.map(|one| one.map(if_needed)).collect::<Result<_>>()?;
+        let parts: Vec<Dataset> = parts.into_iter().flatten().collect();
+        let inputs = &inputs.joined(&parts)?;
         let softmax = (found.len() > 1).then(|| Softmax::new(inputs, labels)).transpose()?;
         let join = |picks: &[&Finished], size: Option<usize>| {
             let mut trees: Vec<_> = picks.iter().map(|pick| pick.tree.clone()).collect();
@@ -121,10 +134,11 @@ impl Fit<'_> {
                 trees = softmax.calibrated(&trees, size.unwrap_or(self.options.max_size))?;
             }
             Ok(Member {
-                loss: labels.log_loss(inputs, &trees)?,
+                loss: labels.log_loss(&inputs.table, &inputs.weights, &trees)?,
                 trees,
                 is_law: picks.iter().all(|pick| pick.is_law),
                 is_average: false,
+                tables: Vec::new(),
                 uncertainty: None,
             })
         };
@@ -132,6 +146,11 @@ impl Fit<'_> {
         let mut until = self.options.budget;
         until.seconds =
             until.seconds.map(|seconds| 1.5 * seconds + inputs.config.finishing.seconds[0]);
-        Front::joined(&found, join, || self.has_time(until))
+        let front = Front::joined(&found, join, || self.has_time(until))?;
+        if inputs.effects.is_empty() {
+            Ok(front)
+        } else {
+            self.with_tables(&front, &parts, Some(labels))
+        }
     }
 }

@@ -57,6 +57,7 @@ groups! {
         templates: Templates = Templates::default(),
         finishing: Finishing = Finishing::default(),
         averaging: Averaging = Averaging::default(),
+        levels: Levels = Levels::default(),
         domain: Domain = Domain::default(),
         systems: Systems = Systems::default(),
         classes: Classes = Classes::default(),
@@ -391,6 +392,37 @@ groups! {
         node_price: f64 = 0.002,
         /// and earlier terms must leave this share of a new one's variance.
         least_novelty: f64 = 0.01,
+    }
+
+    /// Constants that depend on a category's level.
+    Levels {
+        /// The share of the budget for the short search that their first values are improved by.
+        pilot_share: f64 = 0.2,
+        /// How many of a search's formulas get effects of their own.
+        formulas: usize = 4,
+        /// They are fitted to this many times the rows that finishing has.
+        row_factor: usize = 2,
+        /// The rounds of selection, the most new effects in each, and the steps that fit them.
+        rounds: usize = 4,
+        most_new: usize = 6,
+        steps: usize = 2,
+        /// Each must promise this share of what the round's best does.
+        rival_share: f64 = 0.1,
+        /// The nats that an effect must earn before the search, and after it.
+        prices: (f64, f64) = (1.0, 4.0),
+        /// About the nats of a node.
+        node_nats: f64 = 1.5,
+        /// With more pairs of a number and a category, only a formula's own terms are tried.
+        most_pairs: usize = 500,
+        /// A row's value in the search comes from all but its own of so many parts of the rows.
+        folds: u32 = 10,
+        /// The most levels that a step treats jointly, besides those of the largest effect.
+        dense_levels: usize = 200,
+        /// Whole numbers may be levels if there are so many, with so many rows each,
+        fewest_numbers: usize = 7,
+        rows_per_number: usize = 50,
+        /// and they explain this deviance of a row that a search has left.
+        number_gain: f64 = 0.1,
     }
 
     /// Where a formula must hold, and when it holds beyond.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use super::config::Config;
 use super::domain;
+use super::levels::{Category, Effect};
 use super::likelihood::{Likelihood, Residuals};
 use super::model::{Model, Tabular};
 use super::sampling::{RareRows, effective_rows};
@@ -45,6 +46,7 @@ pub fn extremes(values: &[f64]) -> Interval {
 }
 
 /// The columns that formulas read, which several targets may share.
+#[derive(Clone)]
 pub struct Inputs {
     pub config: Config,
     pub primitives: Primitives,
@@ -58,6 +60,9 @@ pub struct Inputs {
     pub weights: Vec<f64>,
     rare_rows: RareRows,
     pub has_centred: bool,
+    pub categories: Arc<[Category]>,
+    /// They are the last of the variables.
+    pub effects: Vec<Effect>,
 }
 
 impl Inputs {
@@ -105,7 +110,14 @@ impl Inputs {
             columns,
             weights,
             rare_rows,
+            categories: Arc::default(),
+            effects: Vec::new(),
         }))
+    }
+
+    pub fn functions(&self) -> Vec<Function> {
+        let function = |kind: &Kind| if let Kind::Function(own) = kind { Some(*own) } else { None };
+        self.primitives.functions.iter().filter_map(function).collect()
     }
 
     /// A variable's value in a row of positive weight, in the user's units.
@@ -238,8 +250,17 @@ impl Dataset {
 
     /// A tree's loss on all rows, as it is. Its outputs are left in `residuals`.
     pub fn loss(&self, tree: &Tree, residuals: &mut Residuals<f64>) -> Result<f64> {
+        self.loss_of(|outputs| self.model.outputs(self, tree, outputs), residuals)
+    }
+
+    /// The loss of the outputs that `write` gives.
+    pub fn loss_of(
+        &self,
+        write: impl FnOnce(&mut [f64]) -> Result<()>,
+        residuals: &mut Residuals<f64>,
+    ) -> Result<f64> {
         let (outputs, padding) = residuals.outputs.split_at_mut(self.target.len());
-        self.model.outputs(self, tree, outputs)?;
+        write(outputs)?;
         // What a formula does on a row that does not count must not make the loss undefined.
         let usual = outputs[self.rows[0]];
         padding.fill(usual);

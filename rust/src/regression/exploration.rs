@@ -8,7 +8,7 @@ use crate::{Result, Tree};
 impl Outcome {
     /// The best tree and a few of other sizes, as the best under one noise model may be junk under
     /// another.
-    fn representatives(&self, count: usize) -> impl Iterator<Item = Tree> {
+    pub(super) fn representatives(&self, count: usize) -> impl Iterator<Item = Tree> {
         let spaced = (1..count).filter_map(move |at| self.trees.get(at * self.trees.len() / count));
         self.best.iter().chain(spaced).cloned()
     }
@@ -16,18 +16,19 @@ impl Outcome {
 
 impl Fit<'_> {
     /// `first` has the likelihood that `noise` starts with. Returns the data as they are fitted in
-    /// the end, too.
+    /// the end, too. The long stage starts from what the restarts find, and from `given`.
     pub(super) fn explore(
         &mut self,
         first: &Dataset,
         noise: &Noise,
+        given: &[Tree],
         until: Allowance,
     ) -> Result<(Outcome, Dataset)> {
         let (config, initial) = (&first.config, self.options.initial.clone());
         let (schedule, long) = (config.schedule, (config.search, usize::MAX));
         let (max_size, seed) = (self.options.max_size, self.options.seed);
         let adapt = |pilots: &[Tree]| noise.adapt(first, pilots, max_size, seed);
-        let (mut seeds, mut pilots) = (initial.clone(), initial.clone());
+        let (mut seeds, mut pilots) = (given.to_vec(), given.to_vec());
         let mut data = if matches!(noise, Noise::Robust) { adapt(&pilots)? } else { first.clone() };
         let (end, mut restarts, mut is_exact) =
             (self.share(schedule.restart_share, until, 0.0), 0, false);

@@ -1,6 +1,7 @@
 //! The trade-off between size and loss that a fit ends with, and the choice on it.
 
 use super::finishing::Finished;
+use super::levels::LevelTable;
 use super::uncertainty::Uncertainty;
 use crate::error::require;
 use crate::{Result, Tree};
@@ -15,6 +16,8 @@ pub struct Member {
     pub is_law: bool,
     /// Whether it stands for an average of many formulas.
     pub is_average: bool,
+    /// The constants that depend on a level, which the trees read as variables.
+    pub tables: Vec<LevelTable>,
     /// Of a regression on a table.
     pub uncertainty: Option<Uncertainty>,
 }
@@ -49,7 +52,14 @@ impl Front {
     pub fn of(found: Vec<Finished>) -> Result<Self> {
         let member = |picks: &[&Finished], _| {
             let Finished { tree, loss, is_law, is_average, .. } = picks[0].clone();
-            Ok(Member { trees: vec![tree], loss, is_law, is_average, uncertainty: None })
+            Ok(Member {
+                trees: vec![tree],
+                loss,
+                is_law,
+                is_average,
+                tables: Vec::new(),
+                uncertainty: None,
+            })
         };
         Self::joined(&[found], member, || true)
     }
@@ -80,6 +90,15 @@ impl Front {
         {
             others.push(join(&best(&|one| (one.tree.size() > size, one.loss)), Some(size))?);
         }
+        Ok(Self::around(chosen, others))
+    }
+
+    /// With a member that may be of another size and loss in the place of each.
+    pub fn replaced(&self, mut members: Vec<Member>) -> Self {
+        Self::around(members.remove(self.chosen), members)
+    }
+
+    fn around(chosen: Member, mut others: Vec<Member>) -> Self {
         others.sort_by(|a, b| a.size().cmp(&b.size()).then(a.loss.total_cmp(&b.loss)));
         // A smaller model with a lower loss than the chosen one is unsound or overfitted, and goes.
         let is_smaller = |one: &&Member| one.size() < chosen.size() && one.loss > chosen.loss;
@@ -90,7 +109,7 @@ impl Front {
         let place = members.len();
         members.push(chosen.clone());
         members.extend(improving(larger, |one| [one.loss]).cloned());
-        Ok(Self { members, chosen: place })
+        Self { members, chosen: place }
     }
 
     pub fn choice(&self) -> &Member {

@@ -18,8 +18,12 @@ impl Fit<'_> {
         let (data, config) = (Simulation::of(one_step, output), &one_step.config.systems);
         let budget = self.options.budget;
         let noise = Noise::Given(one_step.likelihood.clone());
-        let (first, _) =
-            self.explore(one_step, &noise, self.share(config.one_step_share, budget, 0.0))?;
+        let (first, _) = self.explore(
+            one_step,
+            &noise,
+            &self.options.initial.clone(),
+            self.share(config.one_step_share, budget, 0.0),
+        )?;
         let (seeds, rows) = (with_constant(first.trees), self.final_rows(&data, 1));
         if first.is_exact {
             // An exact equation is right even if it is chaotic, and rounding errors ruin its free

@@ -16,6 +16,7 @@ mod front;
 mod identification;
 mod laws;
 mod leader;
+pub mod levels;
 pub mod likelihood;
 pub mod model;
 mod named_constants;

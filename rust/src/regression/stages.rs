@@ -74,10 +74,12 @@ impl Observer for () {}
 /// One fit: its options, and what it has spent.
 pub struct Fit<'a> {
     pub(super) options: Options,
-    workers: Workers,
+    pub(super) workers: Workers,
     observer: &'a mut dyn Observer,
     started: Instant,
     pub(super) stages: u64,
+    /// How many effects have been named.
+    pub(super) effects: usize,
     /// The rows on which an earlier stage's formula failed, the latest first.
     pub(super) failed_rows: Vec<usize>,
     /// What every stage has found, in the user's units.
@@ -115,6 +117,7 @@ impl<'a> Fit<'a> {
             observer,
             started,
             stages: 0,
+            effects: 0,
             failed_rows,
             formulas: Vec::new(),
             evaluations: 0,
@@ -138,6 +141,10 @@ impl<'a> Fit<'a> {
                 now + (allotted - spared).max(allotted / 2.0)
             }),
         }
+    }
+
+    pub(super) fn deadline(&self, until: Allowance) -> Option<Instant> {
+        self.started.checked_add(Duration::try_from_secs_f64(until.seconds?).ok()?)
     }
 
     pub(super) fn has_room(&self, until: Allowance, evaluations: u64) -> bool {
@@ -211,9 +218,7 @@ impl<'a> Fit<'a> {
         // The search counts an offset, which may round to nothing. That matters when size is tight.
         let size = size + if size < config.schedule.restart_sizes[0] { 2 } else { 0 };
         let search = Arc::new(Search::new(data, stage, size, &self.failed_rows, seed)?);
-        let deadline = until.seconds.and_then(|seconds| {
-            self.started.checked_add(Duration::try_from_secs_f64(seconds).ok()?)
-        });
+        let deadline = self.deadline(until);
         let points = search.starting_points(seeds, deadline)?;
 
         let (mut settings, mut scheme) = self.options.algorithm.clone();

@@ -48,7 +48,9 @@ impl Fit<'_> {
         trees: Vec<Tree>,
         is_average: bool,
     ) -> Result<Regression> {
+        let (data, trees) = &self.refitted_effects(data, trees)?;
         let data = noise.adapt(data, &trees[..1], self.options.max_size, self.options.seed)?;
+        let (data, trees) = self.refitted_effects(&data, trees.clone())?;
         let mut found = self.refit(&data, trees.clone())?;
         if is_average
             && let (Some(chosen), Some(averaging)) = (found.first_mut(), self.averaging(&data)?)
@@ -70,11 +72,16 @@ impl Fit<'_> {
     /// `found` were finished on so many `rows`.
     fn conclude(&self, data: &Dataset, found: Vec<Finished>, rows: usize) -> Result<Regression> {
         let subset = self.final_subset(data, rows);
-        let (mut front, table) = (Front::of(found)?, subset.table(data)?);
-        for member in &mut front.members {
-            member.uncertainty = Uncertainty::new(data, &subset, &table, &member.trees[0])?;
-        }
+        let mut front = Front::of(found)?;
         let outliers = outliers::named(data, &front.choice().trees[0])?;
+        if data.effects.is_empty() {
+            let table = subset.table(data)?;
+            for member in &mut front.members {
+                member.uncertainty = Uncertainty::new(data, &subset, &table, &member.trees[0])?;
+            }
+        } else {
+            front = self.with_tables(&front, std::slice::from_ref(data), None)?;
+        }
         let is_trimmed = !outliers.is_empty() && data.likelihood.is_quadratic();
         let loss = if is_trimmed { "robust".into() } else { data.likelihood.name() };
         Ok(Regression { front, loss, outliers })
@@ -93,19 +100,27 @@ impl Fit<'_> {
         let rows = self.final_rows(data, searches);
         let spared = Self::finishing_seconds(data, rows);
         let until = self.share(1.0 / (searches - index) as f64, self.options.budget, spared);
+        let (data, seeds) = &self.first_effects(data, noise, until)?;
         let winsorised = winsorised(data, || {
             let pilot = self.share(data.config.schedule.pilot_share, until, 0.0);
-            let initial = self.options.initial.clone();
-            Ok(self.stage(data, (data.config.search, usize::MAX), &initial, pilot)?.trees)
+            Ok(self.stage(data, (data.config.search, usize::MAX), seeds, pilot)?.trees)
         })?;
-        let (outcome, adapted) = self.explore(winsorised.as_ref().unwrap_or(data), noise, until)?;
-        let data = if winsorised.is_some() { data.clone() } else { adapted };
+        let (outcome, adapted) =
+            self.explore(winsorised.as_ref().unwrap_or(data), noise, seeds, until)?;
+        let (adapted, with_effects) = self.last_effects(&adapted, &outcome)?;
+        let in_effect = |data: &Dataset| Dataset { inputs: adapted.inputs.clone(), ..data.clone() };
+        let winsorised = winsorised.as_ref().map(in_effect);
+        let data = if winsorised.is_some() { in_effect(data) } else { adapted.clone() };
+        self.formulas.extend_from_slice(&with_effects);
         let outline = |tree: &Tree| data.algebra.read(tree).outline();
         let mut seen: FxHashSet<u64> = outcome.trees.iter().map(outline).collect();
         let short =
             self.formulas.iter().filter(|tree| tree.size() <= data.config.finishing.law_size);
-        let others =
-            outcome.power_laws.iter().chain(short).filter(|tree| seen.insert(outline(tree)));
+        let others = with_effects
+            .iter()
+            .chain(&outcome.power_laws)
+            .chain(short)
+            .filter(|tree| seen.insert(outline(tree)));
         let trees = with_constant(outcome.trees.iter().chain(others).cloned().collect());
         let finished = self.finish_on(winsorised.as_ref(), &data, &trees, rows)?;
         Ok((finished.into_iter().flatten().collect(), data))

@@ -11,7 +11,7 @@ use crate::regression::finishing::{rounded, write};
 use crate::regression::likelihood::Gaussian;
 use crate::regression::sample::{Sample, Units};
 use crate::regression::sampling::Subset;
-use crate::{Kind, Result, Tree};
+use crate::{Result, Tree};
 
 struct Candidate {
     term: Sum,
@@ -36,11 +36,8 @@ pub fn project(
 
     // The weights are solved for and rounded as any formula's are, with the reference as the
     // target.
-    let as_function =
-        |kind: &Kind| if let Kind::Function(function) = kind { Some(*function) } else { None };
-    let functions: Vec<_> = data.primitives.functions.iter().filter_map(as_function).collect();
     let inputs = Inputs::new(
-        &functions,
+        &data.functions(),
         data.algebra.variables.clone(),
         grid.table.clone(),
         grid.weights.clone(),

@@ -1,0 +1,197 @@
+//! Which of a formula's constants depend on which category, by stepwise selection.
+
+use super::estimation::{Estimate, Rows};
+use super::shrinkage::Shrinkage;
+use super::{Effect, Mixed};
+use crate::Function::{Add, Mul};
+use crate::{Function, Kind, Name, Node, Result, Tree};
+
+/// A place for a new effect: the subtree there plus, or times, the effect.
+#[derive(Clone, Copy)]
+struct Site {
+    place: usize,
+    function: Function,
+    /// A variable that the effect is the weight of.
+    variable: Option<Kind>,
+}
+
+/// What selection may add.
+#[derive(Clone, Copy)]
+pub struct Room<'a> {
+    pub categories: &'a [usize],
+    pub max_size: usize,
+    /// The nats that an effect must earn.
+    pub price: f64,
+}
+
+impl Rows<'_> {
+    /// The deviance of a row, with the effects integrated out.
+    fn fit_length(&self, estimate: &Estimate) -> f64 {
+        let loss = (estimate.penalised(estimate) / self.data.loss_unit()).max(self.criterion.floor);
+        let values: f64 = estimate.shrinkages.iter().map(|one| one.length).sum();
+        self.data.likelihood.deviance(loss) + values / self.criterion.rows
+    }
+
+    /// With a rough price for the formula too.
+    pub fn length(&self, estimate: &Estimate) -> f64 {
+        let nats = self.data.config.levels.node_nats * estimate.mixed.tree.size() as f64;
+        self.fit_length(estimate) + self.criterion.per_nat * nats
+    }
+
+    fn refitted(&self, tree: &Tree, effects: &[Effect], freedom: f64) -> Result<Option<Estimate>> {
+        let estimate = self.estimate(Mixed::collected(self.data, tree, effects)?, freedom)?;
+        estimate.map(|estimate| self.fit(estimate, self.data.config.levels.steps)).transpose()
+    }
+
+    /// `tree`, which reads the data's effects, with its own in their places and wherever they pay.
+    pub fn selected(
+        &self,
+        tree: &Tree,
+        room: Room,
+        has_time: &dyn Fn() -> bool,
+    ) -> Result<Option<Estimate>> {
+        let config = &self.data.config.levels;
+        let Some(mut best) = self.refitted(tree, &self.data.effects, 0.0)? else { return Ok(None) };
+        let least_gain = room.price * self.criterion.per_nat * self.criterion.rows;
+        let priced = |one: &Estimate| {
+            self.fit_length(one) + least_gain / self.criterion.rows * one.ranks.len() as f64
+        };
+        for round in (0..config.rounds).take_while(|&round| round == 0 || has_time()) {
+            let Some(grown) = self.grown(&best, room, least_gain, round == 0)? else { break };
+            if self.fit_length(&grown) >= self.fit_length(&best) {
+                break;
+            }
+            best = grown;
+        }
+        // Effects of one category can stand in for each other, which only a refit shows.
+        let mut settled = Vec::new();
+        while !room.categories.is_empty() && has_time() {
+            let (effects, gain) = (&best.mixed.effects, |at: usize| best.shrinkages[at].gain);
+            let is_doubtful = |&at: &usize| {
+                let category = effects[at].category;
+                let has_rival = effects.iter().filter(|one| one.category == category).count() > 1;
+                !settled.contains(&category) && (has_rival || gain(at) < least_gain)
+            };
+            let weakest =
+                (0..effects.len()).filter(is_doubtful).min_by(|&a, &b| gain(a).total_cmp(&gain(b)));
+            let Some(at) = weakest else { break };
+            let pooled = |node: &Node| match node.kind == effects[at].kind() {
+                true => Node::constant(node.number * effects[at].pooled()),
+                false => *node,
+            };
+            let tree = Tree::new(best.mixed.tree.nodes().iter().map(pooled).collect())?;
+            match self.refitted(&tree, effects, best.freedom())? {
+                Some(smaller) if priced(&smaller) <= priced(&best) => best = smaller,
+                _ => settled.push(effects[at].category),
+            }
+        }
+        self.fit(best, self.data.config.finishing.steps).map(Some)
+    }
+
+    /// With a new effect for each of the few categories that promise most. `None` if none does.
+    fn grown(
+        &self,
+        from: &Estimate,
+        room: Room,
+        least_gain: f64,
+        has_new_terms: bool,
+    ) -> Result<Option<Estimate>> {
+        let free_nodes = room.max_size.saturating_sub(from.mixed.tree.size());
+        if free_nodes < 2 {
+            return Ok(None);
+        }
+        let mut offers = self.offers(from, room.categories, has_new_terms);
+        // Much of what a weak category promises beside a strong one is borrowed from that.
+        let config = &self.data.config.levels;
+        let least = offers.first().map_or(0.0, |best| config.rival_share * best.0).max(least_gain);
+        offers.retain(|offer| offer.0 > least);
+        offers.truncate(config.most_new.min(free_nodes / 2));
+        if offers.is_empty() {
+            return Ok(None);
+        }
+        offers.sort_by_key(|&(_, _, site)| std::cmp::Reverse((site.place, site.function)));
+        let (mut nodes, mut effects) =
+            (from.mixed.tree.nodes().to_vec(), from.mixed.effects.clone());
+        for (_, category, Site { place, function, variable }) in offers {
+            let values =
+                vec![f64::from(function == Mul); self.data.categories[category].levels + 1];
+            let effect = Effect { name: Name::from(format!("\0new {category}")), category, values };
+            let weighed = variable.into_iter().flat_map(|kind| [Mul.into(), kind.into()]);
+            let added = [function.into()].into_iter().chain(weighed).chain([effect.kind().into()]);
+            nodes.splice(place..place, added);
+            effects.push(effect);
+        }
+        let grown = self.refitted(&Tree::new(nodes)?, &effects, from.freedom())?;
+        Ok(grown.filter(|grown| grown.mixed.tree.size() <= room.max_size))
+    }
+
+    /// For each category, the gain that a score test promises at its best site. The best is first.
+    fn offers(
+        &self,
+        from: &Estimate,
+        categories: &[usize],
+        has_new_terms: bool,
+    ) -> Vec<(f64, usize, Site)> {
+        let root = |function| Site { place: 0, function, variable: None };
+        let mut offers: Vec<_> =
+            categories.iter().map(|&category| (0.0, category, root(Add))).collect();
+        let mut test = |site: Site, slopes: &[f64]| {
+            for (best, category, best_site) in &mut offers {
+                let gain = Shrinkage::new(&self.evidence(from, *category, slopes)).gain;
+                // Of sites that say the same, the first is the plainest.
+                if gain > *best * (1.0 + 1e-6) {
+                    (*best, *best_site) = (gain, site);
+                }
+            }
+        };
+        let times = |a: &[f64], b: &mut dyn Iterator<Item = f64>| -> Vec<f64> {
+            a.iter().zip(b).map(|(a, b)| a * b).collect()
+        };
+        test(root(Add), &from.sqrt_weights);
+        for (rank, &place) in from.places.iter().enumerate() {
+            let Some(at) = from.ranks.iter().position(|&own| own == rank) else {
+                test(Site { place, ..root(Mul) }, from.slopes(rank));
+                continue;
+            };
+            let effect = &from.mixed.effects[at];
+            let mut values =
+                self.codes(effect.category).iter().map(|&code| effect.values[code as usize]);
+            test(Site { place, ..root(Add) }, from.slopes(rank));
+            test(Site { place, ..root(Mul) }, &times(from.slopes(rank), &mut values));
+        }
+        test(root(Mul), &times(&from.sqrt_weights, &mut from.outputs.iter().copied()));
+        // A slope that differs in sign between the levels is in no formula yet.
+        let (read, numbers) = (from.mixed.tree.names(), self.data.numbers());
+        let is_narrow = numbers.len() * categories.len() <= self.data.config.levels.most_pairs;
+        for (index, &kind) in numbers.iter().enumerate().filter(|_| has_new_terms && is_narrow) {
+            if !read.contains(&kind.name_and_lag().0) {
+                let mut values = self.subset.rows.iter().copied().map(self.data.values(index));
+                test(
+                    Site { variable: Some(kind), ..root(Add) },
+                    &times(&from.sqrt_weights, &mut values),
+                );
+            }
+        }
+        offers.sort_by(|a, b| b.0.total_cmp(&a.0));
+        offers
+    }
+
+    /// The categories of text, and those of numbers that explain much of what `tree` leaves.
+    pub fn useful_categories(&self, tree: Option<&Tree>) -> Result<Vec<usize>> {
+        let data = self.data;
+        let (mut useful, numbered): (Vec<_>, Vec<_>) =
+            (0..data.categories.len()).partition(|&at| data.categories[at].first.is_none());
+        if let Some(tree) = tree.filter(|_| !numbered.is_empty())
+            && let Some(estimate) = self.refitted(tree, &data.effects, 0.0)?
+        {
+            let least = data.config.levels.number_gain * self.criterion.rows;
+            let is_used =
+                |category| estimate.mixed.effects.iter().any(|one| one.category == category);
+            let offers = self.offers(&estimate, &numbered, false).into_iter();
+            useful.extend(
+                offers.filter(|offer| offer.0 > least || is_used(offer.1)).map(|offer| offer.1),
+            );
+        }
+        Ok(useful)
+    }
+}

@@ -1,0 +1,173 @@
+//! Where effects are fitted among the stages of a search.
+
+use super::estimation::{Estimate, Rows};
+use super::selection::Room;
+use super::{Column, Mixed};
+use crate::regression::dataset::Dataset;
+use crate::regression::noise::Noise;
+use crate::regression::sampling::Subset;
+use crate::regression::search::Search;
+use crate::regression::stages::{Allowance, Fit, Outcome};
+use crate::{Result, Tree};
+
+/// A formula with its own effects.
+struct Selected {
+    mixed: Mixed,
+    /// Each effect's cross-fitted values.
+    columns: Vec<Vec<f64>>,
+    length: f64,
+}
+
+impl Fit<'_> {
+    pub(super) fn level_rows(&self, data: &Dataset) -> Subset {
+        self.final_subset(data, data.config.levels.row_factor * self.final_rows(data, 1))
+    }
+
+    /// `first` with effects for the search to read, and formulas to start from. They come from the
+    /// plainest models, and then from what a short search makes of those.
+    pub(in crate::regression) fn first_effects(
+        &mut self,
+        first: &Dataset,
+        noise: &Noise,
+        until: Allowance,
+    ) -> Result<(Dataset, Vec<Tree>)> {
+        if first.categories.is_empty() {
+            return Ok((first.clone(), self.options.initial.clone()));
+        }
+        let (config, initial) = (&first.config, self.options.initial.clone());
+        let (max_size, seed) = (self.options.max_size, self.options.seed);
+        let end = self.share(config.levels.pilot_share, until, 0.0);
+        let search = Search::new(first, config.search, max_size, &[], seed)?;
+        let elites =
+            search.starting_points(&initial, None)?.into_iter().filter_map(|point| point.elite);
+        let in_user_units =
+            |tree: Tree| first.algebra.tree(&first.to_user(first.algebra.read(&tree)));
+        let plain: Vec<Tree> = elites.filter_map(|elite| in_user_units(elite.tree)).collect();
+        let (data, mut seeds) = self.best_effects(first, &plain, None, end)?;
+
+        seeds.extend_from_slice(&initial);
+        let pilot = self.stage(&data, (config.search, usize::MAX), &seeds, end)?;
+        let mut trees: Vec<Tree> = pilot.representatives(config.levels.formulas).collect();
+        let adapted = noise.adapt(&data, &trees[..trees.len().min(1)], max_size, seed)?;
+        trees.extend(plain);
+        let end = self.share(config.levels.pilot_share, until, 0.0);
+        let (best, seeds) = self.best_effects(&adapted, &trees, pilot.best.as_ref(), end)?;
+        self.formulas.clear();
+        Ok((Dataset { inputs: best.inputs, ..first.clone() }, [seeds, initial].concat()))
+    }
+
+    /// With the effects of whichever of `trees` is best with its own, and that formula.
+    fn best_effects(
+        &mut self,
+        data: &Dataset,
+        trees: &[Tree],
+        smooth: Option<&Tree>,
+        until: Allowance,
+    ) -> Result<(Dataset, Vec<Tree>)> {
+        let subset = self.level_rows(data);
+        let categories = &Rows::new(data, &subset).useful_categories(smooth)?;
+        // The search cuts it down to size, and has the last word on each effect.
+        let room = Room {
+            categories,
+            max_size: 2 * self.options.max_size,
+            price: data.config.levels.prices.0,
+        };
+        let selected = self.select(data, &subset, trees, room, until)?;
+        let best = selected.into_iter().flatten().min_by(|a, b| a.length.total_cmp(&b.length));
+        self.adopt(data, Vec::new(), best)
+    }
+
+    /// `data` with further effects for some of the search's formulas, and those formulas.
+    pub(in crate::regression) fn last_effects(
+        &mut self,
+        data: &Dataset,
+        outcome: &Outcome,
+    ) -> Result<(Dataset, Vec<Tree>)> {
+        if data.categories.is_empty() {
+            return Ok((data.clone(), Vec::new()));
+        }
+        let (config, subset) = (&data.config.levels, self.level_rows(data));
+        let categories = &Rows::new(data, &subset).useful_categories(outcome.best.as_ref())?;
+        let room = Room { categories, max_size: self.options.max_size, price: config.prices.1 };
+        let trees: Vec<Tree> = outcome.representatives(config.formulas).collect();
+        let selected = self.select(data, &subset, &trees, room, self.options.budget)?;
+        self.adopt(data, data.effect_columns().collect(), selected.into_iter().flatten())
+    }
+
+    /// Each of `trees` with its effects fitted to `data`, where they still leave it defined.
+    pub(in crate::regression) fn refitted_effects(
+        &mut self,
+        data: &Dataset,
+        trees: Vec<Tree>,
+    ) -> Result<(Dataset, Vec<Tree>)> {
+        if data.effects.is_empty() {
+            return Ok((data.clone(), trees));
+        }
+        let room = Room { categories: &[], max_size: usize::MAX, price: 0.0 };
+        let forever = Allowance { evaluations: None, seconds: None };
+        let selected = self.select(data, &self.level_rows(data), &trees, room, forever)?;
+        let are_fitted: Vec<bool> = selected.iter().map(Option::is_some).collect();
+        let (data, fitted) =
+            self.adopt(data, data.effect_columns().collect(), selected.into_iter().flatten())?;
+        let mut fitted = fitted.into_iter();
+        let latest = |(old, is_fitted): (Tree, bool)| {
+            is_fitted.then(|| fitted.next()).flatten().unwrap_or(old)
+        };
+        Ok((data, trees.into_iter().zip(are_fitted).map(latest).collect()))
+    }
+
+    /// Only the first is certain to be tried.
+    fn select(
+        &self,
+        data: &Dataset,
+        subset: &Subset,
+        trees: &[Tree],
+        room: Room,
+        until: Allowance,
+    ) -> Result<Vec<Option<Selected>>> {
+        let deadline = self.deadline(until);
+        let is_interrupted = self.is_interrupted;
+        let has_time =
+            || !is_interrupted && deadline.is_none_or(|end| std::time::Instant::now() < end);
+        let select = |rows: &mut Rows, (at, tree): (usize, &Tree)| {
+            if at > 0 && (!has_time() || trees[..at].contains(tree)) {
+                return Ok(None);
+            }
+            let selected = |estimate: Estimate| Selected {
+                length: rows.length(&estimate),
+                columns: rows
+                    .cross_fitted(&estimate)
+                    .into_iter()
+                    .map(|(_, column)| column)
+                    .collect(),
+                mixed: estimate.mixed,
+            };
+            Ok(rows.selected(tree, room, &has_time)?.map(selected))
+        };
+        let nanoseconds = 2000 * trees.len() * subset.rows.len();
+        self.workers.without_signal().map(
+            trees.iter().enumerate(),
+            nanoseconds,
+            || Rows::new(data, subset),
+            select,
+        )
+    }
+
+    /// `data` with `columns` and the effects of `selected`, under names that are new in this fit.
+    fn adopt(
+        &mut self,
+        data: &Dataset,
+        mut columns: Vec<Column>,
+        selected: impl IntoIterator<Item = Selected>,
+    ) -> Result<(Dataset, Vec<Tree>)> {
+        let mut trees = Vec::new();
+        self.effects = self.effects.max(data.effects.len());
+        for one in selected {
+            let Mixed { tree, effects } = one.mixed.renamed(data, self.effects)?;
+            self.effects += effects.len();
+            columns.extend(effects.into_iter().zip(one.columns));
+            trees.push(tree);
+        }
+        Ok((data.with_effects(columns)?, trees))
+    }
+}
