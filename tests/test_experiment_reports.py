@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from small_experiments import SMALL, small
 
 import gpmark
@@ -18,6 +19,7 @@ from gpmark.experiments import _page, _paper
 from gpmark.experiments._figures import Figures, best_so_far
 from gpmark.experiments._replication import published
 from gpmark.experiments._tables import Tables
+from gpmark.pages._page import SIZE_INCHES
 
 TOML = """
 problems = ["mux-6"]
@@ -42,11 +44,11 @@ def no_drawing(monkeypatch):
     """Saving figures is slow, and one test does it."""
 
     def render(plot, formats):
-        plot.draw(axes := _page.Figure().add_subplot())
+        plot.draw(axes := Figure().add_subplot())
         assert axes.has_data()
         return dict.fromkeys(formats, b"")
 
-    monkeypatch.setattr(_page, "_render", render)
+    monkeypatch.setattr(_page, "render", render)
 
 
 def test_a_report_stands_alone_and_labels_stay_text(tmp_path):
@@ -97,7 +99,7 @@ def test_a_curve_holds_only_what_was_known_within_each_budget():
 
 def drawn(results, figure, *arguments):
     figures = Figures(results, "mux-6")
-    axes = _page.Figure(_page.SIZE_INCHES, layout="constrained").add_subplot()
+    axes = Figure(SIZE_INCHES, layout="constrained").add_subplot()
     getattr(figures, figure)(*arguments, axes)
     return axes
 

@@ -12,13 +12,14 @@ if TYPE_CHECKING:
 
 __all__ = ["NAMES", "load"]
 
-NAMES = ("braking", "bends", "oven")
+NAMES = ("braking", "stops", "bends", "oven")
 
 
 def load(name: str = "braking") -> "pd.DataFrame":
     """One of the example tables.
 
     - `braking`, for regression: a car's stopping distance. `mass` has no effect on it.
+    - `stops`, an untidy table for regression: it has dates, a column of text and empty cells.
     - `bends`, for classification: whether a car holds or skids in a bend.
     - `oven`, for system identification: a temperature that follows a heater's current.
     """
@@ -27,4 +28,9 @@ def load(name: str = "braking") -> "pd.DataFrame":
     columns = example_table(one_of("name", name, NAMES))
     if name == "bends":
         columns["outcome"] = np.where(columns["outcome"], "skids", "holds")
+    if name == "stops":
+        days = pd.to_timedelta(columns.pop("day"), unit="D")
+        columns["surface"] = np.array(["dry", "wet", "snow"])[columns["surface"].astype(int)]
+        table = pd.DataFrame({"date": pd.Timestamp("2025-01-01") + days} | columns)
+        return table.sort_values("date", kind="stable", ignore_index=True)
     return pd.DataFrame(columns)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 from gpmark import Tree, formulas
 from gpmark.cli import _options
 from gpmark.cli._columns import joined
-from gpmark.cli._tasks import SCORE_NAMES, TASKS, Values, described
+from gpmark.cli._tasks import SCORE_NAMES, Values, described
 
 Facts: TypeAlias = dict[str, Any]
 
@@ -43,7 +43,7 @@ def report(
     summary: Facts, front: list[Row], model: Any, sheet: Facts, options: argparse.Namespace
 ) -> None:
     """`sheet` holds the options of an export to a spreadsheet."""
-    chosen, sides = model.trees_, TASKS[options.task].sides(model._predictor)
+    chosen, sides = model.trees_, model._predictor.sides
     size = next(member.size for member in front if member.trees == chosen)
     if options.json:
         rows = [

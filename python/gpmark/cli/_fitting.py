@@ -1,10 +1,11 @@
 """The steps of `gpmark fit`."""
 
 import argparse
+import copy
 import secrets
 import time
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -70,13 +71,13 @@ def fit(options: argparse.Namespace) -> None:
     scores, scores_by_shape = score(predicted), {}
     for member in model._front.members:
         predictor = model._predictor._replace(trees=model._front.guarded(member))
-        scores_by_shape[_shape(member.trees)] = score(task.predictions(predictor, X, y, scored))
-    is_refitted = bool(is_held.any() and not interruption)
+        scores_by_shape[member.shape] = score(task.predictions(predictor, X, y, scored))
+    searched, is_refitted = copy.copy(model), bool(is_held.any() and not interruption)
     if is_refitted:
         interruption = _interruption_of(model.refit, *rows)
-    scores_by_shape[_shape(model.trees_)] = scores
+    scores_by_shape[model._front.choice.shape] = scores
     front = [
-        Row(one.size, one.loss, scores_by_shape.get(_shape(one.trees)), one.trees)
+        Row(one.size, one.loss, scores_by_shape.get(one.shape), one.trees)
         for one in model._front.members
     ]
     summary = {
@@ -102,6 +103,10 @@ def fit(options: argparse.Namespace) -> None:
         if options.plot:
             title = f"{'Held-out' if is_held.any() else 'Training'} rows: {described(scores)}"
             task.draw(options.plot, str(target.name), y[scored], predicted, title, model)
+        if options.report:
+            from gpmark.cli import _fit_page
+
+            _fit_page.write(options.report, (searched, model), rows, is_held, summary)
     finally:
         _fit_report.report(summary, front, model, sheet, options)
     if interruption:
@@ -193,8 +198,3 @@ def _held_out(task: Task, y: Values, holdout: Any, seed: int) -> NDArray[np.bool
     if task.name == "classification" and (unseen := set(y[is_held]) - set(y[~is_held])):
         raise ValueError(f"--holdout leaves the search no row of the class {min(unseen)!r}")
     return is_held
-
-
-def _shape(trees: Sequence[gpmark.Tree]) -> tuple[str, ...]:
-    """The formulas without their numbers, which refitting changes."""
-    return tuple(tree.marker(levels=tree.depth + 1) for tree in trees)

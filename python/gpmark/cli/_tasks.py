@@ -63,10 +63,6 @@ class Regression:
         """The two in one notation."""
         return actual, predicted
 
-    def sides(self, model: Predictor) -> list[str]:
-        """What each of the model's trees computes."""
-        return [model.target]
-
     def draw(
         self, path: str, name: str, actual: Values, predicted: Values, title: str, model: Any = None
     ) -> None:
@@ -117,11 +113,6 @@ class Classification(Regression):
 
     def comparable(self, actual: Values, predicted: Values) -> tuple[Values, ...]:
         return _label_texts(actual), _label_texts(predicted)
-
-    def sides(self, model: Predictor) -> list[str]:
-        if len(model.trees) == 1:
-            return [f"log odds({model.classes[-1]})"]
-        return [f"score({label})" for label in model.classes]
 
 
 def _label_texts(labels: Values) -> Values:

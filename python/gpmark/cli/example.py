@@ -12,7 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         choices=datasets.NAMES,
         default="braking",
-        help="braking (regression; the default), bends (classification) or oven (a system)",
+        help="braking (regression; the default), stops (the same, untidy), bends (classification) "
+        "or oven (a system)",
     )
 
 

@@ -39,6 +39,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", metavar="FILE", help="save the model, with its whole front")
     _pictures.add_plot(parser, "the front and the fit")
     parser.add_argument(
+        "--report", metavar="FILE", help="write a page with the formula and pictures (.html)"
+    )
+    parser.add_argument(
         "--export",
         choices=["infix", "latex", "python", "c", "sql", "excel", "dot"],
         help="print the formula alone, in this form; the rest goes to standard error",
@@ -92,7 +95,10 @@ def run(options: argparse.Namespace) -> None:
     if options.export and options.json:
         raise ValueError("give --export or --json, not both")
     _outputs.check(
-        Output(options.out), Output(options.plot, _pictures.FORMATS), inputs=[options.data]
+        Output(options.out),
+        Output(options.plot, _pictures.FORMATS),
+        Output(options.report, (".html", ".htm")),
+        inputs=[options.data],
     )
     from gpmark.cli._fitting import fit
 

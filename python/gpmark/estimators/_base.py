@@ -15,6 +15,7 @@ from gpmark.diversity._monitors import Monitors
 from gpmark.estimators._inputs import checked_table, finite_columns
 from gpmark.estimators._nested import NestedAlgorithm
 from gpmark.estimators._search import Search, Task, job_count
+from gpmark.estimators._showing import Shown
 from gpmark.estimators._stored_options import decoded, encoded
 from gpmark.io._data import Floats, Table
 from gpmark.io._files import PathLike
@@ -25,7 +26,7 @@ T = TypeVar("T")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SymbolicModel(NestedAlgorithm):
+class SymbolicModel(NestedAlgorithm, Shown):
     """The options of every estimator. As in scikit-learn, `fit` checks them."""
 
     functions: str | Sequence[str] = "+ - * / square sqrt exp log pow sin cos tanh"

@@ -11,12 +11,12 @@ from matplotlib.axes import Axes
 from gpmark._core import pooled_test
 from gpmark.experiments._figures import Figures
 from gpmark.experiments._inference import fisher_p
-from gpmark.experiments._page import Plot, Section, Table
 from gpmark.experiments._paper import ALGORITHMS, PROBLEMS, TRIALS
 from gpmark.experiments._report import BEST_FITNESS, TESTS
 from gpmark.experiments._results import Results
 from gpmark.experiments._statistics import CELL, PAPERS_BASELINE, summarise
 from gpmark.experiments._text import MISSING, comparison_text, count, number
+from gpmark.pages._page import Plot, Section, Table
 from gpmark.plots import marker_density
 from gpmark.plots._axes import column_label
 

@@ -5,11 +5,11 @@ from functools import partial
 import pandas as pd
 
 from gpmark.experiments._figures import Figures
-from gpmark.experiments._page import Plot, Section, Table
 from gpmark.experiments._results import Results
 from gpmark.experiments._statistics import choose_baseline, fitness_metric
 from gpmark.experiments._tables import HISTORY
 from gpmark.experiments._text import comparison_text, summary_text
+from gpmark.pages._page import Plot, Section, Table
 from gpmark.plots._axes import column_label
 from gpmark.run._identity import Settings, shown
 

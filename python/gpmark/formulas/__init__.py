@@ -1,5 +1,6 @@
 """Trees as formulas for people and for other programs. `Tree` has each of these as a method."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -7,6 +8,10 @@ from gpmark._checks import whole
 from gpmark._core import Tree
 
 __all__ = ["from_infix", "to_dot", "to_excel", "to_infix", "to_latex", "to_python", "to_sympy"]
+
+_NOTEBOOK_DIGITS = 6
+# A larger tree is shown as its text, which a browser lays out at once.
+_MOST_TYPESET_NODES = 300
 
 
 def from_infix(text: str) -> Tree:
@@ -73,3 +78,18 @@ def _as_tree(tree: Tree | str) -> Tree:
 
 def _checked(digits: int | None) -> int | None:
     return None if digits is None else whole("digits", digits, 1, 17)
+
+
+def _notebook_latex(tree: Tree) -> str | None:
+    if tree.size > _MOST_TYPESET_NODES:
+        return None
+    return rf"$\displaystyle {tree.to_latex(digits=_NOTEBOOK_DIGITS, unicode=True)}$"
+
+
+def _notebook_html(tree: Tree) -> str | None:
+    """MathML, but only for names with signs that a notebook's LaTeX would show wrongly."""
+    if not re.search(r"\\text\{[^}]*\\", _notebook_latex(tree) or ""):
+        return None
+    from gpmark.pages import _model, _page
+
+    return _page.fragment([_page.Section("", equations=[_model.equation(tree, None)])])

@@ -1,19 +1,24 @@
 """Pictures of runs, trees and models. Each takes a matplotlib `ax` and returns it."""
 
+from gpmark.plots._effects import effect, effects
 from gpmark.plots._heatmap import heatmap
 from gpmark.plots._history import diversity, fitness, marker_density, overview, size
 from gpmark.plots._models import confusion, front, predictions, simulation
+from gpmark.plots._residuals import residuals
 from gpmark.plots._tree import tree
 
 __all__ = [
     "confusion",
     "diversity",
+    "effect",
+    "effects",
     "fitness",
     "front",
     "heatmap",
     "marker_density",
     "overview",
     "predictions",
+    "residuals",
     "simulation",
     "size",
     "tree",

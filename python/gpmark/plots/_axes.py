@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from matplotlib import rcParams
 from matplotlib.axes import Axes
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
@@ -28,6 +29,10 @@ def column_label(column: str) -> str:
     return column.replace("_", " ")
 
 
-def literal(text: object) -> str:
-    """Keeps matplotlib from reading a user's text as mathematics."""
-    return str(text).replace("$", r"\$")
+def literal(text: object, most: int | None = None) -> str:
+    """A user's text in at most so many letters, which matplotlib will not read as mathematics."""
+    # A control character would make an SVG file unreadable.
+    shown = "".join(letter if letter.isprintable() else " " for letter in str(text))
+    if most is not None and len(shown) > most:
+        shown = f"{shown[: most - 1]}…"
+    return shown.replace("$", r"\$") if rcParams["text.parse_math"] else shown

@@ -1,5 +1,6 @@
 """A fitted model's front, and its predictions beside the truth."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -8,22 +9,49 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
+from gpmark.io._data import Table
 from gpmark.plots._axes import COLOURS, axes, literal
+from gpmark.plots._rows import Rows, front_losses, task_of
+from gpmark.plots._scales import LEAST_LOG_RATIO, calls_for_log, dots, keep_in_view, set_log
 
-# More points than this go into a vector file as one image.
-MOST_SHAPES = 5000
 MOST_COUNTED_CLASSES = 15
 
 
-def front(model: Any, *, ax: Axes | None = None) -> Axes:
-    """A fitted estimator's best loss at each size, with the chosen formula marked."""
+def front(
+    model: Any,
+    X: Table = None,
+    y: ArrayLike | None = None,
+    *,
+    sample_weight: ArrayLike | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """A fitted estimator's best loss at each size, with the chosen formula marked.
+
+    `X` and `y` are rows that the fit has not seen. Each formula's loss on them is drawn too.
+    """
+    task_of(model)
+    if X is None and y is None:
+        return draw_front(model, None, axes(ax))
+    losses = front_losses(model, Rows.of(model, X, y, sample_weight))
+    return draw_front(model, dict(zip(model.front_["size"], losses, strict=True)), axes(ax))
+
+
+def draw_front(model: Any, held_out: Mapping[int, float] | None, ax: Axes) -> Axes:
+    """`held_out` has losses by the members' sizes."""
     sizes, losses = model.front_["size"].to_numpy(), model.front_["loss"].to_numpy()
-    chosen = (model.front_["formula"] == model.formula_).to_numpy()
-    ax = axes(ax)
-    ax.step(sizes, losses, "o-", where="post", color=COLOURS[0], markersize=4)
-    ax.plot(sizes[chosen], losses[chosen], "*", color=COLOURS[1], markersize=15, label="chosen")
-    if 0 < 20 * losses.min() < losses.max():
-        ax.set_yscale("log")
+    chosen, label = [model._front.chosen], None if held_out is None else "fitted rows"
+    ax.step(sizes, losses, "o-", where="post", color=COLOURS[0], markersize=4, label=label)
+    star: dict[str, Any] = {"color": COLOURS[1], "markersize": 15, "zorder": 3}
+    ax.plot(sizes[chosen], losses[chosen], "*", label="chosen", **star)
+    if 0 < LEAST_LOG_RATIO * losses.min() < losses.max():
+        set_log(ax, ax.yaxis, losses)
+    if held_out is not None:
+        style: dict[str, Any] = {"color": COLOURS[2], "markersize": 4, "label": "held-out rows"}
+        unseen = np.array(list(held_out.values()))
+        ax.step(list(held_out), unseen, "s--", where="post", **style)
+        own = held_out[sizes[chosen[0]]]
+        keep_in_view(ax, np.append(losses, [own] if np.isfinite(own) else []), unseen)
+        ax.set_ylim(bottom=max(ax.get_ylim()[0], 0))
     ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     ax.set(xlabel="size (nodes)", ylabel="loss")
     ax.legend(frameon=False)
@@ -35,13 +63,15 @@ def predictions(
 ) -> Axes:
     """Predicted against actual values. A perfect model lies on the diagonal."""
     x, y = _paired(actual, predicted, float)
-    ax, is_crowded = axes(ax, 5.0, 4.6), len(x) > MOST_SHAPES
-    style = {"markersize": 1, "alpha": 0.3} if is_crowded else {"markersize": 4, "alpha": 0.6}
-    ax.plot(x, y, "o", color=COLOURS[0], markeredgewidth=0, rasterized=is_crowded)[0].set(**style)
+    ax = axes(ax, 5.0, 4.6)
+    dots(ax, x, y)
     ends = np.nanmin(x), np.nanmax(x)
     ax.plot(ends, ends, color=COLOURS[-1], linewidth=1)
-    ax.set(xlabel=f"actual {literal(name)}", ylabel=f"predicted {literal(name)}")
-    _keep_in_view(ax, x, y)
+    if calls_for_log(x) and np.mean(y > 0) > 0.99:
+        set_log(ax, ax.xaxis, x)
+        set_log(ax, ax.yaxis, x)
+    ax.set(xlabel=f"actual {literal(name, 40)}", ylabel=f"predicted {literal(name, 40)}")
+    keep_in_view(ax, x, y)
     return ax
 
 
@@ -56,7 +86,7 @@ def simulation(
     ax.set(xlabel="step", ylabel=literal(name))
     ax.margins(y=0.15)
     ax.legend(frameon=False, ncols=2, loc="upper right")
-    _keep_in_view(ax, truth, model)
+    keep_in_view(ax, truth, model)
     return ax
 
 
@@ -90,14 +120,3 @@ def _paired(actual: ArrayLike, predicted: ArrayLike, kind: DTypeLike) -> tuple[N
             f"expected two columns of one length, not {first.shape} and {second.shape}"
         )
     return first, second
-
-
-def _keep_in_view(ax: Axes, actual: NDArray[Any], predicted: NDArray[Any]) -> None:
-    """Counts wild predictions in a corner, as showing them would flatten all the rest."""
-    low, high = np.nanmin(actual), np.nanmax(actual)
-    reach = high - low or max(abs(high), 1)
-    wild = np.sum(~((low - reach <= predicted) & (predicted <= high + reach)))
-    if wild:
-        ax.set_ylim(low - reach, high + reach)
-        note = f"{wild:,} off the scale or not finite"
-        ax.text(0.02, 0.02, note, transform=ax.transAxes, color=COLOURS[1])

@@ -1,4 +1,4 @@
-"""A progress bar on standard error."""
+"""A progress bar on standard error, or in a notebook's output."""
 
 import shutil
 import sys
@@ -16,9 +16,13 @@ LAYOUT_WIDTH = 35
 NOTEBOOK_WIDTH = 110
 
 
+def _is_notebook() -> bool:
+    return "ipykernel" in sys.modules
+
+
 def is_watched() -> bool:
     """Whether this is a terminal or a notebook."""
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return _is_notebook() or (sys.stderr is not None and sys.stderr.isatty())
 
 
 class ProgressBar:
@@ -44,6 +48,8 @@ class ProgressBar:
                 postfix=status,
                 bar_format=LAYOUT,
                 leave=False,
+                # A notebook would keep a red strip where standard error was written.
+                file=sys.stdout if _is_notebook() else None,
                 miniters=0,
                 smoothing=0,
             )
@@ -52,7 +58,7 @@ class ProgressBar:
 
     def _fitted(self, status: str) -> str:
         """A line that wraps, or holds a control character, could not be written over."""
-        width = NOTEBOOK_WIDTH if "ipykernel" in sys.modules else shutil.get_terminal_size().columns
+        width = NOTEBOOK_WIDTH if _is_notebook() else shutil.get_terminal_size().columns
         room = max(width - LAYOUT_WIDTH - len(self._label), 20)
         shown = status if len(status) <= room else f"{status[: room - 3]}..."
         return "".join(letter if letter.isprintable() else " " for letter in shown)

@@ -12,6 +12,7 @@ use super::workers;
 use crate::error::{invalid, require};
 use crate::eval::forecast::Forecast;
 use crate::eval::interval::Interval;
+use crate::regression::likelihood;
 use crate::regression::{Uncertainty, domain};
 use crate::{Name, Result, Tree};
 
@@ -69,6 +70,20 @@ pub fn deviations<'py>(
     let table = number_table(columns, predicted.len(), 0)?;
     let deviations = columns.py().detach(|| uncertainty.deviations(&tree.0, &table, &predicted))?;
     Ok(PyArray1::from_vec(columns.py(), deviations))
+}
+
+/// The mean loss of each member's `outputs`, under the noise model of this name.
+#[pyfunction]
+pub fn losses(
+    noise: &str,
+    outputs: Vec<PyReadonlyArray1<f64>>,
+    chosen: usize,
+    target: PyReadonlyArray1<f64>,
+    weights: PyReadonlyArray1<f64>,
+) -> PyResult<Vec<f64>> {
+    let copy = |column: &PyReadonlyArray1<f64>| column.as_array().to_vec();
+    let outputs: Vec<_> = outputs.iter().map(copy).collect();
+    Ok(likelihood::losses(noise, &outputs, chosen, &copy(&target), &copy(&weights))?)
 }
 
 /// The column `output` as `tree` predicts it after its first `known` rows: `steps` ahead, or in a

@@ -233,6 +233,7 @@ impl PyProblem {
 pub fn example_table<'py>(py: Python<'py>, name: &str) -> PyResult<Bound<'py, PyDict>> {
     let columns = match name {
         "braking" => examples::braking(),
+        "stops" => examples::stops(),
         "bends" => examples::bends(),
         "oven" => examples::oven(),
         _ => Err(invalid!("unknown table {name:?}")),

@@ -151,6 +151,14 @@ impl PyTree {
         Ok(notation::latex(&self.0, digits, unicode)?)
     }
 
+    fn _repr_latex_(this: &Bound<'_, Self>) -> PyResult<Py<PyAny>> {
+        Ok(public(this.py(), "formulas")?.call_method1("_notebook_latex", (this,))?.unbind())
+    }
+
+    fn _repr_html_(this: &Bound<'_, Self>) -> PyResult<Py<PyAny>> {
+        Ok(public(this.py(), "formulas")?.call_method1("_notebook_html", (this,))?.unbind())
+    }
+
     /// The source of a function called `name`, which computes the tree with NumPy alone.
     #[pyo3(signature = (name = "formula"))]
     fn to_python(&self, name: &str) -> PyResult<String> {

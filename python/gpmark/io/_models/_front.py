@@ -23,6 +23,11 @@ class Member(NamedTuple):
     def size(self) -> int:
         return max(tree.size for tree in self.trees)
 
+    @property
+    def shape(self) -> tuple[str, ...]:
+        """The formulas without their numbers, which refitting changes."""
+        return tuple(tree.marker(levels=tree.depth + 1) for tree in self.trees)
+
 
 @dataclass(frozen=True)
 class Front:

@@ -27,6 +27,15 @@ class Predictor(NamedTuple):
         return labels
 
     @property
+    def sides(self) -> list[str]:
+        """What each tree computes."""
+        if self.classes is None:
+            return [self.target]
+        if len(self.trees) == 1:
+            return [f"log odds({self.classes[-1]})"]
+        return [f"score({label})" for label in self.classes]
+
+    @property
     def max_lag(self) -> int:
         return self.trees[0].max_lag
 

@@ -3,6 +3,7 @@
 mod bernoulli;
 mod gamma;
 mod gaussian;
+mod held_out;
 mod laplace;
 mod poisson;
 mod residuals;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 pub use bernoulli::Bernoulli;
 pub use gamma::Gamma;
 pub use gaussian::Gaussian;
+pub use held_out::losses;
 pub use laplace::Laplace;
 pub use poisson::Poisson;
 pub use residuals::{Precision, Residuals, Rows};

@@ -1,0 +1,176 @@
+"""What a fitted model says of itself, as sections."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from markupsafe import Markup
+
+from gpmark._core import Tree
+from gpmark._trees import Node
+from gpmark.pages._mathml import typeset
+from gpmark.pages._page import Equation, Section, Table
+
+DIGITS = 6
+FRONT_DIGITS = 4
+MOST_ROWS = 25
+"""Of a table of levels, and of the rows that are named as outliers."""
+MOST_FRONT_TREES = 3
+
+NOISES = {
+    "squared": "Noise of one size. The loss is the squared error.",
+    "relative": "Noise in proportion to the value. The loss is about the squared relative error.",
+    "poisson": "Noise that grows as the root of the value. The loss is the Poisson deviance.",
+    "robust": "A few rows lie far from the rest, and count for little or nothing.",
+    "absolute": "The loss is the absolute error, so the formula gives the median.",
+}
+
+
+def sections(model: Any) -> list[Section]:
+    return [formula(model), *constants(model), *validity(model), front(model)]
+
+
+def formula(model: Any, notes: Sequence[str] = ()) -> Section:
+    equations = zip(model.trees_, model._predictor.sides, strict=True)
+    return Section(
+        "Formula",
+        _kind(model),
+        equations=[equation(tree, side) for tree, side in equations],
+        remarks=[f"Note: {one}." for one in dict.fromkeys([*notes, *getattr(model, "notes_", ())])],
+        source=model.formula_,
+    )
+
+
+def equation(tree: Tree, side: str | None) -> Equation:
+    text = tree.to_infix(digits=DIGITS)
+    return Equation(typeset(tree, DIGITS, side=side), f"{side} = {text}" if side else text)
+
+
+def _kind(model: Any) -> str:
+    if hasattr(model, "simulate"):
+        return "An index such as [−2] is the value two steps earlier."
+    if not any(tree.variables for tree in model.trees_):
+        return "These rows show no relation that noise could not have made."
+    softmax = "The softmax of the scores gives the probabilities. " * (len(model.trees_) > 1)
+    if getattr(model, "is_average_", False):
+        return "This stands for an average of many formulas. Trust its predictions, not its terms."
+    if not hasattr(model, "is_law_"):
+        return softmax
+    if model.is_law_:
+        return f"{softmax}This is short and fits well enough to be taken for a law."
+    return f"{softmax}This is an approximation within its domain."
+
+
+def constants(model: Any) -> Iterator[Section]:
+    if len(getattr(model, "constants_", ())):
+        rows = [
+            (_symbol(name), _number(value), _number(error, 2), f"{_number(low)} to {_number(high)}")
+            for name, value, error, low, high in model.constants_.itertuples()
+        ]
+        table = text_table("constants", ["name", "value", "standard error", "95% interval"], rows)
+        yield Section(
+            "Constants", tables=[table], equations=[equation(model.form_, *model._predictor.sides)]
+        )
+    if len(getattr(model, "levels_", ())):
+        yield _levels(model.levels_)
+
+
+def validity(model: Any, outlier_rows: Sequence[int] | None = None) -> Iterator[Section]:
+    """`outlier_rows` are their numbers in a file."""
+    yield Section("Noise model", _noise(model, outlier_rows))
+    if hasattr(model, "domain_"):
+        yield _domain(model)
+
+
+def _levels(levels: pd.DataFrame) -> Section:
+    tables, remarks = [], []
+    for (name, column), own in levels.groupby(["constant", "column"], sort=False):
+        shown = own.nlargest(MOST_ROWS, "rows").sort_index()
+        cells = shown[["level", "value", "standard_error", "rows"]].itertuples(index=False)
+        rows = [
+            (str(level), _number(value), _number(error, 2), f"{count:,.0f}")
+            for level, value, error, count in cells
+        ]
+        tables.append(text_table(str(name), [column, name, "standard error", "rows"], rows))
+        if len(own) > len(shown):
+            remarks.append(f"{name} has {len(own):,} levels, which are all in levels_.")
+    return Section("Levels", tables=tables, remarks=remarks)
+
+
+def _noise(model: Any, outlier_rows: Sequence[int] | None) -> str:
+    if hasattr(model, "classes_"):
+        return "Each row's class is drawn with the model's probabilities. The loss is the log loss."
+    if hasattr(model, "simulate"):
+        return f"The loss is the {model.loss} error of a free run."
+    noise = getattr(model, "loss_", model.loss)
+    quantile = "The formula gives that quantile. The loss is twice the pinball loss."
+    text = f"“{noise}”: {NOISES.get(noise, quantile)}"
+    if outliers := list(outlier_rows or getattr(model, "outliers_", ())):
+        listed = ", ".join(map(str, outliers[:MOST_ROWS])) + ", …" * (len(outliers) > MOST_ROWS)
+        where = "rows of the file" if outlier_rows else "positions from 0"
+        text += f" Set aside as outliers ({len(outliers):,}; {where}): {listed}."
+    return text
+
+
+def _domain(model: Any) -> Section:
+    domain = model.domain_
+    used = domain[domain["is_used"]]
+    rows = [(str(name), _number(one["low"]), _number(one["high"])) for name, one in used.iterrows()]
+    note = (
+        "Beyond these ends the formula extrapolates, as a law."
+        if model.is_law_
+        else "Beyond these ends, an input is held at the nearest one."
+    )
+    unused = [str(name) for name in domain.index[~domain["is_used"]]]
+    listed = ", ".join(unused[:MOST_ROWS]) + f", … ({len(unused):,})" * (len(unused) > MOST_ROWS)
+    return Section(
+        "Domain",
+        note if rows else "",
+        [text_table("domain", ["input", "low", "high"], rows)] if rows else [],
+        remarks=[f"Not in the formula: {listed}."] if unused else [],
+    )
+
+
+def front(model: Any, held_out: Mapping[int, float] | None = None) -> Section:
+    """`held_out` has losses by the members' sizes."""
+    members, chosen = model._front.members, model._front.chosen
+    columns: dict[str, list[str]] = {
+        "size": [f"{one.size}{' ★' * (at == chosen)}" for at, one in enumerate(members)],
+        "loss": [_number(one.loss, 4) for one in members],
+    }
+    if held_out is not None:
+        columns["held-out loss"] = [_number(held_out.get(one.size), 4) for one in members]
+    if len(model.trees_) <= MOST_FRONT_TREES:
+        names = model._predictor.sides if len(model.trees_) > 1 else [None]
+        columns["formula"] = [
+            Markup("<br>").join(
+                typeset(tree, FRONT_DIGITS, side=side, is_large=False)
+                for tree, side in zip(one.trees, names, strict=True)
+            )
+            for one in members
+        ]
+    table = text_table("front", list(columns), list(zip(*columns.values(), strict=True)))
+    return Section(
+        "Front",
+        "The best formula of each size. ★ marks the chosen one.",
+        [table._replace(marked=chosen)],
+    )
+
+
+def text_table(name: str, header: Sequence[Any], rows: Sequence[Sequence[str]]) -> Table:
+    # As objects, typeset cells stay markup and all others are escaped.
+    frame = pd.DataFrame(rows, columns=list(header), dtype=object)
+    return Table(name, frame, frame)
+
+
+def _symbol(name: str) -> Markup:
+    return typeset(Tree.from_nodes([Node("variable", name, 1.0, 0, 0)]), DIGITS)
+
+
+def _number(value: Any, digits: int = DIGITS) -> str:
+    if pd.isna(value):
+        return ""
+    if not isinstance(value, float):
+        return str(value)
+    rounded = float(f"{value:.{digits}g}")
+    return f"{rounded:,.12g}".replace("-", "−")
