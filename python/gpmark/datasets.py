@@ -29,8 +29,8 @@ def load(name: str = "braking") -> "pd.DataFrame":
     if name == "bends":
         columns["outcome"] = np.where(columns["outcome"], "skids", "holds")
     if name == "stops":
-        days = pd.to_timedelta(columns.pop("day"), unit="D")
+        dates = np.datetime64("2025-01-01") + columns.pop("day").astype("m8[D]")
         columns["surface"] = np.array(["dry", "wet", "snow"])[columns["surface"].astype(int)]
-        table = pd.DataFrame({"date": pd.Timestamp("2025-01-01") + days} | columns)
+        table = pd.DataFrame({"date": dates.astype(str)} | columns)
         return table.sort_values("date", kind="stable", ignore_index=True)
     return pd.DataFrame(columns)

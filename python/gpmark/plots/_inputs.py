@@ -65,7 +65,7 @@ class Levels:
         )
         self.grid: Floats = np.asarray(range(len(shown)), np.float64)
         self.grid_cells: Cells = shown.reset_index(drop=True)
-        self.places: Floats = pd.Series(self.grid, shown.index).reindex(codes).to_numpy()
+        self.places: Floats = pd.Series(self.grid, shown.index).reindex(codes).to_numpy(np.float64)
         self.names = [literal(_text(level), 18) for level in shown]
 
     def label(self, ax: Axes, name: str) -> None:
