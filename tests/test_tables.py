@@ -1,6 +1,7 @@
 """A table as people save it reads as the clean one does, or gets a message that names the cause."""
 
 import gzip
+import io
 from datetime import date
 from decimal import Decimal
 
@@ -13,6 +14,7 @@ from gpmark.io._tables import NotNumbers, as_text, find_clock, open_table, refus
 
 CLEAN = "a,b c,y\n1.5,-2,1234.5\n0.25,3,7\n4,5e-3,8.125\n"
 VALUES = {"a": [1.5, 0.25, 4], "b c": [-2, 3, 5e-3], "y": [1234.5, 7, 8.125]}
+SPACED = '  a   "b c"  y\n 1.5  -2 \t1234.5 \n0.25   3    7\n 4   5e-3  8.125\n'
 EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
 
 
@@ -56,6 +58,21 @@ SAME = {
     "the same below the header alone": CLEAN.replace("\n", ",\n").replace("y,", "y"),
     "the same in the header alone": CLEAN.replace("y", "y,"),
     "line break in a name": CLEAN.replace("b c", '"b\nc"'),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
+    "fortran": CLEAN.replace("1234.5", "1.2345D+03").replace("5e-3", "0.5d-2"),
+    "runs of spaces": SPACED,
+    "the same below a title": "Tests of May\n" + SPACED,
+    "the same with decimal commas": SPACED.replace(".", ","),
+    "the same with comments": "# one\n" + SPACED.replace("7\n", '7 # odd\n  # "a b\n'),
+    "the same, aligned": pd.DataFrame(VALUES).to_string(index=False, col_space=12),
+    "the same, with an index": pd.DataFrame(VALUES).to_string(col_space=12).replace("b c", '"b c"'),
+    "the same from R": '"a" "b c" "y"\n"1" 1.5 -2 1234.5\n"2" 0.25 3 7\n"3" 4 5e-3 8.125\n',
+    "many comments": "# a, b\n#c\n" * 200 + CLEAN,
+    "rows commented out": CLEAN.replace("\n0", "\n# 1,2,3\n#4,5,6\n0"),
+    "header in a comment": "# Made, by, hand\n#" + CLEAN,
+    "units": CLEAN.replace("y\n", "y\nkg,-,m/s^2\n"),
+    "no units": CLEAN.replace("y\n", "y\n-,,-\n"),
     "index": pd.DataFrame(VALUES).to_csv(),
 }
 
@@ -73,6 +90,70 @@ def test_options_and_containers(read):
     assert numbers(read(pd.DataFrame(VALUES, index=[5, 1, 9]).to_parquet())) == VALUES
     assert numbers(read("a;b\n1,234;5\n", decimal=".")) == {"a": [1234], "b": [5]}
     assert numbers(read("a;b\n1.234;5\n", decimal=",")) == {"a": [1234], "b": [5]}
+
+
+@pytest.mark.parametrize("delimiter", [" ", ",", "\t", ", "])
+@pytest.mark.parametrize(
+    ("header", "names", "units"),
+    [
+        ("", ["x1", "x2"], {}),
+        ("Measured twice", ["x1", "x2"], {}),
+        ("t x", ["t", "x"], {}),
+        ("t, x", ["t", "x"], {}),
+        ("Second run\nt V", ["t", "V"], {}),
+        ("t (s) x [m]", ["t (s)", "x [m]"], {}),
+        ("t x\ns m", ["t", "x"], {"t": "s", "x": "m"}),
+    ],
+)
+def test_what_savetxt_writes(read, delimiter, header, names, units):
+    values, file = np.random.default_rng(0).normal(size=(5, 2)), io.BytesIO()
+    np.savetxt(file, values, delimiter=delimiter, header=header, footer="the end")
+    table = read(file.getvalue())
+    assert numbers(table) == dict(zip(names, values.T.tolist(), strict=True))
+    assert table.units == units
+    assert table.find(f"# {names[0]}") == names[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "names", "rows"),
+    [
+        ("1,2\n3,4\n", ["x1", "x2"], [1, 2]),
+        ("0 1\n3 4\n", ["x1", "x2"], [1, 2]),
+        ("Title\n\n1;2,5\n3;4\n", ["x1", "x2"], [3, 4]),
+        ("1,2\n3,oops\n5,6\n", ["x1", "x2"], [1, 2, 3]),
+        ("5.1,3.5,setosa\n4.9,3,setosa\n", ["x1", "x2", "x3"], [1, 2]),
+        ("2024-01-01,5\n2024-01-02,6\n", ["x1", "x2"], [1, 2]),
+        ('18.0   8   307.0\t"a b"\n15.0   8   350.0\t"c"\n', ["x1", "x2", "x3", "x4"], [1, 2]),
+        ("Ann,34,170\nBob,28,180\nCy,40,165\n", ["x1", "x2", "x3"], [1, 2, 3]),
+        ("who,400,550\nAnn,0.1,0.5\nBob,0.2,0.3\n", ["who", "400", "550"], [2, 3]),
+        ("0,1\n3,4\n", ["0", "1"], [2]),
+        ("land,2019,2020\nPeru,1.5,2\nChad,3,4\n", ["land", "2019", "2020"], [2, 3]),
+        ("#,x\n1,2\n", ["#", "x"], [2]),
+        ("# of rooms,x\n1,2\n", ["# of rooms", "x"], [2]),
+        ("id,x\n#1,2\n# 2,3\n", ["id", "x"], [2, 3]),
+        ("hue,x\nred,2\n#ff0000,3\n", ["hue", "x"], [2, 3]),
+        ("Sample ID\ty\nSample 1\t2\nSample 2\t3\n", ["Sample ID", "y"], [2, 3]),
+        ("mass\n1 234\n2 500\n", ["mass"], [2, 3]),
+        ("full name\nAnn Lee\n", ["full name"], [2]),
+        ("size,kind\nm,g\ns,h\n", ["size", "kind"], [2, 3]),
+    ],
+)
+def test_names_are_told_from_data(read, content, names, rows):
+    table = read(content)
+    assert (table.names, table.rows.tolist()) == (names, rows)
+    assert any("no header" in note for note in table.notes) == (names[0] == "x1")
+
+
+@pytest.mark.parametrize("sep", [",", "\t", "   "])
+def test_units_are_kept(read, sep):
+    table = read("t,who,v,n,k\n[s],-,km/h,widgets,1\n1,Ann,2,3,4\n".replace(",", sep))
+    assert table.units == {"t": "s", "v": "km/h", "n": "widgets", "k": "1"}
+    assert (table.rows.tolist(), table.notes) == ([3], ["took row 2 as units"])
+
+
+def test_single_spaces_may_leave_cells_empty(read):
+    table = read("a b c\n1  3\n4 5 6\n", sep=" ")
+    np.testing.assert_equal(table.numbers("b"), [np.nan, 5])
 
 
 def test_decimal_commas_are_not_separators(read):
@@ -115,12 +196,14 @@ def test_any_text_that_pandas_writes_is_split_as_written(read, monkeypatch):
     [
         ("", "the file is empty"),
         ("a,b\n", "no rows"),
-        ("1,2\n3,4\n", "no row of column names"),
         ("a\n1,5\n2,5\n", "--sep"),
         ("a,a\n1,2\n", "two columns are named 'a'"),
         ("Title\n\na,b\n1,2\n \n\n3,oops\n", "column 'b', row 7: 'oops' is not a number"),
         ("a,b\n1,2\n\na,b\n3,4\n", "row 4: 'a' is not a number"),
-        ("a,b\nkg,m\n1,2\n", "column 'a', row 2: 'kg'"),
+        ("a,b\nND,ND\n1,2\n", "column 'a', row 2: 'ND'"),
+        ("a,b\n5,kg\n1,2\n", "column 'b', row 2: 'kg'"),
+        ("a b\n1 2\n3\n4 5\n", "row 3 has 1 cell"),
+        ("a b c d\n1 2\n3 4\n", "row 1 has 4 name.* for 2 columns"),
         ("a,b\n1,2\n3,#DIV/0!\n", "row 3: '#DIV/0!'"),
         ("a,b\n1,2\n#DIV/0!\n3,4\n", "row 3 has 1 cell"),
         ("a,b\n1,2\n3,-inf\n", "row 3: '-inf' is not a finite"),
@@ -143,7 +226,7 @@ def test_any_text_that_pandas_writes_is_split_as_written(read, monkeypatch):
         (CLEAN.encode("utf-16-le"), "--encoding"),
         (("a,b\n" + "1,2\n" * 9000 + "é\n").encode("cp1252"), "--encoding"),
         ("a,b\n" + "1,2\n" * 300 + "1,x\n", "row 302: 'x' is not a number"),
-        (b"PK\x03\x04", "save the table as CSV"),
+        (b"PK\x03\x04", "damaged workbook"),
         (b"PAR1 cut short", "table.csv: .*[Pp]arquet"),
     ],
     ids=lambda value: repr(value)[:30],
@@ -289,6 +372,12 @@ def test_a_word_for_missing_is_a_label_among_words(read, word):
     assert table.labels("region", classes=["EU", "AS"]).tolist() == ["EU", None, None]
     assert table.labels("n").tolist() == [1, None, 2]
     assert table.labels("ok").tolist() == ["true", None, "false"]
+
+
+def test_a_dash_is_a_gap_among_numbered_classes(read):
+    table = read("n,sign\n1,+\n-,-\n2,+\n")
+    assert table.labels("n").tolist() == [1, None, 2]
+    assert table.labels("sign").tolist() == table.labels("sign", ["+", "-"]).tolist() == list("+-+")
 
 
 SAMPLES = pd.DataFrame(

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from gpmark.estimators import load as load
     from gpmark.experiments import Experiment as Experiment
     from gpmark.experiments import Results as Results
+    from gpmark.io._tables import read_table as read_table
     from gpmark.run._evolve import evolve as evolve
     from gpmark.run._result import Interrupted as Interrupted
     from gpmark.run._result import Result as Result
@@ -47,6 +48,7 @@ else:
     )
     _HOMES = {
         "evolve": "run._evolve",
+        "read_table": "io._tables",
         "ItemSimilarity": "diversity",
         **dict.fromkeys(("Interrupted", "Result"), "run._result"),
         **dict.fromkeys(("Experiment", "Results"), "experiments"),

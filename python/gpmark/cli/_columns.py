@@ -22,7 +22,9 @@ def joined(names: Any) -> str:
 
 
 def read(options: argparse.Namespace, fitted: dict[str, str] | None = None) -> TableFile:
-    given = {name: getattr(options, name) for name in ("sep", "decimal", "dates", "encoding")}
+    given = {
+        name: getattr(options, name) for name in ("sheet", "sep", "decimal", "dates", "encoding")
+    }
     return open_table(options.data, fitted=fitted, **given)
 
 

@@ -45,8 +45,11 @@ def separator(text: str) -> str:
 
 
 def add_table(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("data", help="a CSV, TSV or Parquet file, or - for standard input")
+    parser.add_argument(
+        "data", help="a text table, a workbook or a Parquet file, or - for standard input"
+    )
     group = parser.add_argument_group("reading the table")
+    group.add_argument("--sheet", metavar="NAME", help="of a workbook (default: the first with numbers)")
     group.add_argument("--sep", type=separator, help="between cells (default: found from the file)")
     group.add_argument(
         "--decimal", choices=[".", ","], metavar="MARK", help='"." or "," (likewise)'
@@ -54,7 +57,7 @@ def add_table(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--dates", choices=["dmy", "mdy", "ymd"], help="the order in 01/02/03 (likewise)"
     )
-    group.add_argument("--encoding", default="utf-8", help="such as cp1252 (default: utf-8)")
+    group.add_argument("--encoding", help="such as cp1252 (default: utf-8, or marked utf-16)")
 
 
 def add_columns(parser: "argparse._ActionsContainer", option: str, help: str) -> None:

@@ -148,6 +148,11 @@ impl PyTableFile {
         Ok(this)
     }
 
+    /// What to try when a column is not found.
+    fn set_hint(&mut self, hint: String) {
+        self.table.hint = hint;
+    }
+
     fn __len__(&self) -> usize {
         self.table.rows.len()
     }

@@ -65,6 +65,10 @@ pub fn truth(cell: &str) -> Option<bool> {
 
 /// A name or a label with single spaces, and one spelling of each accented letter.
 pub fn tidy(text: &str) -> String {
+    let is_plain = text.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+    if is_plain && text.trim_ascii() == text && !text.contains("  ") {
+        return text.to_string();
+    }
     text.split_whitespace().collect::<Vec<_>>().join(" ").nfc().collect()
 }
 

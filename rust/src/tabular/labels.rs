@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 
-use super::cells::{is_missing, tidy, trimmed, truth};
+use super::cells::{is_dash, is_missing, tidy, trimmed, truth};
 use super::numbers::is_number;
 use super::{Pattern, TableFile, whole_match};
 use crate::Result;
@@ -39,6 +39,11 @@ impl TableFile {
         let codes = texts.iter().map(trimmed).map(code).collect();
         let (mut missing, sure): (BTreeSet<_>, BTreeSet<_>) =
             words.iter().flatten().partition(|word| is_missing(word));
+        // A dash is a class beside words, such as a plus, or beside a single number.
+        let (dashes, sure): (Vec<_>, Vec<_>) = sure.into_iter().partition(|word| is_dash(word));
+        if classes.is_some() || (sure.len() > 1 && sure.iter().all(|word| is_number(word))) {
+            missing.extend(dashes);
+        }
         if let Some(classes) = classes {
             missing.retain(|word| !classes.contains(word));
         } else if !sure.iter().all(|word| is_number(word) || truth(word).is_some()) {

@@ -1,31 +1,48 @@
-//! Finds the separator and the header from the first lines of a text table.
+//! Finds the separator, the header, its units and the first row of data in a text table.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
-
-use super::cells::is_missing;
+use super::header::{Header, Top};
+use super::lines::{Line, Row, given_dialect, likeliest_dialect, split, usual_width};
 use super::numbers::is_number;
-use super::records::{Dialect, Records};
+use super::records::Dialect;
+use super::units::are_units;
 use super::{Pattern, whole_match};
 use crate::Result;
 use crate::error::require;
 
-/// In a tie the earlier wins, as the later are more often part of a cell.
-const SEPARATORS: [u8; 4] = *b"\t;|,";
-const MAX_ROWS_ABOVE: usize = 50;
 static DECLARATION: Pattern = whole_match!(r#""?sep=([[:ascii:]])"?\s*"#);
 
-type Row = Vec<String>;
-
 pub struct Layout {
-    pub separator: u8,
+    pub dialect: Dialect,
     pub names: Row,
-    /// How many records come before the header.
-    pub header: usize,
+    /// As written, and empty if there is no such row.
+    pub units: Row,
+    /// How many records come before the data.
+    pub start: usize,
     /// How many of those a spreadsheet shows, which hides a line `sep=;`.
     pub rows_above: usize,
-    /// The cells below the header.
+    pub comments: Comments,
+    /// The first cells of data.
     pub first_rows: Vec<Row>,
+    pub notes: Vec<String>,
+}
+
+/// Which rows are comments although they have a cell for each column, since `#1` may be a label.
+#[derive(Clone, Copy)]
+pub enum Comments {
+    None,
+    WithSpace,
+    All,
+}
+
+impl Comments {
+    /// For a row that starts with `#`.
+    pub fn include(self, text: &str) -> bool {
+        match self {
+            Self::None => false,
+            Self::WithSpace => text.trim_start().starts_with("# "),
+            Self::All => true,
+        }
+    }
 }
 
 impl Layout {
@@ -33,85 +50,95 @@ impl Layout {
         require!(!sample.trim().is_empty(), "the file is empty");
         let first_line = sample.split(['\r', '\n']).next().unwrap_or_default();
         let declared = DECLARATION.captures(first_line).map(|found| found[1].as_bytes()[0]);
-        let separator = separator.or(declared).unwrap_or_else(|| likeliest_separator(sample));
-        let rows = split(sample, separator);
-        let header = header(&rows[..rows.len().min(MAX_ROWS_ABOVE + 1)])?;
-        let (mut names, first_rows) = (rows[header].clone(), rows[header + 1..].to_vec());
+        let hidden = usize::from(declared.is_some());
+        if let Some(separator) = separator.or(declared) {
+            return Self::with(sample, given_dialect(sample, separator), hidden);
+        }
+        let dialect = likeliest_dialect(sample);
+        // The spaces may be within the cells of a single column, as in 1 234.
+        let is_single = || {
+            let last_line = sample.trim_end().rsplit(['\r', '\n']).next().unwrap_or_default();
+            !first_line.trim().contains(' ') || is_number(last_line)
+        };
+        match Self::with(sample, dialect, hidden) {
+            Err(_) if dialect.merges_spaces && is_single() => {
+                Self::with(sample, Dialect::of(b'\t'), hidden)
+            }
+            layout => layout,
+        }
+    }
+
+    fn with(sample: &str, dialect: Dialect, hidden: usize) -> Result<Self> {
+        let lines = split(sample, dialect);
+        let top = Top::new(&lines, dialect);
+        let row_at = |index: usize| (index + 1).saturating_sub(hidden);
+        let (mut notes, mut units) = (Vec::new(), Row::new());
+        let (mut names, start) = match top.header()? {
+            Header::Absent(start) => {
+                let (names, count) = numbered_names(&lines[start..]);
+                let all = if count == 1 { "x1".into() } else { format!("x1 to x{count}") };
+                notes.push(format!("found no header, so the columns are {all}"));
+                (names, start)
+            }
+            Header::Names(index, names) => {
+                if row_at(index) > 1 || names.iter().any(|name| is_number(name)) {
+                    notes.push(format!("took row {} as the header", row_at(index)));
+                }
+                let mut last = index;
+                if let Some(found) = units_below(index, &lines, &top, &names) {
+                    (last, units) = found;
+                    notes.push(format!("took row {} as units", row_at(last)));
+                }
+                (names, last + 1)
+            }
+        };
         let has_nul = names.iter().any(|name| name.contains('\0'));
         require!(!has_nul, "a column's name has a NUL in it; is --encoding right?");
+        let below = &lines[start..];
+        let comments = match top.are_numbers.first() {
+            _ if !below.iter().any(Line::is_plain) => Comments::None,
+            Some(true) => Comments::All,
+            _ => Comments::WithSpace,
+        };
+        let rows = below.iter().filter(|line| !(line.is_comment && comments.include(&line.text)));
+        let first_rows: Vec<Row> = rows.map(|line| line.cells.clone()).collect();
         // Only the header, or only the rows below it, may end with a separator.
-        let (width, _) = usual_width(&first_rows);
-        let mut beyond =
-            rows[header..].iter().flat_map(|row| row.iter().skip(width.min(names.len())));
-        if width > 0 && beyond.all(String::is_empty) {
+        let (width, _) = usual_width(below);
+        let kept = width.min(names.len());
+        let ends_empty = |row: &Row| row.iter().skip(kept).all(String::is_empty);
+        if width > 0 && ends_empty(&names) && first_rows.iter().all(ends_empty) {
             names.resize(width, String::new());
         }
-        let rows_above = header.saturating_sub(declared.is_some().into());
-        Ok(Self { separator, names, header, rows_above, first_rows })
+        let rows_above = start.saturating_sub(hidden);
+        Ok(Self { dialect, names, units, start, rows_above, comments, first_rows, notes })
     }
 }
 
-fn split(sample: &str, separator: u8) -> Vec<Row> {
-    let blocks = Box::new([Ok(sample.to_string())].into_iter());
-    let mut records = Records::new(blocks, Dialect { separator, has_padded_quotes: true });
-    let mut rows = Vec::new();
-    while let Ok(Some(record)) = records.read() {
-        let cells = record.cells.iter().filter(|_| !record.text.is_empty());
-        rows.push(cells.map(|cell| cell.trim().to_string()).collect());
-    }
-    rows
-}
-
-fn is_empty(row: &Row) -> bool {
-    row.iter().all(String::is_empty)
-}
-
-/// The most common number of cells, and how many rows have it.
-fn usual_width(rows: &[Row]) -> (usize, usize) {
-    let mut widths = BTreeMap::new();
-    for row in rows.iter().filter(|row| !is_empty(row)) {
-        *widths.entry(row.len()).or_default() += 1;
-    }
-    widths.into_iter().max_by_key(|&(_, count)| count).unwrap_or_default()
-}
-
-fn likeliest_separator(sample: &str) -> u8 {
-    let agreeing_rows = |&separator: &u8| match usual_width(&split(sample, separator)) {
-        (2.., rows) => Reverse(rows),
-        _ => Reverse(0),
+/// The index and the cells of the row of units.
+fn units_below(header: usize, lines: &[Line], top: &Top, names: &Row) -> Option<(usize, Row)> {
+    let index = (header + 1..lines.len()).find(|&index| !lines[index].is_empty())?;
+    let line = &lines[index];
+    let cells = match line.is_comment {
+        true => top.names_in(index)?,
+        false => line.cells.clone(),
     };
-    SEPARATORS.into_iter().min_by_key(agreeing_rows).unwrap_or(b',')
+    let count = |row: &Row| row.iter().rposition(|cell| !cell.is_empty()).map_or(0, |at| at + 1);
+    let fits = cells.len() >= count(names) && count(&cells) <= names.len();
+    (fits && cells != *names && are_units(&cells, &top.are_numbers)).then_some((index, cells))
 }
 
-/// How many words a row has, and how many cells with a value.
-fn merit(row: &Row) -> (usize, usize) {
-    let filled: Vec<&String> = row.iter().filter(|cell| !is_missing(cell)).collect();
-    if filled.first().is_some_and(|cell| cell.starts_with("```") || cell.starts_with("sep=")) {
-        return (0, 0);
-    }
-    let has_nameless_index = row.first().is_some_and(String::is_empty);
-    let words = filled.iter().filter(|cell| !is_number(cell)).count();
-    (words, filled.len() + usize::from(has_nameless_index))
-}
-
-/// The row with the most words: titles have fewer cells, and data has numbers.
-fn header(rows: &[Row]) -> Result<usize> {
-    let (width, _) = usual_width(rows);
-    let is_about_as_wide = |&index: &usize| match rows[index].len() {
-        cells if cells >= width => width > 0 && cells <= width + 1,
-        cells => cells > 1 && cells + 1 == width,
+/// x1, x2 and so on, and how many. Empty columns beside the table get none.
+fn numbered_names(lines: &[Line]) -> (Row, usize) {
+    let width = lines[0].cells.len();
+    let is_filled = |&place: &usize| {
+        let mut cells = lines.iter().filter_map(|line| line.cells.get(place));
+        cells.any(|cell| !cell.is_empty())
     };
-    let rank = |&index: &usize| (Reverse(merit(&rows[index])), rows[index][0].starts_with("# "));
-    let best = (0..rows.len()).filter(is_about_as_wide).min_by_key(rank).unwrap_or(0);
-    let best_merit = merit(&rows[best]);
-    // Notes as wide as the table, with an empty row below them.
-    let below_notes = (best + 1..rows.len())
-        .take_while(|&index| !rows[index].iter().any(|cell| is_number(cell)))
-        .find(|&index| merit(&rows[index]) == best_merit && is_empty(&rows[index - 1]));
-    let is_numbered = rows[0].iter().cloned().eq((0..width).map(|place| place.to_string()));
-    require!(
-        below_notes.is_some() || best_merit.0 > 0 || is_numbered,
-        "found no row of column names; add one, or give --sep if the separator was misread"
-    );
-    Ok(below_notes.unwrap_or(best))
+    let first = (0..width).find(is_filled).unwrap_or(0);
+    let end = (0..width).rfind(is_filled).map_or(width, |last| last + 1);
+    let name = |place| match (first..end).contains(&place) {
+        true => format!("x{}", place - first + 1),
+        false => String::new(),
+    };
+    ((0..width).map(name).collect(), end - first)
 }

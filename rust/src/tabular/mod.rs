@@ -12,14 +12,17 @@
 
 mod cells;
 mod clock;
+mod header;
 mod inputs;
 mod labels;
 mod layout;
+mod lines;
 mod numbers;
 mod records;
 mod summaries;
 mod table;
 mod text;
+mod units;
 mod values;
 
 pub use cells::Texts;

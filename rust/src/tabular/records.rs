@@ -3,7 +3,7 @@
 //! Unlike the `csv` crate, it keeps empty lines, by which rows are numbered, and can take a quote
 //! that follows a space.
 
-use memchr::{memchr, memchr3};
+use memchr::{memchr, memchr2, memchr3};
 
 use crate::Result;
 
@@ -18,6 +18,8 @@ pub struct Dialect {
     pub separator: u8,
     /// Whether a quote opens a cell even after spaces, as in `1, "x, y"`.
     pub has_padded_quotes: bool,
+    /// Whether any run of spaces and tabs is one separator.
+    pub merges_spaces: bool,
 }
 
 /// The cells of one record, without their quotes.
@@ -57,6 +59,24 @@ impl Cells {
             start += 8;
         }
         self.ends.extend((0..rest.len()).filter(|&at| rest[at] == separator).map(|at| start + at));
+    }
+
+    /// Fills the cells from a line that has runs of spaces between them, and perhaps a comment after.
+    fn extend_spaced(&mut self, line: &str) {
+        let mut rest = line.trim_ascii_start();
+        loop {
+            if let Some(quoted) = rest.strip_prefix('"') {
+                rest = self.extend_quoted(quoted).unwrap_or_default();
+            }
+            let end = memchr2(b' ', b'\t', rest.as_bytes()).unwrap_or(rest.len());
+            self.joined.push_str(&rest[..end]);
+            self.ends.push(self.joined.len());
+            self.joined.push(' ');
+            rest = rest[end..].trim_ascii_start();
+            if rest.is_empty() || rest.starts_with("# ") {
+                return;
+            }
+        }
     }
 
     /// Adds what follows an opening quote. Returns the text after the closing one, if there is one.
@@ -128,11 +148,23 @@ impl Records {
 }
 
 impl Dialect {
+    pub const RUNS: Self = Self { merges_spaces: true, ..Self::of(b' ') };
+
+    pub const fn of(separator: u8) -> Self {
+        Self { separator, has_padded_quotes: true, merges_spaces: false }
+    }
+
     /// Puts the first record in `cells`. Returns the text from its line end on, and whether a quote
     /// is left open.
     fn split<'a>(self, mut text: &'a str, cells: &mut Cells) -> (&'a str, bool) {
         cells.joined.clear();
         cells.ends.clear();
+        if self.merges_spaces {
+            let (line, rest) =
+                text.split_at(memchr2(b'\n', b'\r', text.as_bytes()).unwrap_or(text.len()));
+            cells.extend_spaced(line);
+            return (rest, false);
+        }
         let skips_spaces = self.has_padded_quotes && self.separator != b' ';
         let whole = text.len();
         let ending = loop {

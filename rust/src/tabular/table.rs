@@ -42,6 +42,8 @@ pub struct TableFile {
     pub rows: Vec<usize>,
     /// What reading has passed over or guessed so far.
     pub notes: Vec<String>,
+    /// What to try when a column is not found, such as another sheet.
+    pub hint: String,
     pub(super) source: Box<dyn Source>,
     pub(super) marks: Marks,
     /// The decimal marks that the first rows, or the columns read so far, gave away.
@@ -74,7 +76,9 @@ impl TableFile {
         }
         let notes = nameless.iter().map(|name| format!("passed over {name}, which has no name"));
         let (notes, shown) = (notes.collect(), marks.evident.clone());
+        let hint = if header.len() == 1 { "; if that is several, give --sep" } else { "" };
         Ok(Self {
+            hint: hint.into(),
             header,
             names,
             nameless,
@@ -95,13 +99,17 @@ impl TableFile {
         Some((marks.settled()?, marks.separator))
     }
 
-    /// The columns with this name, or failing that with it in another letter case.
+    /// The columns with this name, or failing that with it in another letter case or without the `#`
+    /// that starts a header.
     pub fn matches(&self, name: &str) -> Vec<String> {
         let name = tidy(name);
         if let Some(places) = self.places.get(&name) {
             return vec![name; places.len()];
         }
-        let folded = |name: &str| name.to_lowercase().to_uppercase();
+        let folded = |name: &str| {
+            let bare = name.strip_prefix('#').map_or(name, str::trim_start);
+            bare.to_lowercase().to_uppercase()
+        };
         self.names.iter().filter(|known| folded(known) == folded(&name)).cloned().collect()
     }
 
@@ -113,10 +121,7 @@ impl TableFile {
             let mut listed: Vec<_> =
                 self.names.iter().take(MOST_LISTED).map(|n| quoted(n)).collect();
             listed.extend((self.names.len() > MOST_LISTED).then(|| "...".to_string()));
-            let hint = match self.header.len() {
-                1 => "; if that is several, give --sep or save it as CSV",
-                _ => "",
-            };
+            let hint = &self.hint;
             let (name, listed) = (quoted(name), listed.join(", "));
             let listed = first_characters(&listed, 600);
             invalid!("there is no column {name}; the columns are {listed}{hint}")

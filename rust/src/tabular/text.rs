@@ -3,15 +3,19 @@
 use std::borrow::Cow;
 
 use super::cells::{first_characters, with_commas};
+use super::header::SAMPLE_COLUMNS;
 use super::layout::Layout;
+use super::lines::is_comment;
 use super::numbers::{evident_mark, plain_number};
-use super::records::{Blocks, Dialect, Open, Record, Records};
+use super::records::{Blocks, Open, Record, Records};
+use super::units::unit;
 use super::{Column, Marks, Source, TableFile, Texts};
 use crate::Result;
 use crate::error::{invalid, quoted, require};
 
 const SAMPLE_LINES: usize = 200;
-const SAMPLE_COLUMNS: usize = 100;
+/// Comments and empty lines may come to so many more.
+const MOST_LINES: usize = 5000;
 const CHUNK_ROWS: usize = 4096;
 
 /// What stands below the header.
@@ -34,8 +38,8 @@ struct Stored {
 
 /// How one pass over the text ended.
 enum Pass {
-    /// With the number of each row.
-    Whole(Vec<Stored>, Vec<usize>),
+    /// With the number of each row, and of each comment.
+    Whole(Vec<Stored>, Vec<usize>, Vec<usize>),
     /// A column that began with bare numbers has something else.
     NotBare,
     /// A row has the wrong number of cells, as this message says.
@@ -49,19 +53,26 @@ impl TableFile {
         let layout = Layout::find(&sample(text_of(&open)?)?, separator)?;
         let cells = layout.first_rows.iter().flat_map(|row| row.iter().take(SAMPLE_COLUMNS));
         marks.evident = cells.filter_map(|cell| evident_mark(cell)).collect();
-        marks.separator = (layout.names.len() > 1).then_some(layout.separator.into());
+        marks.separator = (layout.names.len() > 1).then_some(layout.dialect.separator.into());
         let (names, above, mark) = (layout.names.clone(), layout.rows_above, marks.usual());
+        let (mut notes, units) = (layout.notes.clone(), layout.units.clone());
         let mut body =
             Body { open, layout, has_padded_quotes: false, mark, columns: Vec::new(), rows: 0 };
-        let rows = body.read()?;
-        let gaps = rows.last().map_or(0, |last| last - above - 1 - rows.len());
-        let mut table = Self::new(&names, Box::new(body), rows, marks)?;
-        if above > 0 {
-            table.notes.push(format!("took row {} as the header", above + 1));
-        }
+        let (rows, comments) = body.read()?;
+        let last = rows.last().copied().unwrap_or(above);
+        let gaps = last - above - rows.len() - comments.partition_point(|&row| row < last);
         if gaps > 0 {
-            table.notes.push(format!("passed over {} row(s) without data", with_commas(gaps)));
+            notes.push(format!("passed over {} row(s) without data", with_commas(gaps)));
         }
+        if let Some(first) = comments.first() {
+            let count = with_commas(comments.len());
+            notes.push(format!("passed over {count} comment(s), first in row {first}"));
+        }
+        let mut table = Self::new(&names, Box::new(body), rows, marks)?;
+        table.notes.extend(notes);
+        let named = table.header.iter().zip(&units).filter(|(name, _)| table.names.contains(name));
+        let given = named.filter_map(|(name, cell)| Some((name.clone(), unit(cell)?.to_string())));
+        table.units = given.collect();
         Ok(table)
     }
 }
@@ -75,13 +86,16 @@ fn text_of(open: &Open) -> Result<Blocks> {
 
 /// The first lines.
 fn sample(blocks: Blocks) -> Result<String> {
-    let (mut sample, mut lines) = (String::new(), 0);
+    let (mut sample, mut lines, mut plain) = (String::new(), 0, 0);
     for block in blocks {
         for line in block?.split_inclusive(['\r', '\n']) {
             let ends_last_line = line == "\n" && sample.ends_with('\r');
             sample += line;
-            lines += usize::from(line.ends_with(['\r', '\n']) && !ends_last_line);
-            if lines == SAMPLE_LINES {
+            if line.ends_with(['\r', '\n']) && !ends_last_line {
+                lines += 1;
+                plain += usize::from(line.trim_start().starts_with(|first| first != '#'));
+            }
+            if plain == SAMPLE_LINES || lines == MOST_LINES {
                 return Ok(sample);
             }
         }
@@ -90,14 +104,14 @@ fn sample(blocks: Blocks) -> Result<String> {
 }
 
 impl Body {
-    /// Fills `columns`, and returns the number of each row.
-    fn read(&mut self) -> Result<Vec<usize>> {
+    /// Fills `columns`, and returns the number of each row and of each comment.
+    fn read(&mut self) -> Result<(Vec<usize>, Vec<usize>)> {
         let places: Vec<usize> = (0..self.layout.names.len()).collect();
         loop {
             match self.pass(&places, |place| self.starts_bare(place))? {
-                Pass::Whole(columns, rows) => {
+                Pass::Whole(columns, rows, comments) => {
                     (self.columns, self.rows) = (columns, rows.len());
-                    return Ok(rows);
+                    return Ok((rows, comments));
                 }
                 Pass::NotBare => self.mark = None,
                 Pass::Ragged(message) if self.has_padded_quotes => {
@@ -122,10 +136,10 @@ impl Body {
     }
 
     fn pass(&self, places: &[usize], is_bare: impl Fn(usize) -> bool) -> Result<Pass> {
-        let Layout { separator, header, rows_above, ref names, .. } = self.layout;
-        let dialect = Dialect { separator, has_padded_quotes: true };
+        let Layout { dialect, start, rows_above, ref names, .. } = self.layout;
+        let separator = dialect.separator;
         let mut records = Records::new(text_of(&self.open)?, dialect);
-        for _ in 0..=header {
+        for _ in 0..start {
             records.read()?;
         }
         records.dialect.has_padded_quotes = self.has_padded_quotes;
@@ -135,14 +149,22 @@ impl Body {
         };
         let stored = |place| Stored { earlier: Vec::new(), latest: empty_column(place) };
         let mut columns: Vec<Stored> = places.iter().map(stored).collect();
-        let (mut rows, mut row) = (Vec::new(), rows_above + 1);
+        let (mut rows, mut comments, mut row) = (Vec::new(), Vec::new(), rows_above);
         while let Some(Record { cells, text, is_unclosed }) = records.read()? {
             row += 1;
             let swallows_lines = is_unclosed && text.contains(['\r', '\n']);
             require!(!swallows_lines, "row {row} opens a quote that is never closed");
-            if cells.iter().len() != names.len() {
+            let is_ragged = cells.iter().len() != names.len();
+            if text.starts_with(['#', ' ', '\t'])
+                && is_comment(text, cells.get(0), dialect)
+                && (is_ragged || self.layout.comments.include(text))
+            {
+                comments.push(row);
+                continue;
+            }
+            if is_ragged {
                 let is_filler = |sign| sign == separator.into() || " \t\x1a\u{a0}`".contains(sign);
-                if text.chars().all(is_filler) || text.starts_with("# ") {
+                if text.chars().all(is_filler) {
                     continue;
                 }
                 return Ok(Pass::Ragged(format!(
@@ -163,7 +185,7 @@ impl Body {
                 }
             }
         }
-        Ok(Pass::Whole(columns, rows))
+        Ok(Pass::Whole(columns, rows, comments))
     }
 }
 
@@ -200,7 +222,7 @@ impl Source for Body {
         let columns: Vec<Column> = match places.iter().all(|&place| self.is_text(place)) {
             true => places.iter().map(|&place| self.columns[place].latest.clone()).collect(),
             false => match self.pass(places, |_| false)? {
-                Pass::Whole(columns, rows) if rows.len() == self.rows => {
+                Pass::Whole(columns, rows, _) if rows.len() == self.rows => {
                     columns.into_iter().map(|column| column.latest).collect()
                 }
                 _ => return Err(invalid!("the table changed while it was being read")),

@@ -1,5 +1,7 @@
 //! Decides what a column holds: numbers, truth values, times or categories.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashMap;
 
 use super::cells::{cleaned, is_dash, is_error, tidy, trimmed, truth};
@@ -74,17 +76,20 @@ impl TableFile {
 
 impl Levels {
     fn of(texts: &Texts, is_gap: fn(&str) -> bool) -> Self {
-        let (mut by_cell, mut by_word) = (FxHashMap::default(), FxHashMap::default());
-        let mut words = Vec::new();
-        let mut code_of = |cell| {
-            let word = tidy(cleaned(cell).filter(|cell| !is_gap(cell))?);
-            Some(*by_word.entry(word).or_insert_with_key(|word| {
-                words.push(word.clone());
+        let (mut known, mut words) = (FxHashMap::<Cow<str>, u32>::default(), Vec::new());
+        let code_of = |cell| {
+            let cell = cleaned(cell).filter(|cell| !is_gap(cell))?;
+            if let Some(&code) = known.get(cell) {
+                return Some(code);
+            }
+            let word = tidy(cell);
+            let key = if word == cell { cell.into() } else { word.clone().into() };
+            Some(*known.entry(key).or_insert_with(|| {
+                words.push(word);
                 words.len() as u32 - 1
             }))
         };
-        let codes = texts.iter().map(|cell| *by_cell.entry(cell).or_insert_with(|| code_of(cell)));
-        Self { codes: codes.collect(), words }
+        Self { codes: texts.iter().map(code_of).collect(), words }
     }
 }
 
@@ -113,6 +118,9 @@ impl Kind {
         }
         if present().all(|cell| truth(cell).is_some()) {
             return Self::Truths;
+        }
+        if present().all(|cell| DATE.is_match(cell)) {
+            return Self::Times;
         }
         let mut counts = FxHashMap::<&str, usize>::default();
         present().for_each(|cell| *counts.entry(cell).or_default() += 1);

@@ -98,5 +98,6 @@ class TableFile(_core.TableFile):
 
 
 def _categories(name: str, codes: NDArray[Any], words: list[str]) -> "pd.Series[Any]":
-    levels = pd.Categorical.from_codes(codes, pd.Index(words, dtype=str))
-    return pd.Series(levels.reorder_categories(sorted(words)), name=name)
+    levels, order = pd.Index(words, dtype=str).sort_values(return_indexer=True)
+    ranks = np.append(np.argsort(order), -1)
+    return pd.Series(pd.Categorical.from_codes(ranks[codes], levels), name=name)
