@@ -49,7 +49,9 @@ def add_table(parser: argparse.ArgumentParser) -> None:
         "data", help="a text table, a workbook or a Parquet file, or - for standard input"
     )
     group = parser.add_argument_group("reading the table")
-    group.add_argument("--sheet", metavar="NAME", help="of a workbook (default: the first with numbers)")
+    group.add_argument(
+        "--sheet", metavar="NAME", help="of a workbook (default: the first with numbers)"
+    )
     group.add_argument("--sep", type=separator, help="between cells (default: found from the file)")
     group.add_argument(
         "--decimal", choices=[".", ","], metavar="MARK", help='"." or "," (likewise)'
