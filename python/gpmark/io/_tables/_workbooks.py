@@ -85,7 +85,7 @@ def _choose(book: calamine.CalamineWorkbook, name: str | None) -> tuple[Any, lis
 
 def _first_table(book: calamine.CalamineWorkbook, names: list[str]) -> tuple[Any, list[str]]:
     """A cover sheet has hardly any numbers."""
-    filled = []
+    filled: list[str] = []
     for place, name in enumerate(names):
         sheet = book.get_sheet_by_name(name, load_merged_cells=False)
         rows = sheet.to_python(nrows=SAMPLE_ROWS)
