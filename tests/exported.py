@@ -39,7 +39,13 @@ def c(text, X):
         assert done.returncode == 0, f"{text}\n{done.stderr}"
         formula = ctypes.CDLL(library).formula
     formula.restype = ctypes.c_char_p if "\nconst char *formula" in text else ctypes.c_double
-    values = [formula((ctypes.c_double * len(row))(*row)) for row in X.to_numpy(float)]
+    is_text = np.array([kind.kind == "O" for kind in X.dtypes])
+    values = []
+    for row in X.to_numpy(object):
+        numbers = (ctypes.c_double * len(row))(*np.where(is_text, 0, row))
+        texts = (cell.encode() if isinstance(cell, str) else None for cell in row)
+        more = [(ctypes.c_char_p * len(row))(*texts)] if is_text.any() else []
+        values.append(formula(numbers, *more))
     return np.array([one.decode() if isinstance(one, bytes) else one for one in values])
 
 
@@ -62,11 +68,12 @@ SHEET_FUNCTIONS = {
     **{name.upper(): getattr(math, name) for name in ("sqrt", "exp", "sin", "cos", "tan", "tanh")},
     **{"LN": math.log, "POWER": math.pow, "ABS": abs, "MIN": min, "MAX": max, "MOD": operator.mod},
     **{"AND": operator.and_, "OR": operator.or_, "NOT": operator.not_},
+    "TRIM": lambda cell: str(cell).strip(),
     "SWITCH": lambda value, *cases: cases[2 * cases[::2].index(value) + 1],
 }
 
 
-def excel(text, X):
+def excel(text, X, row=2):
     """As strict as a sheet, in which an overflow on the way is an error."""
     assert text.startswith("=") and len(text) <= 8192
     signs = {"=": "==", "<>": "!=", "^": "**"}
@@ -76,9 +83,9 @@ def excel(text, X):
         text[1:],
     )
     root = ast.parse(source, mode="eval").body
-    cells = [f"{chr(ord('A') + column)}2" for column in range(X.shape[1])]
-    rows = (dict(zip(cells, row, strict=True)) for row in X.to_numpy(float).tolist())
-    return np.array([_cell(root, row | {"TRUE": True, "FALSE": False}) for row in rows])
+    cells = [f"{chr(ord('A') + column)}{row}" for column in range(X.shape[1])]
+    rows = (dict(zip(cells, one, strict=True)) for one in X.to_numpy(float).tolist())
+    return np.array([_cell(root, one | {"TRUE": True, "FALSE": False}) for one in rows])
 
 
 def _cell(node, names):

@@ -152,7 +152,7 @@ def test_infix_and_latex_give_a_classifiers_scores():
     assert len(model.export("latex").splitlines()) == 3
 
 
-def test_a_missing_input_gives_no_prediction():
+def test_without_a_fill_a_missing_input_gives_no_prediction():
     model, X = model_of("a + b"), pd.DataFrame({"a": [1, np.nan], "b": [1, 1]})
     for language in "python", "c", "sql":
         assert pd.isna(RUNNERS[language](model.export(language), X)).tolist() == [False, True]

@@ -5,6 +5,7 @@ import json
 import shlex
 from pathlib import Path
 
+import exported
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,7 +87,7 @@ def test_a_messy_file_gives_the_same_model(run, line):
     Path("messy.csv").write_bytes(f"\ufeffTests\r\n\r\n{text};;;;;;\r\n".encode())
     clean, found = (run(f"fit {name}.csv --target Y --json") for name in ("line", "messy"))
     assert json.loads(found.out)["front"] == json.loads(clean.out)["front"]
-    for note in ("row 3 as the header", "has no name", "dates", "'batch'", "no values"):
+    for note in ("row 3 as the header", "has no name", "'batch'", "'none'"):
         assert note in found.err
 
 
@@ -94,7 +95,7 @@ def test_choosing_rows_and_columns(run, line):
     table = line.assign(day=range(50), **{"c, d": line["a"] ** 2})
     table.loc[3, "b"] = None
     table.to_csv("gaps.csv", index=False)
-    assert "column 'b', row 5: the value is missing" in run("fit gaps.csv --target y", 2).err
+    assert json.loads(run("fit gaps.csv --target y --json").out)["rows"] == 50
     printed = run("fit gaps.csv --target y --drop-missing --ignore 'c, d' --json")
     assert (json.loads(printed.out)["rows"], json.loads(printed.out)["inputs"]) == (
         49,
@@ -105,7 +106,7 @@ def test_choosing_rows_and_columns(run, line):
     assert (summary["rows"], summary["held_out_rows"], summary["inputs"]) == (50, 0, ["a"])
 
     run("fit line.csv --target y --out model.json")
-    assert "--allow-missing" in run("predict model.json gaps.csv", 2).err
+    assert "'b', 1 row(s) have no value" in run("predict model.json gaps.csv").err
     predicted = frame(run("predict model.json gaps.csv --allow-missing"))["prediction"]
     assert (len(predicted), predicted.index[predicted.isna()].tolist()) == (50, [3])
 
@@ -190,9 +191,7 @@ def test_the_class_na_is_not_dropped(run, line):
 def test_a_spreadsheet_formula_is_for_the_first_row_of_data(run, line, above, row):
     Path("titled.csv").write_text(above + line.to_csv(index=False, lineterminator="\n"))
     formula = run("fit titled.csv --target y --export excel").out
-    assert eval(formula[1:], {f"A{row}": 2, f"B{row}": 3, "MIN": min, "MAX": max}) == pytest.approx(
-        -4.5
-    )
+    assert exported.excel(formula.strip(), line, row) == pytest.approx(line["y"])
 
 
 def test_names_and_text_stay_text(run, line):
@@ -210,7 +209,7 @@ def test_exports(run, line):
     np.testing.assert_allclose(namespace["formula"](line), line["y"], atol=1e-9)
     line[["y", "b", "a"]].to_csv("turned.csv", index=False)
     formula = run("fit turned.csv --target y --export excel").out
-    assert eval(formula[1:], {"C2": 2, "B2": 3, "MIN": min, "MAX": max}) == pytest.approx(-4.5)
+    assert exported.excel(formula.strip(), line[["y", "b", "a"]]) == pytest.approx(line["y"])
 
 
 def test_a_model_fitted_on_arrays(run, line):
@@ -329,7 +328,7 @@ def test_a_system(run):
         ("fit line.csv", "--target"),
         ("fit line.csv --target z", "the columns are 'a', 'b', 'y'"),
         ("fit line.csv --target y --ignore c", "no column 'c'"),
-        ("fit line.csv --target y --ignore a,b", "no column of numbers"),
+        ("fit line.csv --target y --ignore a,b", "no column is left"),
         ("fit line.csv --target y --inputs y", "is the target"),
         ("fit line.csv --target y --holdout 1", "below 1"),
         ("fit line.csv --target y --holdout 0.001", "cannot split 50"),

@@ -263,13 +263,12 @@ ENDLESS = {"max_evaluations": 10**15}
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ((with_cell(X, (7, 1), np.nan), y), "column 'x1', row 7: NaN"),
         ((with_cell(X, (7, 1), np.inf), y), "column 'x1', row 7: inf"),
         ((with_cell(X, (7, 1), "high"), y), "column 'x1', row 7: 'high'"),
         ((FRAME.assign(b=with_cell(y, 7, "high")), y), "column 'b', row 7: 'high'"),
-        ((FRAME.assign(b=pd.Timestamp("2020-01-01")), y), "column 'b' holds datetime"),
+        ((FRAME.assign(b=1j), y), "column 'b' holds complex"),
         ((FRAME.set_axis(["a", "a", "c"], axis=1), y), "two columns are named 'a'"),
-        ((X, with_cell(y, 3, np.nan)), "the target, row 3: NaN"),
+        ((X, with_cell(y, 3, np.inf)), "the target, row 3: inf"),
         ((X, with_cell(y, 3, "high")), "the target, row 3: 'high'"),
         ((X, y[:99]), "100 rows, but the target has length 99"),
         ((X, y * 1e200), "rescale it"),

@@ -10,7 +10,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gpmark.io._data import Columns
-from gpmark.io._tables import TableFile, find_clock, open_table
+from gpmark.io._kinds import kind_of
+from gpmark.io._models._encoding import read as read_cells
+from gpmark.io._models._encoding import uselessness
+from gpmark.io._tables import NotNumbers, TableFile, find_clock, open_table
 
 MOST_NAMES = 40
 
@@ -34,19 +37,44 @@ def named(table: TableFile, given: list[str]) -> list[str]:
     return [table.find(name) for names in parts for name in names if name.strip()]
 
 
-def inputs(table: TableFile, target: str, y: NDArray[Any], options: argparse.Namespace) -> Columns:
+def inputs(
+    table: TableFile, target: str, y: NDArray[Any], options: argparse.Namespace
+) -> dict[str, Any]:
+    """Each column as `TableFile.values` gives it, or for a system as numbers."""
     chosen, ignored = named(table, options.inputs), named(table, options.ignore)
-    if target in chosen + ignored:
-        raise ValueError(f"{target!r} is the target, so --inputs and --ignore cannot name it")
+    coded = named(table, options.categories)
+    if target in chosen + ignored + coded:
+        raise ValueError(
+            f"{target!r} is the target, so --inputs and --ignore cannot name it, nor can --categories"
+        )
     skipped = {target, *ignored}
     if options.task == "system":
         skipped.update(_clock_columns(table, skipped.union(chosen)))
-    names = [name for name in chosen or table.names if name not in skipped]
+    read = table.numbers if options.task == "system" else table.values
+    columns = {}
+    for name in dict.fromkeys([*(chosen or table.names), *coded]):
+        if name in skipped:
+            continue
+        try:
+            values = table.categories(name) if name in coded else read(name)
+        except NotNumbers as error:
+            if name in chosen:
+                raise
+            table.notes.append(f"left out {name!r}, which holds {error.kind}")
+            continue
+        if name in chosen + coded and pd.isna(values).all():
+            raise ValueError(f"every value in column {name!r} is missing")
+        if note := uselessness(name, read_cells(name, values, kind_of(values, name))):
+            table.notes.append(note)
+        else:
+            columns[name] = values
     if chosen:
-        return {name: table.numbers(name) for name in names}
+        return columns
     known = y[~pd.isna(y)]
     order = pd.factorize(known)[0] if y.dtype == object else known
-    return table.likely_inputs(names, order.astype(float))
+    numbers = {name: one for name, one in columns.items() if isinstance(one, np.ndarray)}
+    counters = table.row_counters(numbers, len(columns), order.astype(float))
+    return {name: values for name, values in columns.items() if name not in counters}
 
 
 def _clock_columns(table: TableFile, others: set[str]) -> list[str]:
@@ -67,7 +95,7 @@ def weights(table: TableFile, target: str, options: argparse.Namespace) -> Colum
     if not is_errors and options.weights is None:
         return {}
     name = table.find(options.errors if is_errors else options.weights)
-    if name in (target, *named(table, options.inputs)):
+    if name in (target, *named(table, options.inputs + options.categories)):
         raise ValueError(f"{name!r} weighs the rows, so it cannot be the target or an input")
     values = table.numbers(name)
     if (is_bad := values <= 0 if is_errors else values < 0).any():
@@ -81,12 +109,12 @@ def weights(table: TableFile, target: str, options: argparse.Namespace) -> Colum
 
 
 def complete_rows(
-    table: TableFile, columns: Mapping[str, NDArray[Any]], remedy: str | None
+    table: TableFile, columns: Mapping[str, Any], remedy: str | None
 ) -> NDArray[np.bool_]:
     """Which rows have every value. With a `remedy` to suggest, one that does not is an error."""
     is_complete = np.ones(len(table), bool)
     for name, values in columns.items():
-        is_missing = pd.isna(values)
+        is_missing = np.asarray(pd.isna(values))
         if remedy and is_missing.any():
             others = f", as in {is_missing.sum() - 1:,} other row(s)" * int(is_missing.sum() > 1)
             place = f"column {name!r}, row {table.rows[is_missing.argmax()]}"

@@ -14,6 +14,7 @@ from gpmark.cli._tasks import SCORE_NAMES, Values, described
 Facts: TypeAlias = dict[str, Any]
 
 SHOWN_DIGITS = 4
+SHOWN_LEVELS = 12
 BEYOND = {True: "extrapolates, as a law", False: "does not extrapolate beyond its domain"}
 
 
@@ -31,6 +32,8 @@ def findings(model: Any, file_rows: Values) -> Facts:
     found: Facts = {}
     if hasattr(model, "domain_"):
         found |= {"is_law": model.is_law_, "domain": model.domain_.to_dict("index")}
+    if hasattr(model, "levels_"):
+        found |= {"levels": model.levels_.to_dict("records"), "legend": model._predictor.legend()}
     if hasattr(model, "loss_"):
         found |= {"is_average": model.is_average_}
         found |= {"noise": model.loss_, "outlier_rows": file_rows[model.outliers_].tolist()}
@@ -55,10 +58,13 @@ def report(
         )
         return
     equations = [f"{side} = {tree.to_infix()}" for side, tree in zip(sides, chosen, strict=True)]
+    shortened = (SHOWN_DIGITS, SHOWN_LEVELS) if sys.stdout.isatty() else ()
+    equations += model._predictor.legend("infix", *shortened)
     lines = [*_front_table(front, size, summary), "", *_closing_lines(summary), "", *equations]
     print("\n".join(lines), file=sys.stderr if options.export else sys.stdout)
     if options.export in ("infix", "latex", "dot"):
-        print("\n".join(getattr(tree, f"to_{options.export}")() for tree in chosen))
+        legend = [] if options.export == "dot" else model._predictor.legend(options.export)
+        print(*(getattr(tree, f"to_{options.export}")() for tree in chosen), *legend, sep="\n")
     elif options.export:
         print(model.export(options.export, **sheet))
 

@@ -4,6 +4,7 @@ import argparse
 import copy
 import secrets
 import time
+import warnings
 from collections import Counter
 from collections.abc import Callable
 from functools import partial
@@ -21,6 +22,7 @@ from gpmark.cli._columns import joined
 from gpmark.cli._fit_report import Row
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Task, Values, described
+from gpmark.io._models import Predictor
 from gpmark.io._tables import TableFile, refuse_summaries
 from gpmark.run._progress import is_watched
 
@@ -63,6 +65,9 @@ def fit(options: argparse.Namespace) -> None:
     seconds = time.perf_counter() - started
     if not is_watched():
         say(preface)
+    for note in model._front.notes:
+        notes.append(note)
+        say(f"note: {note}")
 
     # A score is only honest before the constants have seen the held-out rows.
     scored = is_held if is_held.any() else ~is_held
@@ -70,7 +75,7 @@ def fit(options: argparse.Namespace) -> None:
     score = partial(task.scores, y[scored], weights=None if weights is None else weights[scored])
     scores, scores_by_shape = score(predicted), {}
     for member in model._front.members:
-        predictor = model._predictor._replace(trees=model._front.guarded(member))
+        predictor = Predictor.of(model._front, model.target_name_, model._predictor.classes, member)
         scores_by_shape[member.shape] = score(task.predictions(predictor, X, y, scored))
     searched, is_refitted = copy.copy(model), bool(is_held.any() and not interruption)
     if is_refitted:
@@ -116,7 +121,10 @@ def fit(options: argparse.Namespace) -> None:
 def _interruption_of(fit: Callable[..., object], *rows: Any) -> KeyboardInterrupt | None:
     """Fits, and returns a Ctrl-C that left a model to report."""
     try:
-        fit(*rows)
+        with warnings.catch_warnings():
+            # These are printed as notes.
+            warnings.filterwarnings("ignore", "left out ")
+            fit(*rows)
     except gpmark.Interrupted as error:
         if not hasattr(error.result, "trees_"):
             raise
@@ -148,15 +156,20 @@ def _rows(
     columns = _columns.inputs(table, name, y, options)
     refuse_summaries(table, columns | {name: y})
     if not columns and task.name != "system":
-        raise ValueError(
-            "; ".join([f"no column of numbers is left to explain {name!r}", *table.notes])
-        )
+        raise ValueError("; ".join([f"no column is left to explain {name!r}", *table.notes]))
     remedy = None if options.drop_missing else "fill it in, or give --drop-missing"
-    is_complete = _columns.complete_rows(table, columns | {name: y} | weighing, remedy)
+    is_strict = options.drop_missing or task.name == "system"
+    needed = columns | {name: y} | weighing if is_strict else weighing
+    is_complete = _columns.complete_rows(table, needed, remedy)
     X, target = pd.DataFrame(columns, pd.RangeIndex(len(y)), copy=False), pd.Series(y, name=name)
+    if (is_unlabelled := pd.isna(y)).all():
+        raise ValueError(f"every value in column {name!r}, the target, is missing")
     if not is_complete.all():
         _check_dropping(task, table, is_complete)
         table.notes.append(f"left out {np.sum(~is_complete):,} row(s) with missing values")
+    elif is_unlabelled.any():
+        is_complete = ~is_unlabelled
+        table.notes.append(f"left out {is_unlabelled.sum():,} row(s) with no target")
     weights = next(iter(weighing.values()), None)
     is_kept = is_complete if weights is None else is_complete & (weights > 0)
     if weightless := np.sum(is_complete & ~is_kept):

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from gpmark.cli import _columns, _predictions_output, _tasks
+from gpmark.cli import _columns, _fitted_columns, _predictions_output, _tasks
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Values
+from gpmark.io._data import Columns
 from gpmark.io._models import Front, ModelFile, Predictor, log_probabilities
 from gpmark.io._models._uncertainty import interval
 from gpmark.io._tables import TableFile, find_clock, refuse_summaries
@@ -18,19 +19,26 @@ from gpmark.io._tables import TableFile, find_clock, refuse_summaries
 def predict(options: argparse.Namespace) -> None:
     saved = ModelFile.read(options.model)
     front = saved.front if options.size is None else saved.front.choose(options.size)
-    model = Predictor(front.guarded(front.choice), saved.target, saved.classes)
+    model = saved.predictor(options.size)
     task = _tasks.BY_ESTIMATOR[saved.estimator]
     _tasks.refuse_foreign_options(task, options)
     table = _columns.read(options, saved.notation)
     kept = _kept(table, options.keep)
     # The table may lack the columns that no formula uses.
-    used = {name for tree in model.trees for name in tree.variables}
-    inputs = {name: table.numbers(name) for name in saved.columns if name in used}
+    used = [name for name in saved.columns if name in model.used_columns]
+    inputs = {
+        name: _fitted_columns.values(table, name, model.encoding[name])
+        if model.encoding
+        else table.numbers(name)
+        for name in used
+    }
     refuse_summaries(table, inputs)
     remedy = "fill it in" if task.name == "system" else "fill it in, or give --allow-missing"
     is_allowed = options.allow_missing and task.name != "system"
-    is_complete = _columns.complete_rows(table, inputs, None if is_allowed else remedy)
+    needed = {} if model.encoding and not is_allowed else inputs
+    is_complete = _columns.complete_rows(table, needed, None if is_allowed else remedy)
     X = pd.DataFrame(inputs, pd.RangeIndex(len(table)), copy=False)
+    variables = model.variables(X)
 
     if task.name == "system":
         if fault := find_clock(table, (*saved.columns, saved.target)).fault:
@@ -46,7 +54,7 @@ def predict(options: argparse.Namespace) -> None:
     if options.interval is not None:
         if (uncertainty := front.choice.uncertainty) is None:
             raise ValueError("--interval needs a model that knows its uncertainty; fit it again")
-        ends = interval(front.choice.trees[0], uncertainty, inputs, predicted, options.interval)
+        ends = interval(front.choice.trees[0], uncertainty, variables, predicted, options.interval)
         results["low"], results["high"] = ends
     if taken := kept.keys() & results.keys():
         raise ValueError(f"--keep cannot copy a column named {taken.pop()!r}, as a result is")
@@ -57,7 +65,9 @@ def predict(options: argparse.Namespace) -> None:
         table.notes.append(
             f"a formula is not finite in {failures.sum():,} row(s), first in {first}"
         )
-    _note_outside(front, table, X, is_predicted)
+    if model.encoding:
+        _fitted_columns.note_substitutes(table, model.encoding, X, is_predicted)
+    _note_outside(front, table, variables, is_predicted)
     scores = _compare(saved, table, predicted, is_predicted, options.plot)
     for note in table.notes:
         say(f"note: {note}")
@@ -67,9 +77,9 @@ def predict(options: argparse.Namespace) -> None:
     _predictions_output.write(pa.table(kept | arrays), scores, options)
 
 
-def _note_outside(front: Front, table: TableFile, X: pd.DataFrame, rows: Values) -> None:
-    ends = front.domain or {}
-    passed = [~X[name].between(*ends[name]).to_numpy() for name in ends if name in X]
+def _note_outside(front: Front, table: TableFile, X: Columns, rows: Values) -> None:
+    ends = (front.domain or {}).items()
+    passed = [(X[name] < low) | (X[name] > high) for name, (low, high) in ends if name in X]
     if (is_outside := rows & np.any(passed, axis=0)).any():
         rule = "the law extrapolates" if front.choice.is_law else "inputs are held at its ends"
         count, first = is_outside.sum(), table.rows[is_outside.argmax()]

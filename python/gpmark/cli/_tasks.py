@@ -19,7 +19,7 @@ Values: TypeAlias = NDArray[Any]
 class Regression:
     name = "regression"
     estimator = "SymbolicRegressor"
-    options: tuple[str, ...] = ("loss", "weights", "errors", "interval")
+    options: tuple[str, ...] = ("loss", "weights", "errors", "interval", "categories")
     """The command-line options that only some tasks have."""
     plot = "predictions"
 
@@ -85,7 +85,7 @@ class Regression:
 class Classification(Regression):
     name = "classification"
     estimator = "SymbolicClassifier"
-    options = ("balanced", "weights", "probabilities")
+    options = ("balanced", "weights", "probabilities", "categories")
     plot = "confusion"
 
     def target(self, table: TableFile, name: str, classes: Any = None) -> Values:
@@ -112,10 +112,10 @@ class Classification(Regression):
         }
 
     def comparable(self, actual: Values, predicted: Values) -> tuple[Values, ...]:
-        return _label_texts(actual), _label_texts(predicted)
+        return label_texts(actual), label_texts(predicted)
 
 
-def _label_texts(labels: Values) -> Values:
+def label_texts(labels: Values) -> Values:
     """A model fitted in Python may have 1.0 or True where a file has 1 or TRUE."""
     codes, distinct = pd.factorize(labels)
     texts = [re.sub(r"^(-?[0-9]+)\.0$", r"\1", str(label)) for label in distinct]
@@ -153,7 +153,7 @@ def refuse_foreign_options(task: Task, options: Any) -> None:
     for other in TASKS.values():
         for name in other.options:
             value = getattr(options, name, None)
-            if name not in task.options and value is not None and value is not False:
+            if name not in task.options and value not in (None, []) and value is not False:
                 raise ValueError(f"--{name.replace('_', '-')} is for {other.name}, not {task.name}")
 
 

@@ -50,8 +50,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_rows_and_columns(group: "argparse._ArgumentGroup") -> None:
-    _options.add_columns(group, "--inputs", "use these columns (default: all with numbers)")
+    _options.add_columns(group, "--inputs", "use these columns (default: all)")
     _options.add_columns(group, "--ignore", "leave out these columns")
+    _options.add_columns(group, "--categories", "take these columns' numbers as levels")
     weighing = group.add_mutually_exclusive_group()
     weighing.add_argument("--weights", metavar="COLUMN", help="how much each row counts")
     weighing.add_argument("--errors", metavar="COLUMN", help="the error bar of each row's target")

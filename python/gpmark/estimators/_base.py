@@ -1,25 +1,28 @@
 """What the estimators share: their options, the search, the front and the model file."""
 
 import json
+import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
 import pandas as pd
+from msgspec import convert
 from sklearn.utils.validation import check_is_fitted
 
-from gpmark._core import Tree, export
+from gpmark._core import Tree
 from gpmark.algorithms import Algorithm
 from gpmark.diversity._monitors import Monitors
-from gpmark.estimators._inputs import checked_table, finite_columns
 from gpmark.estimators._nested import NestedAlgorithm
-from gpmark.estimators._search import Search, Task, job_count
+from gpmark.estimators._search import Search, Task
 from gpmark.estimators._showing import Shown
 from gpmark.estimators._stored_options import decoded, encoded
-from gpmark.io._data import Floats, Table
 from gpmark.io._files import PathLike
 from gpmark.io._models import Front, Member, ModelFile, Predictor
+from gpmark.io._models._encoding import Column
+from gpmark.io._models._front import fit_notes
+from gpmark.io._models._levels import MISSING, LevelTable
 from gpmark.run._result import Interrupted
 
 T = TypeVar("T")
@@ -66,7 +69,9 @@ class SymbolicModel(NestedAlgorithm, Shown):
         search = Search(self)
         self.__dict__.pop("_front", None)
         rows = task(*data, fitting=True)
-        outcome = search.run(rows, [])
+        for note in fit_notes(rows.rows.left_out, rows.rows.unlabelled):
+            warnings.warn(note, UserWarning, stacklevel=3)
+        outcome = search.run(rows)
         self.seed_, self.evaluations_ = search.seed, outcome["evaluations"]
         self._histories = search.histories
         return self._adopt(outcome, rows)
@@ -75,14 +80,17 @@ class SymbolicModel(NestedAlgorithm, Shown):
         check_is_fitted(self)
         rows, search = task(*data, fitting=False), Search(self)
         search.seed = self.seed_
-        models = [self.trees_, *(member.trees for member in self._front.members)]
-        return self._adopt(search.run(rows, models), rows)
+        for note in fit_notes({}, rows.rows.unlabelled):
+            warnings.warn(note, UserWarning, stacklevel=3)
+        return self._adopt(search.run(rows, self._front), rows)
 
     def _adopt(self, outcome: dict[str, Any], task: Task) -> Self:
-        members = [
-            Member(tuple(trees), loss, is_law, is_average, json.loads(uncertainty))
-            for trees, loss, is_law, is_average, uncertainty, _ in outcome["members"]
-        ]
+        members = []
+        for trees, loss, is_law, is_average, uncertainty, tables in outcome["members"]:
+            found = convert(json.loads(tables), list[LevelTable])
+            counted = tuple(table.counted(task.rows.columns) for table in found)
+            facts = is_law, is_average, json.loads(uncertainty), counted
+            members.append(Member(tuple(trees), loss, *facts))
         self._front = Front(tuple(members), outcome["chosen"], **self._findings(outcome, task))
         if outcome["is_interrupted"]:
             raise Interrupted(self)
@@ -90,8 +98,7 @@ class SymbolicModel(NestedAlgorithm, Shown):
 
     def _findings(self, outcome: dict[str, Any], task: Task) -> dict[str, Any]:
         """The entries of `Front` that depend on the kind of estimator."""
-        ends = zip(self._names, outcome["domain"], strict=True)
-        return {} if hasattr(self, "_lags") else {"domain": dict(ends)}
+        return {}
 
     def _known(self, name: str, read: Callable[[Front], T | None]) -> T:
         check_is_fitted(self)
@@ -107,12 +114,7 @@ class SymbolicModel(NestedAlgorithm, Shown):
     def _predictor(self) -> Predictor:
         check_is_fitted(self)
         classes = getattr(self, "classes_", None)
-        return Predictor(self._front.guarded(self._front.choice), self.target_name_, classes)
-
-    def _outputs(self, X: Table) -> Floats:
-        """A row for each of `trees_`."""
-        predictor, columns = self._predictor, finite_columns(checked_table(self, X, fitting=False))
-        return predictor.outputs(columns, job_count(self.n_jobs))
+        return Predictor.of(self._front, self.target_name_, classes)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_front")
@@ -132,8 +134,11 @@ class SymbolicModel(NestedAlgorithm, Shown):
 
     @property
     def formula_(self) -> str:
-        """The chosen tree as infix text, with every digit."""
-        return self._formula(self.trees_)
+        """The chosen tree as infix text, with every digit.
+
+        A line that begins with "where" follows for each table of levels, filled gap and date.
+        """
+        return "\n".join([self._formula(self.trees_), *self._predictor.legend()])
 
     def _formula(self, trees: Sequence[Tree]) -> str:
         if len(trees) == 1:
@@ -152,12 +157,19 @@ class SymbolicModel(NestedAlgorithm, Shown):
     def domain_(self) -> pd.DataFrame:
         """For each column, the `low` and `high` between which `predict` is the formula itself.
 
-        `is_used` says whether the chosen formula reads the column.
+        `is_used` says whether the chosen formula reads the column, and `fill` is what it reads for
+        a missing cell. A category has its `levels`, and a date or a time its `unit`.
         """
         domain = self._known("domain_", lambda front: front.domain)
-        used = {name for tree in self.trees_ for name in tree.variables}
-        rows = [(name, *domain[name], name in used) for name in self._names]
-        return pd.DataFrame(rows, columns=["column", "low", "high", "is_used"]).set_index("column")
+        used, encoding = self._predictor.used_columns, self._front.encoding or {}
+        rows = []
+        for name in self._names:
+            column = encoding.get(name, Column("number"))
+            levels = tuple(level or MISSING for level in column.levels)
+            ends = domain.get(name, (np.nan, np.nan))
+            rows.append((name, *ends, name in used, column.fill, levels, column.meaning or ""))
+        columns = ["column", "low", "high", "is_used", "fill", "levels", "unit"]
+        return pd.DataFrame(rows, columns=columns).astype({"fill": float}).set_index("column")
 
     @property
     def is_law_(self) -> bool:
@@ -195,12 +207,9 @@ class SymbolicModel(NestedAlgorithm, Shown):
         LaTeX and infix give the lines of `decision_function`, and the others give the label. A
         system predicts one step ahead, and has no C or SQL.
         """
-        trees, target, classes = self._predictor
-        columns = (*self._names, target) if hasattr(self, "_lags") else self._names
-        labels = np.asarray(() if classes is None else classes)
-        if labels.dtype.kind in "mMS":
-            labels = labels.astype(str)  # Dates would become whole numbers.
-        return export(language, trees, labels.tolist(), columns, name, cells, first_row)
+        predictor = self._predictor
+        columns = (*self._names, self.target_name_) if hasattr(self, "_lags") else self._names
+        return predictor.export(language, columns, name, cells, first_row)
 
     def save(self, path: PathLike) -> None:
         """Writes the options and the whole front as JSON, for `gpmark.load`.

@@ -11,15 +11,16 @@ from numpy.typing import ArrayLike, NDArray
 from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
-from gpmark.estimators._base import SymbolicModel
-from gpmark.estimators._inputs import checked_table, checked_target, finite, target_name
+from gpmark.estimators._inputs import checked_table, checked_target, scored_rows, target_name
+from gpmark.estimators._rows import encoded_rows, labelled_rows
 from gpmark.estimators._search import Task
-from gpmark.io._data import Floats, Table, weighted_rows
+from gpmark.estimators._table import TableModel
+from gpmark.io._data import Floats, Table, checked_weights, refuse_rows
 from gpmark.io._models import log_probabilities
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
+class SymbolicClassifier(ClassifierMixin, TableModel):  # type: ignore[misc]
     """Finds a formula for each class, whose softmax gives the probabilities, by log loss.
 
     Two classes need only one: the log-odds of the second of `classes_`. After `fit`: `trees_`,
@@ -59,6 +60,12 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
         """Each row's likeliest label."""
         return self._predictor.labels(self._scores(X))
 
+    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The accuracy on the rows that have a label."""
+        from sklearn.metrics import accuracy_score
+
+        return float(accuracy_score(**scored_rows(y, self.predict(X), sample_weight)))
+
     def _scores(self, X: Table) -> Floats:
         """Only a model from version 1 of the file can be undefined, as it has no domain."""
         scores = self._outputs(X)
@@ -73,24 +80,26 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
 
     def _task(self, X: Table, y: Any, sample_weight: Any, *, fitting: bool) -> Task:
         table = checked_table(self, X, fitting=fitting)
-        labels = _checked_labels(checked_target(self, y))
+        labels, is_known = _checked_labels(checked_target(self, y))
         if fitting:
             self.classes_, self.target_name_ = _distinct(labels), target_name(y)
         codes = pd.Index(self.classes_).get_indexer(pd.Index(labels))
         if (codes < 0).any():
             raise ValueError(f"the label {labels[codes.argmin()]!r} was not seen in fit")
-        columns, codes, weights = weighted_rows(table, codes, sample_weight)
-        codes = codes.astype(np.intp)
+        target = np.full(len(is_known), np.nan)
+        target[is_known] = codes
+        weights, is_lost = labelled_rows(table, target, sample_weight)
         if self.class_weight is not None:
-            weights = weights * self._class_weights(codes, weights)[codes]
-            columns, codes, weights = weighted_rows(columns, codes, weights)
-        if len(np.unique(codes)) < 2:
-            only = self.classes_[int(codes[0])]
+            weights /= weights.max()
+            weights[is_known] *= self._class_weights(codes, weights[is_known])[codes]
+            checked_weights(weights, len(weights))
+        if len(present := np.unique(target[weights > 0])) < 2:
+            only = self.classes_[int(present[0])]
             raise ValueError(
                 f"the target has only one class, {only}; a classifier needs two or more"
             )
-        kind = {"classification": {"classes": len(self.classes_)}}
-        return Task(kind, columns, codes.astype(np.float64), weights)
+        rows = encoded_rows(self, table, target, weights, is_lost, fitting=fitting)
+        return Task({"classification": {"classes": len(self.classes_)}}, rows)
 
     def _class_weights(self, codes: NDArray[np.intp], weights: Floats) -> Floats:
         if self.class_weight == "balanced":
@@ -116,18 +125,21 @@ class SymbolicClassifier(ClassifierMixin, SymbolicModel):  # type: ignore[misc]
         return given
 
 
-def _checked_labels(labels: NDArray[Any]) -> NDArray[Any]:
-    if labels.dtype.kind == "f":
-        finite(labels, "the target")
-    if (missing := pd.isna(labels)).any():
-        raise ValueError(f"the target, row {missing.argmax()}: the label is missing")
+def _checked_labels(given: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.bool_]]:
+    """The labels that are not missing, and which rows have them."""
+    if given.dtype.kind == "f":
+        refuse_rows(np.isinf(given), given, "the target", "is not a finite number")
+    is_known = ~(pd.isna(np.asarray(given)) | np.ma.getmaskarray(given))
+    if len(given) and not is_known.any():
+        raise ValueError("the target is missing or NaN in every row")
+    labels = np.asarray(given)[is_known]
     if labels.dtype.kind == "O" and not isinstance(labels[0], str):
         labels = np.asarray(pd.Series(labels).infer_objects())
     if labels.dtype.kind == "O" and len(kinds := {type(label).__name__ for label in labels}) > 1:
         raise ValueError(f"the labels are of mixed types: {', '.join(sorted(kinds))}")
     if labels.dtype.kind == "f" and len(np.unique(labels)) > max(2, len(labels) ** 0.5):
         check_classification_targets(labels)
-    return labels
+    return labels, is_known
 
 
 def _distinct(labels: NDArray[Any]) -> NDArray[Any]:

@@ -7,22 +7,28 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from scipy.sparse import issparse
-from sklearn.utils.validation import check_array, column_or_1d, validate_data
+from sklearn.utils.validation import (
+    check_array,
+    check_consistent_length,
+    column_or_1d,
+    validate_data,
+)
 
 from gpmark.io import _data
 from gpmark.io._data import Columns, Floats, Table, as_numbers, named_columns, refuse_rows
 
 
 def checked_table(estimator: Any, X: Table, *, fitting: bool) -> dict[str, Any]:
-    """The columns of `X` under the names that the estimator's trees use. They may hold NaN."""
+    """The columns of `X` under the names that the estimator's trees use. Nothing is converted."""
     # One kind of sparse matrix is a dict.
     labels = None if issparse(X) else _data.column_labels(X)
     if labels is None and not isinstance(X, np.ma.MaskedArray):
-        try:
-            X = check_array(X, ensure_all_finite=False, estimator=estimator, input_name="X")
-        except ValueError:
-            _name_the_text(X)
-            raise
+        # NumPy would turn the numbers in a list of mixed rows into text.
+        is_mixed = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "SU"
+        dtype = object if is_mixed else None
+        X = check_array(
+            X, dtype=dtype, ensure_all_finite=False, estimator=estimator, input_name="X"
+        )
     columns, rows = named_columns(X)
     if rows == 0 or not columns:
         raise ValueError(f"the table is empty: it has {rows} rows and {len(columns)} columns")
@@ -40,12 +46,6 @@ def checked_table(estimator: Any, X: Table, *, fitting: bool) -> dict[str, Any]:
     header = pd.DataFrame(columns=list(names)) if is_named else np.empty((0, len(names)))
     validate_data(estimator, header, reset=fitting, skip_check_array=True)
     return dict(zip(estimator._names, columns.values(), strict=True))
-
-
-def _name_the_text(X: Any) -> None:
-    if np.ndim(X) == 2 and np.asarray(X).dtype.kind in "OUS":
-        for name, values in named_columns(X)[0].items():
-            as_numbers(values, f"column {name!r}")
 
 
 def finite(values: Any, label: str) -> Floats:
@@ -67,6 +67,16 @@ def checked_target(estimator: Any, y: Any) -> Any:
         # NumPy would cut each member's name to the length of its value.
         y = np.array(y, object)
     return y if isinstance(y, np.ma.MaskedArray) else column_or_1d(np.asarray(y), warn=True)
+
+
+def scored_rows(y: Any, predicted: Any, sample_weight: Any) -> dict[str, Any]:
+    """The arguments of one of scikit-learn's metrics, without the rows that have no target."""
+    parts = {"y_true": y, "y_pred": predicted, "sample_weight": sample_weight}
+    if not (is_missing := pd.isna(np.asarray(y)).ravel()).any():
+        return parts
+    check_consistent_length(*parts.values())
+    given = {name: np.ravel(part) for name, part in parts.items() if part is not None}
+    return {name: pd.Series(part[~is_missing]).infer_objects() for name, part in given.items()}
 
 
 def target_name(y: Any) -> str:

@@ -10,15 +10,16 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gpmark._core import Tree
-from gpmark.estimators._base import SymbolicModel
-from gpmark.estimators._inputs import checked_table, checked_target, finite_columns, target_name
+from gpmark.estimators._inputs import checked_table, checked_target, scored_rows, target_name
+from gpmark.estimators._rows import encoded_rows, labelled_rows
 from gpmark.estimators._search import Task
-from gpmark.io._data import Floats, Table, as_numbers, weighted_rows
+from gpmark.estimators._table import TableModel
+from gpmark.io._data import Floats, Table, as_numbers
 from gpmark.io._models import _uncertainty
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SymbolicRegressor(RegressorMixin, SymbolicModel):  # type: ignore[misc]
+class SymbolicRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
     """Finds a formula that predicts a number from the columns of a table.
 
     A scikit-learn estimator. After `fit`, `tree_` and `formula_` are the chosen formula, in the
@@ -32,8 +33,9 @@ class SymbolicRegressor(RegressorMixin, SymbolicModel):  # type: ignore[misc]
     def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Searches for formulas, and chooses one.
 
-        `X` is a data frame, a mapping of columns or a 2-D array, and needs no scaling. On Ctrl-C
-        the model keeps the best so far, and `gpmark.Interrupted` is raised.
+        `X` is a data frame, a mapping of columns or a 2-D array. It may hold categories, dates and
+        gaps, and needs no scaling. On Ctrl-C the model keeps the best so far, and
+        `gpmark.Interrupted` is raised.
         """
         return self._fit(self._task, X, y, sample_weight)
 
@@ -46,10 +48,16 @@ class SymbolicRegressor(RegressorMixin, SymbolicModel):  # type: ignore[misc]
         outputs: Floats = self._outputs(X)[0]
         return outputs
 
+    def score(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """R² on the rows that have a target."""
+        from sklearn.metrics import r2_score
+
+        return float(r2_score(**scored_rows(y, self.predict(X), sample_weight)))
+
     def predict_interval(self, X: Table, level: float = 0.9) -> tuple[Floats, Floats]:
         """For each row, the ends of a range that holds a new target with probability `level`."""
         uncertainty, predicted = self._estimated("prediction interval"), self.predict(X)
-        columns = finite_columns(checked_table(self, X, fitting=False))
+        columns = self._predictor.variables(self._table(X))
         return _uncertainty.interval(self.tree_, uncertainty, columns, predicted, level)
 
     @property
@@ -82,14 +90,15 @@ class SymbolicRegressor(RegressorMixin, SymbolicModel):  # type: ignore[misc]
         return self._known(name, lambda front: front.choice.uncertainty)
 
     def _findings(self, outcome: dict[str, Any], task: Task) -> dict[str, Any]:
-        outliers = tuple(np.unique(task.positions[outcome["outliers"]]).tolist())
+        outliers = tuple(np.unique(task.rows.positions[outcome["outliers"]]).tolist())
         return super()._findings(outcome, task) | {"noise": outcome["loss"], "outliers": outliers}
 
     def _task(self, X: Table, y: Any, sample_weight: Any, *, fitting: bool) -> Task:
-        columns = checked_table(self, X, fitting=fitting)
-        rows = weighted_rows(columns, checked_target(self, y), sample_weight)
+        table = checked_table(self, X, fitting=fitting)
+        target = as_numbers(checked_target(self, y), "the target")
+        weights, is_lost = labelled_rows(table, target, sample_weight)
+        rows = encoded_rows(self, table, target, weights, is_lost, fitting=fitting)
         if fitting:
             self.target_name_ = target_name(y)
-        weights = np.ones(len(rows[1])) if sample_weight is None else as_numbers(sample_weight, "")
         kind = {"loss": str(self.loss), "is_average": not fitting and self.is_average_}
-        return Task({"regression": kind}, *rows, np.flatnonzero(weights))
+        return Task({"regression": kind}, rows)

@@ -2,11 +2,12 @@
 
 import json
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from msgspec import to_builtins
 from sklearn.utils.validation import check_random_state
 
 from gpmark import _core, algorithms
@@ -15,7 +16,9 @@ from gpmark._core import Tree
 from gpmark._functions import function_names
 from gpmark.algorithms import Algorithm, DensityFitness
 from gpmark.diversity._monitors import as_monitors
-from gpmark.io._data import Columns, Floats
+from gpmark.estimators._rows import Rows
+from gpmark.io._data import Columns
+from gpmark.io._models import Front
 from gpmark.run._budget import Budget
 from gpmark.run._population import Population
 from gpmark.run._progress import ProgressBar
@@ -39,11 +42,7 @@ class Task(NamedTuple):
 
     kind: dict[str, Any]
     """The core's `Task`."""
-    columns: Columns
-    target: Floats
-    weights: Floats
-    positions: Any = None
-    """Of these rows among the user's, if some may have been left out."""
+    rows: Rows
     lags: Sequence[tuple[str, int]] | None = None
     """The names and lags that a system's trees may use."""
 
@@ -69,14 +68,23 @@ class Search:
         self._recorder: Recorder | None = None
         self._status = ""
 
-    def run(self, task: Task, models: list[tuple[Tree, ...]]) -> dict[str, Any]:
-        """Searches, or refits `models` if there are any."""
+    def run(self, task: Task, front: Front | None = None) -> dict[str, Any]:
+        """Searches, or refits a front: first its choice, and then each member."""
+        rows, members = task.rows, [front.choice, *front.members] if front else []
+        encoding, models = rows.encoding or {}, [member.trees for member in members]
+        levels = {name: len(column.levels) for name, column in encoding.items() if column.levels}
+        old = (front and front.encoding) or {}
+        tables = [[table.moved(old, encoding) for table in member.tables] for member in members]
+        if not front:
+            _refuse_other_columns(self.initial, levels, rows.left_out)
         algorithm = self.algorithm if models else _checked(self.algorithm)
         algorithm = _completed(algorithm, self.budget)
         request = {
             "task": task.kind,
             "functions": self.functions,
-            "variables": task.lags or [(name, 0) for name in task.columns],
+            "variables": task.lags or [(name, 0) for name in rows.columns if name not in levels],
+            "levels": levels,
+            "tables": to_builtins(tables),
             "max_size": self.max_size,
             "max_evaluations": self.budget.max_evaluations,
             "max_time": self.budget.max_time,
@@ -89,7 +97,7 @@ class Search:
         }
         hooks, watcher = algorithm._hooks(), self if self.monitors or self.bar.shown else None
         with self.bar:
-            return _core.fit(json.dumps(request), task[1:4], self.initial, models, hooks, watcher)
+            return _core.fit(json.dumps(request), rows[:3], self.initial, models, hooks, watcher)
 
     def generation(self, population: Population, evaluations: int, max_depth: int) -> None:
         self._recorder = self._recorder or Recorder(self.monitors, max_depth, self.threads)
@@ -104,6 +112,16 @@ class Search:
         if self._recorder and self.monitors:
             self.histories.append(history | self._recorder.columns(len(history["generation"])))
         self._recorder = None
+
+
+def _refuse_other_columns(
+    initial: list[Tree], categories: Container[str], left_out: Mapping[str, str]
+) -> None:
+    for name in (name for tree in initial for name in tree.variables):
+        if name in categories:
+            raise ValueError(f"a starting formula may use only numbers, and {name!r} is a category")
+        if name in left_out:
+            raise ValueError(f"a starting formula uses a column that the fit {left_out[name]}")
 
 
 def _checked(algorithm: Algorithm) -> Algorithm:

@@ -18,6 +18,7 @@ from gpmark.estimators._records import (
     output_of,
     split_records,
 )
+from gpmark.estimators._rows import Rows
 from gpmark.estimators._search import Task
 from gpmark.io._data import Columns, Floats, Table
 
@@ -123,7 +124,7 @@ class SystemIdentifier(SymbolicModel):
         weights = np.concatenate(is_scored, dtype=np.float64)
         loss = one_of("loss", self.loss, ("squared", "absolute"))
         kind = {"identification": {"loss": loss, "output": self.target_name_}}
-        return Task(kind, joined | {self.target_name_: target}, target, weights, lags=self._lags)
+        return Task(kind, Rows(joined | {self.target_name_: target}, target, weights), self._lags)
 
 
 def _length(u: Table, inputs: Columns) -> int:

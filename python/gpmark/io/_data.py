@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -89,13 +88,21 @@ def as_numbers(
 
 
 def _as_number(cell: Any, label: str, row: int) -> float:
-    if cell is None or type(cell).__name__ == "NAType":
-        return np.nan
+    if (number := cell_number(cell)) is None:
+        raise ValueError(f"{label}, row {row}: {cell!r} is not a number")
+    return number
+
+
+def cell_number(cell: Any) -> float | None:
+    """NaN for a missing cell, and None for one that holds something else than a number."""
     # Python would read a label such as "2020_01" as 202001.
-    if not (isinstance(cell, str) and "_" in cell):
-        with suppress(TypeError, ValueError, OverflowError):
-            return float(cell)
-    raise ValueError(f"{label}, row {row}: {cell!r} is not a number")
+    if isinstance(cell, str) and "_" in cell:
+        return None
+    try:
+        return float(cell)
+    except (TypeError, ValueError, OverflowError):
+        is_blank = isinstance(cell, str) and not cell.strip(" ")
+        return np.nan if is_blank or cell is None or type(cell).__name__ == "NAType" else None
 
 
 def refuse_rows(is_bad: NDArray[np.bool_], values: NDArray[Any], label: str, why: str) -> None:
@@ -119,18 +126,23 @@ def require_rows(values: NDArray[Any], label: str, rows: int) -> None:
         raise ValueError(f"the inputs have {rows} rows, but {label} has length {len(values)}")
 
 
+def checked_weights(sample_weight: Any, rows: int) -> Floats:
+    weights = np.ones(rows) if sample_weight is None else as_numbers(sample_weight, "sample_weight")
+    require_rows(weights, "sample_weight", rows)
+    is_bad = ~np.isfinite(weights) | (weights < 0)
+    refuse_rows(is_bad, weights, "sample_weight", "is not a finite number of at least 0")
+    if not weights.any():
+        raise ValueError("every sample_weight is zero")
+    return weights
+
+
 def weighted_rows(X: Table, y: Any, sample_weight: Any = None) -> tuple[Columns, Floats, Floats]:
     """Copies of the finite columns, target and weights, without the rows of weight 0."""
     columns, rows = named_columns(X)
     if rows == 0:
         raise ValueError("the table has no rows")
-    weights = np.ones(rows) if sample_weight is None else as_numbers(sample_weight, "sample_weight")
-    require_rows(weights, "sample_weight", rows)
-    is_bad = ~np.isfinite(weights) | (weights < 0)
-    refuse_rows(is_bad, weights, "sample_weight", "is not a finite number of at least 0")
+    weights = checked_weights(sample_weight, rows)
     kept = weights > 0
-    if not kept.any():
-        raise ValueError("every sample_weight is zero")
 
     def checked(values: Any, label: str) -> Floats:
         numbers = as_numbers(values, label)

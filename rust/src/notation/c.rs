@@ -1,5 +1,7 @@
 //! Writes a model as a function in C99.
 
+use super::cells;
+use super::encoding::{Encoding, Holds, Rule};
 use super::model::{Label, Model};
 use super::steps::{Steps, Stepwise};
 use super::table::{Template, c_template};
@@ -12,10 +14,11 @@ use crate::{Function, Name, Result};
 const RESERVED: &str = "auto break case char const continue default do double else enum extern \
     float for goto if inline int long register restrict return short signed sizeof static struct \
     switch typedef union unsigned void volatile while main cos exp fabs fmax fmin isnan log pow \
-    sin sqrt tan tanh NAN NULL";
+    sin sqrt tan tanh NAN NULL floor size_t strlen strncmp strspn";
 
 /// The source of `double name(const double x[])`, where `x` is one row of `columns`. With labels
-/// that are not numbers, it returns `const char *`.
+/// that are not numbers, it returns `const char *`. If any column holds text, a second argument
+/// has that, at the same places.
 pub fn c(model: Model, columns: &[String], name: &str) -> Result<String> {
     let is_free = !name.starts_with('_') && !RESERVED.split(' ').any(|word| word == name);
     require!(
@@ -24,24 +27,36 @@ pub fn c(model: Model, columns: &[String], name: &str) -> Result<String> {
         literal(name)
     );
     model.refuse_lags::<C>()?;
+    model.refuse_nulls::<C>([].into_iter())?;
     let (labels, is_text) = labels(model);
     let (kind, missing) = if is_text { ("const char *", "NULL") } else { ("double ", "NAN") };
-    let mut c = C { inputs: model.names(), steps: Steps::default() };
+    let mut c =
+        C { name, encoding: model.encoding, inputs: model.columns(), steps: Steps::default() };
     let pieces = model.pieces(&mut c)?;
     let values: Vec<_> = pieces.iter().map(|piece| operand(&c, piece, "")).collect();
 
-    let mut body = Vec::new();
-    for (index, input) in c.inputs.iter().map(Name::as_str).enumerate() {
-        let place = columns.iter().position(|column| column == input);
-        let place = place.ok_or_else(|| invalid!("there is no column {}", literal(input)))?;
-        body.push(format!("const double v{index} = x[{place}]; /* {} */", quoted(input)));
+    let (mut body, mut tests) = (Vec::new(), Vec::new());
+    let is_text = |&input: &Name| model.encoding.holds(input) == Some(Holds::Text);
+    for (index, input) in c.inputs.iter().enumerate() {
+        let (shown, holds) = (input.as_str(), model.encoding.holds(*input));
+        let place = columns.iter().position(|column| column == shown);
+        let place = place.ok_or_else(|| invalid!("there is no column {}", literal(shown)))?;
+        let (kind, row) = if is_text(input) { ("char *", "text") } else { ("double ", "x") };
+        let unit = match holds {
+            Some(Holds::Date) => ", in seconds since 1970",
+            Some(Holds::Time | Holds::Duration) => ", in seconds",
+            _ => "",
+        };
+        body.push(format!("const {kind}v{index} = {row}[{place}]; /* {}{unit} */", quoted(shown)));
+        tests.extend(holds.is_none().then(|| format!("isnan(v{index})")));
     }
     // fmin and fmax would take a limit for a missing value.
-    let tests: Vec<_> = (0..c.inputs.len()).map(|index| format!("isnan(v{index})")).collect();
-    body.push(match tests.is_empty() {
-        true => "(void)x;".into(),
-        false => format!("if ({}) return {missing};", tests.join(" || ")),
-    });
+    if !tests.is_empty() {
+        body.push(format!("if ({}) return {missing};", tests.join(" || ")));
+    }
+    let (has_text, reads_text) = (model.encoding.has_text(), c.inputs.iter().any(is_text));
+    body.extend(c.inputs.iter().all(is_text).then(|| "(void)x;".into()));
+    body.extend((has_text && !reads_text).then(|| "(void)text;".into()));
     body.extend(c.steps.list.iter().map(|(step, value)| format!("const double {step} = {value};")));
     match &labels[..] {
         [] => body.push(format!("return {};", values[0])),
@@ -55,10 +70,21 @@ pub fn c(model: Model, columns: &[String], name: &str) -> Result<String> {
             "return labels[best];".into(),
         ]),
     }
+    let helper = match reads_text {
+        true => format!("#include <string.h>\n\n{}", cells::c::level_function(name)),
+        false => "\n".into(),
+    };
+    let (text, about_text) = match has_text {
+        true => (
+            ", const char *const text[]",
+            "\n   A column of text is at its place in text instead, as UTF-8 or NULL.",
+        ),
+        false => ("", ""),
+    };
     Ok(format!(
-        "#include <math.h>\n#include <stddef.h>\n\n\
-         /* x is one row, with the {} column(s) of the fit in their order. */\n\
-         {kind}{name}(const double x[])\n{{\n    {}\n}}\n",
+        "#include <math.h>\n#include <stddef.h>\n{helper}\
+         /* x is one row, with the {} column(s) of the fit in their order.{about_text} */\n\
+         {kind}{name}(const double x[]{text})\n{{\n    {}\n}}\n",
         columns.len(),
         body.join("\n    ")
     ))
@@ -75,7 +101,7 @@ fn labels(model: Model) -> (Vec<String>, bool) {
 }
 
 /// A UTF-8 string literal that can also stand in a comment, and holds no trigraph.
-fn quoted(text: &str) -> String {
+pub(super) fn quoted(text: &str) -> String {
     let escape = |byte: u8| match byte {
         b' '..=b'~' if !b"\"\\?*".contains(&byte) => char::from(byte).to_string(),
         _ => format!("\\{byte:03o}"),
@@ -83,20 +109,30 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", text.bytes().map(escape).collect::<String>())
 }
 
-struct C {
+struct C<'a> {
+    name: &'a str,
+    encoding: &'a Encoding,
     inputs: Vec<Name>,
     steps: Steps,
 }
 
-impl Stepwise for C {
+impl Stepwise for C<'_> {
     fn steps(&mut self) -> &mut Steps {
         &mut self.steps
     }
+
+    fn cell(&mut self, column: Name, _: u16) -> Result<String> {
+        Ok(format!("v{}", self.inputs.iter().take_while(|&&input| input != column).count()))
+    }
+
+    fn by_rule(&mut self, cell: &str, rule: &Rule) -> Result<String> {
+        Ok(self.named(Piece::atom(cells::c::variable(cell, rule, self.name))).text)
+    }
 }
 
-impl Notation for C {
-    const NAME: &str = "c";
-    const INDICATOR: [&str; 2] = ["(", " ? 1.0 : 0.0)"];
+impl Notation for C<'_> {
+    const NAME: &'static str = "c";
+    const INDICATOR: [&'static str; 2] = ["(", " ? 1.0 : 0.0)"];
     /// `pow` rounds differently.
     const JOINS_SQUARES: bool = false;
 
@@ -104,8 +140,8 @@ impl Notation for C {
         c_template(function)
     }
 
-    fn variable(&mut self, name: Name, _: u16) -> Result<String> {
-        Ok(format!("v{}", self.inputs.iter().take_while(|&&input| input != name).count()))
+    fn variable(&mut self, name: Name, lag: u16) -> Result<String> {
+        self.encoded(self.encoding, name, lag)
     }
 
     fn number(value: f64) -> Piece {

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use super::encoding::{Encoding, Rule};
 use super::model::Model;
 use super::steps::{Steps, Stepwise};
 use super::table::{Template, row};
@@ -15,7 +16,7 @@ const MAX_CHARACTERS: usize = 8192;
 const MAX_NESTING: usize = 64;
 const MAX_COLUMNS: usize = 16_384;
 const MAX_NAMES: usize = 126;
-const MAX_TEXT: usize = 255;
+pub(super) const MAX_TEXT: usize = 255;
 
 /// Where a sheet has the variables.
 #[derive(Clone)]
@@ -42,7 +43,7 @@ pub fn excel_of_any_length(model: Model, cells: Cells, first_row: u32) -> Result
 
 fn formula(model: Model, cells: Cells, first_row: u32, has_steps: bool) -> Result<String> {
     require!(first_row >= 1, "first_row must be at least 1, not {first_row}");
-    let (names, row) = (model.names(), first_row as usize + model.max_lag());
+    let (names, row) = (model.columns(), first_row as usize + model.max_lag());
     let in_columns = |columns: Vec<(Name, usize)>| -> Result<HashMap<Name, String>> {
         let cell = |(name, column)| Ok((name, format!("{}{row}", letters(column)?)));
         columns.into_iter().map(cell).collect()
@@ -52,7 +53,8 @@ fn formula(model: Model, cells: Cells, first_row: u32, has_steps: bool) -> Resul
         Cells::Header(header) => in_columns(header_columns(&names, &header)?)?,
         Cells::Named(cells) => cells,
     };
-    let mut excel = Excel { cells, references: HashSet::new(), has_steps, steps: Steps::default() };
+    let (encoding, references) = (model.encoding, HashSet::new());
+    let mut excel = Excel { encoding, cells, references, has_steps, steps: Steps::default() };
     let pieces = model.pieces(&mut excel)?;
     let mut text = excel.prediction(pieces, &model.literals(quoted, ["FALSE", "TRUE"]));
     let steps: Vec<_> =
@@ -142,7 +144,8 @@ fn nesting(text: &str) -> usize {
     deepest
 }
 
-struct Excel {
+struct Excel<'a> {
+    encoding: &'a Encoding,
     cells: HashMap<Name, String>,
     /// The cells and defined names that have been written.
     references: HashSet<String>,
@@ -150,7 +153,7 @@ struct Excel {
     steps: Steps,
 }
 
-impl Excel {
+impl Excel<'_> {
     fn prediction(&mut self, pieces: Vec<Piece>, labels: &[String]) -> String {
         let is_named = self.has_steps && pieces.len() > 1;
         let text = |piece| {
@@ -170,25 +173,15 @@ impl Excel {
     }
 }
 
-impl Stepwise for Excel {
+impl Stepwise for Excel<'_> {
     /// `t1` is a cell.
-    const PREFIX: &str = "_t";
+    const PREFIX: &'static str = "_t";
 
     fn steps(&mut self) -> &mut Steps {
         &mut self.steps
     }
-}
 
-impl Notation for Excel {
-    const NAME: &str = "excel";
-    const MAX_CHARACTERS: usize = MAX_CHARACTERS - "=IF(, 1, 0)".len();
-    const INDICATOR: [&str; 2] = ["IF(", ", 1, 0)"];
-
-    fn template(function: Function) -> Template {
-        row(function).excel
-    }
-
-    fn variable(&mut self, name: Name, lag: u16) -> Result<String> {
+    fn cell(&mut self, name: Name, lag: u16) -> Result<String> {
         let shown = literal(name.as_str());
         let missing = || invalid!("cells has no place for the variable {shown}");
         let cell = self.cells.get(&name).ok_or_else(missing)?;
@@ -206,6 +199,25 @@ impl Notation for Excel {
         };
         self.references.insert(reference.clone());
         Ok(reference)
+    }
+
+    fn by_rule(&mut self, cell: &str, rule: &Rule) -> Result<String> {
+        let value = super::cells::excel::variable(cell, rule)?;
+        Ok(if self.has_steps { self.named(Piece::atom(value)).text } else { value })
+    }
+}
+
+impl Notation for Excel<'_> {
+    const NAME: &'static str = "excel";
+    const MAX_CHARACTERS: usize = MAX_CHARACTERS - "=IF(, 1, 0)".len();
+    const INDICATOR: [&'static str; 2] = ["IF(", ", 1, 0)"];
+
+    fn template(function: Function) -> Template {
+        row(function).excel
+    }
+
+    fn variable(&mut self, name: Name, lag: u16) -> Result<String> {
+        self.encoded(self.encoding, name, lag)
     }
 
     /// Arithmetic takes TRUE for 1, but MIN and MAX skip it, and it compares above any number.

@@ -1,8 +1,10 @@
 //! Writes formulas as people do.
 
+use super::encoding::Derived;
 use super::read::{alias, named_number, whole_power};
 use super::table::{Template, row};
 use super::writer::{Notation, Piece, fill, substitute, write};
+use crate::tree::Quoted;
 use crate::{Function, Kind, Name, Result, Tree};
 
 /// Text that [`Tree::from_infix`] and SymPy read. `digits` rounds the numbers, for display only.
@@ -30,7 +32,12 @@ impl Notation for Infix {
 
     fn variable(&mut self, name: Name, lag: u16) -> Result<String> {
         let label = Kind::Variable { name, lag }.to_string();
-        Ok(if named_number(&label).is_some() { format!("\"{name}\"") } else { label })
+        Ok(match Derived::of(name.as_str()).filter(|_| lag == 0) {
+            Some(Derived::Constant(constant, column)) => format!("{constant}[{}]", Quoted(column)),
+            Some(Derived::Indicator(column)) => format!("missing({})", Quoted(column)),
+            None if named_number(&label).is_some() => format!("\"{name}\""),
+            None => label,
+        })
     }
 
     fn opaque(&self, name: Name, arity: u16) -> Result<String> {

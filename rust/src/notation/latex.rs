@@ -1,5 +1,6 @@
 //! Writes formulas for LaTeX.
 
+use super::encoding::Derived;
 use super::is_digits;
 use super::latex_text::{Glyph, escaped, glyphs};
 use super::table::{Template, row};
@@ -66,7 +67,17 @@ impl Notation for Latex {
     }
 
     fn variable(&mut self, name: Name, lag: u16) -> Result<String> {
-        let name = self.name(name.as_str());
+        let name = match Derived::of(name.as_str()) {
+            // The braces allow a second subscript after that of a1.
+            Some(Derived::Constant(constant, column)) => match self.name(constant) {
+                letter if letter.contains('_') => format!("{{{letter}}}_{{{}}}", self.name(column)),
+                letter => format!("{letter}_{{{}}}", self.name(column)),
+            },
+            Some(Derived::Indicator(column)) => {
+                format!(r"\operatorname{{missing}}({})", self.name(column))
+            }
+            None => self.name(name.as_str()),
+        };
         Ok(if lag > 0 { format!("{name}[-{lag}]") } else { name })
     }
 

@@ -2,14 +2,18 @@
 //!
 //! `table` says how each function is written in each language, and `writer` fills its templates.
 //! A language is a column of that table and a file that implements `writer::Notation`.
+//! `encoding` says how a model's variables come from raw columns, and `cells` writes that.
 
 mod c;
+mod cells;
 mod dot;
 mod drawing;
+mod encoding;
 mod excel;
 mod infix;
 mod latex;
 mod latex_text;
+mod legend;
 mod model;
 mod python;
 mod read;
@@ -21,10 +25,12 @@ mod writer;
 pub use c::c;
 pub use dot::dot;
 pub use drawing::{Place, drawing};
+pub use encoding::Encoding;
 pub use excel::{Cells, excel, excel_of_any_length};
 pub use infix::{infix, infix_of_any_length};
 pub use latex::latex;
 pub use latex_text::latex_text;
+pub use legend::Legend;
 pub use model::{Label, Model};
 pub use python::python;
 pub use read::{Library, Syntax};

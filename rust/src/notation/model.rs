@@ -1,5 +1,7 @@
 //! A whole model, as a language writes it: a number, or a choice among labels.
 
+use super::encoding::{Encoding, Rule};
+use super::literal;
 use super::writer::{Notation, Piece, write};
 use crate::error::require;
 use crate::{Name, Result, Tree};
@@ -18,26 +20,57 @@ pub enum Label {
 pub struct Model<'a> {
     pub(super) trees: &'a [Tree],
     pub(super) labels: &'a [Label],
+    pub(super) encoding: &'a Encoding,
 }
 
 impl<'a> From<&'a Tree> for Model<'a> {
     fn from(tree: &'a Tree) -> Self {
-        Self { trees: std::slice::from_ref(tree), labels: &[] }
+        Self { trees: std::slice::from_ref(tree), labels: &[], encoding: Encoding::NONE }
     }
 }
 
 impl<'a> Model<'a> {
-    pub fn new(trees: &'a [Tree], labels: &'a [Label]) -> Result<Self> {
+    pub fn new(trees: &'a [Tree], labels: &'a [Label], encoding: &'a Encoding) -> Result<Self> {
         let count = if labels.len() > 2 { labels.len() } else { 1 };
         let is_whole = trees.len() == count && labels.len() != 1;
         require!(is_whole, "{} formula(s) cannot give {} label(s)", trees.len(), labels.len());
-        Ok(Self { trees, labels })
+        Ok(Self { trees, labels, encoding })
     }
 
     /// The names of the variables, in order of first use.
     pub fn names(self) -> Vec<Name> {
         let mut seen = std::collections::HashSet::new();
         self.trees.iter().flat_map(Tree::names).filter(|&name| seen.insert(name)).collect()
+    }
+
+    /// The columns that the variables come from, in order of first use.
+    pub fn columns(self) -> Vec<Name> {
+        let mut seen = std::collections::HashSet::new();
+        let columns = self.names().into_iter().map(|name| self.encoding.source(name).0);
+        columns.filter(|&name| seen.insert(name)).collect()
+    }
+
+    /// For a language in which a null character ends a text. `others` are more of its texts.
+    pub(super) fn refuse_nulls<'b, N: Notation>(
+        self,
+        others: impl Iterator<Item = &'b str>,
+    ) -> Result<()>
+    where
+        'a: 'b,
+    {
+        let levels = self.names().into_iter().flat_map(|name| match self.encoding.source(name).1 {
+            Rule::ByText(levels, _) => levels,
+            _ => Vec::new(),
+        });
+        for text in others.chain(levels.map(|level| -> &'b str { level.0 })) {
+            require!(
+                !text.contains('\0'),
+                "{} cannot hold the text {}",
+                N::NAME.to_uppercase(),
+                literal(text)
+            );
+        }
+        Ok(())
     }
 
     pub(super) fn max_lag(self) -> usize {

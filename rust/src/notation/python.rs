@@ -2,6 +2,8 @@
 
 use rustc_hash::FxHashMap;
 
+use super::cells;
+use super::encoding::{Encoding, Rule};
 use super::model::Model;
 use super::steps::{Steps, Stepwise};
 use super::table::{Template, row};
@@ -34,9 +36,10 @@ pub fn python<'a>(model: impl Into<Model<'a>>, name: &str) -> Result<String> {
         literal(name)
     );
     let model = model.into();
-    let columns = model.names();
+    let columns = model.columns();
     let locals = columns.iter().enumerate().map(|(index, &column)| (column, local(column, index)));
-    let mut python = Python { locals: locals.collect(), steps: Steps::default() };
+    let mut python =
+        Python { encoding: model.encoding, locals: locals.collect(), steps: Steps::default() };
     let pieces = model.pieces(&mut python)?;
     let mut value = python.prediction(pieces, &model.literals(literal, ["False", "True"]));
 
@@ -45,11 +48,13 @@ pub fn python<'a>(model: impl Into<Model<'a>>, name: &str) -> Result<String> {
         true => "a mapping of columns, or a 2-D array whose columns are x0, x1, ..",
         false => "a mapping of columns",
     };
-    let mut source = format!("import numpy as np\n\n\ndef {name}(X):\n");
+    let mut source = format!("def {name}(X):\n");
     source += &format!("    \"\"\"X is a data frame or {takes}.\"\"\"\n{COLUMNS}");
     for column in &columns {
-        let (local, key) = (&python.locals[column], literal(column.as_str()));
-        source += &format!("    {local} = np.array(X[{key}], dtype=float)\n");
+        let has_gaps =
+            matches!(model.encoding.source(*column).1, Rule::Filled(one) if one.has_gaps);
+        let array = cells::python::column(column.as_str(), model.encoding.holds(*column), has_gaps);
+        source += &format!("    {} = {array}\n", python.locals[column]);
     }
     if columns.is_empty() {
         source += "    rows = max((len(X[key]) for key in X), default=0)\n";
@@ -63,19 +68,21 @@ pub fn python<'a>(model: impl Into<Model<'a>>, name: &str) -> Result<String> {
     if model.max_lag() > 0 {
         source += &format!("        value[:{}] = np.nan\n", model.max_lag());
     }
-    Ok(source + "    return value\n")
+    let functions = cells::python::functions(&source);
+    Ok(format!("import numpy as np\n\n\n{functions}{source}    return value\n"))
 }
 
 /// Python would merge some distinct names that are not ASCII.
 fn is_free_identifier(name: &str) -> bool {
-    let is_reserved = KEYWORDS.split(' ').chain(GLOBALS).any(|word| word == name);
+    let globals = cells::python::GLOBALS.split(' ').chain(GLOBALS);
+    let is_reserved = KEYWORDS.split(' ').chain(globals).any(|word| word == name);
     name.is_ascii() && is_word(name, "") && !is_reserved && !name.starts_with("__")
 }
 
 fn local(column: Name, index: usize) -> String {
     let name = column.as_str();
-    let is_taken =
-        matches!(name, "X" | "value") || name.strip_prefix(['t', 'v']).is_some_and(is_digits);
+    let is_taken = matches!(name, "X" | "value" | "cell")
+        || name.strip_prefix(['t', 'v']).is_some_and(is_digits);
     if is_free_identifier(name) && !is_taken { name.into() } else { format!("v{index}") }
 }
 
@@ -88,12 +95,13 @@ fn as_numpy(text: &str) -> Option<String> {
     is_literal.then(|| format!("np.float64({text})"))
 }
 
-struct Python {
+struct Python<'a> {
+    encoding: &'a Encoding,
     locals: FxHashMap<Name, String>,
     steps: Steps,
 }
 
-impl Python {
+impl Python<'_> {
     fn prediction(&mut self, mut pieces: Vec<Piece>, labels: &[String]) -> String {
         if labels.is_empty() {
             return pieces.remove(0).text;
@@ -106,14 +114,23 @@ impl Python {
     }
 }
 
-impl Stepwise for Python {
+impl Stepwise for Python<'_> {
     fn steps(&mut self) -> &mut Steps {
         &mut self.steps
     }
+
+    fn cell(&mut self, column: Name, lag: u16) -> Result<String> {
+        let local = &self.locals[&column];
+        Ok(if lag > 0 { format!("np.roll({local}, {lag})") } else { local.clone() })
+    }
+
+    fn by_rule(&mut self, cell: &str, rule: &Rule) -> Result<String> {
+        Ok(self.named(Piece::atom(cells::python::variable(cell, rule))).text)
+    }
 }
 
-impl Notation for Python {
-    const NAME: &str = "python";
+impl Notation for Python<'_> {
+    const NAME: &'static str = "python";
     /// NumPy's power rounds differently.
     const JOINS_SQUARES: bool = false;
 
@@ -122,8 +139,7 @@ impl Notation for Python {
     }
 
     fn variable(&mut self, name: Name, lag: u16) -> Result<String> {
-        let local = &self.locals[&name];
-        Ok(if lag > 0 { format!("np.roll({local}, {lag})") } else { local.clone() })
+        self.encoded(self.encoding, name, lag)
     }
 
     fn number(value: f64) -> Piece {

@@ -5,28 +5,27 @@
 
 use std::collections::HashMap;
 
-use super::literal;
+use super::cells;
+use super::encoding::{Encoding, Rule};
 use super::model::{Label, Model};
 use super::steps::{Steps, Stepwise};
 use super::table::{Template, row, sql_template};
 use super::writer::{Notation, Piece, operand, substitute};
-use crate::error::require;
 use crate::{Function, Name, Result};
 
 /// A product with a number above this seldom underflows, and goes without the test for that.
 const SMALL_FACTOR: f64 = 1e-15;
 
-/// An expression over the columns of a row. It is NULL if one that it reads is.
+/// An expression over the columns of a row. It is NULL if one that has no fill is.
 pub fn sql(model: Model) -> Result<String> {
     model.refuse_lags::<Sql>()?;
-    let mut sql = Sql { inputs: model.names(), steps: Steps::default() };
+    let mut sql =
+        Sql { encoding: model.encoding, inputs: model.columns(), steps: Steps::default() };
     let labels = model.labels.iter().filter_map(|label| match label {
         Label::Text(text) => Some(text.as_str()),
         _ => None,
     });
-    for text in labels.chain(sql.inputs.iter().map(|name| name.as_str())) {
-        require!(!text.contains('\0'), "SQL cannot hold the text {}", literal(text));
-    }
+    model.refuse_nulls::<Sql>(labels.chain(sql.inputs.iter().map(|name| name.as_str())))?;
     let pieces = model.pieces(&mut sql)?;
     let labels = model.literals(|text| quoted(text, "'"), ["FALSE", "TRUE"]);
     let value = sql.prediction(pieces, &labels);
@@ -36,7 +35,7 @@ pub fn sql(model: Model) -> Result<String> {
 
     // Only the first table reads the user's columns, so no step can hide one.
     let read = |(index, name): (usize, &Name)| {
-        format!("CAST({} AS DOUBLE PRECISION) AS v{index}", quoted(name.as_str(), "\""))
+        format!("{} AS v{index}", cells::sql::column(name.as_str(), model.encoding.holds(*name)))
     };
     let inputs: Vec<_> = sql.inputs.iter().enumerate().map(read).collect();
     let first = if inputs.is_empty() { "0 AS v0".into() } else { inputs.join(",\n    ") };
@@ -47,8 +46,11 @@ pub fn sql(model: Model) -> Result<String> {
         let (next, steps) = (last + 1, steps.join(",\n    "));
         text += &format!(",\n  s{next} AS (SELECT *,\n    {steps}\n    FROM s{last} LIMIT 1)");
     }
-    let tests: Vec<_> = (0..inputs.len().max(1)).map(|at| format!("v{at} IS NOT NULL")).collect();
-    Ok(format!("{text}\nSELECT {value}\nFROM s{} WHERE {})", levels.len(), tests.join(" AND ")))
+    let unfilled = (0..inputs.len()).filter(|&at| model.encoding.holds(sql.inputs[at]).is_none());
+    let tests: Vec<_> = unfilled.map(|at| format!("v{at} IS NOT NULL")).collect();
+    let filter =
+        if tests.is_empty() { "".into() } else { format!(" WHERE {}", tests.join(" AND ")) };
+    Ok(format!("{text}\nSELECT {value}\nFROM s{}{filter})", levels.len()))
 }
 
 /// The steps as columns, in groups that each need only the groups before.
@@ -64,16 +66,17 @@ fn levels(steps: &Steps) -> Vec<Vec<String>> {
     levels
 }
 
-fn quoted(text: &str, quote: &str) -> String {
+pub(super) fn quoted(text: &str, quote: &str) -> String {
     format!("{quote}{}{quote}", text.replace(quote, &quote.repeat(2)))
 }
 
-struct Sql {
+struct Sql<'a> {
+    encoding: &'a Encoding,
     inputs: Vec<Name>,
     steps: Steps,
 }
 
-impl Sql {
+impl Sql<'_> {
     fn prediction(&mut self, pieces: Vec<Piece>, labels: &[String]) -> String {
         let only = operand(self, &pieces[0], "");
         match labels {
@@ -97,15 +100,25 @@ impl Sql {
     }
 }
 
-impl Stepwise for Sql {
+impl Stepwise for Sql<'_> {
     fn steps(&mut self) -> &mut Steps {
         &mut self.steps
     }
+
+    fn cell(&mut self, column: Name, _: u16) -> Result<String> {
+        Ok(format!("v{}", self.inputs.iter().take_while(|&&input| input != column).count()))
+    }
+
+    fn by_rule(&mut self, cell: &str, rule: &Rule) -> Result<String> {
+        let mut step = |value| self.named(Piece::atom(value)).text;
+        let value = cells::sql::variable(cell, rule, &mut step);
+        Ok(step(value))
+    }
 }
 
-impl Notation for Sql {
-    const NAME: &str = "sql";
-    const INDICATOR: [&str; 2] = ["CASE WHEN ", " THEN 1.0 ELSE 0.0 END"];
+impl Notation for Sql<'_> {
+    const NAME: &'static str = "sql";
+    const INDICATOR: [&'static str; 2] = ["CASE WHEN ", " THEN 1.0 ELSE 0.0 END"];
     /// `POWER` rounds differently.
     const JOINS_SQUARES: bool = false;
 
@@ -113,8 +126,8 @@ impl Notation for Sql {
         sql_template(function)
     }
 
-    fn variable(&mut self, name: Name, _: u16) -> Result<String> {
-        Ok(format!("v{}", self.inputs.iter().take_while(|&&input| input != name).count()))
+    fn variable(&mut self, name: Name, lag: u16) -> Result<String> {
+        self.encoded(self.encoding, name, lag)
     }
 
     /// With a point, as whole numbers would divide without a remainder.

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashMap;
 
+use super::encoding::{Encoding, Rule};
 use super::is_word;
 use super::table::Template;
 use super::writer::{Notation, Piece, fill, operand};
-use crate::Function;
+use crate::{Function, Name, Result};
 
 /// Longer arguments get a statement of their own, so that no depth of tree troubles a compiler.
 const MAX_INLINE: usize = 60;
@@ -36,6 +37,22 @@ pub trait Stepwise: Notation {
             list.len() - 1
         });
         Piece::atom(list[place].0.clone())
+    }
+
+    /// What the language calls a column's cell.
+    fn cell(&mut self, column: Name, lag: u16) -> Result<String>;
+
+    /// The variable that the rule makes of a cell, as a name or a call.
+    fn by_rule(&mut self, cell: &str, rule: &Rule) -> Result<String>;
+
+    /// A variable, from the cell that the user's table has.
+    fn encoded(&mut self, encoding: &Encoding, name: Name, lag: u16) -> Result<String> {
+        let (column, rule) = encoding.source(name);
+        let mut cell = self.cell(column, lag)?;
+        if let Rule::Nearest { variable, .. } = rule {
+            cell = self.by_rule(&cell, &encoding.numeric_source(variable).1)?;
+        }
+        if matches!(rule, Rule::Plain) { Ok(cell) } else { self.by_rule(&cell, &rule) }
     }
 
     /// Names each argument that is long, or that the template would compute twice.

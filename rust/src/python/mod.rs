@@ -83,7 +83,7 @@ mod _core {
     #[pymodule_export]
     use super::experiments::{pooled_test, rank_sum_p, thinned_rows};
     #[pymodule_export]
-    use super::export::export;
+    use super::export::{export, legend};
     #[pymodule_export]
     use super::fit::fit;
     use super::names::names;

@@ -9,7 +9,7 @@ use pyo3::prelude::*;
 use pyo3::types::{IntoPyDict, PyBytes, PyDict, PyList, PyString};
 use pyo3::{IntoPyObjectExt, create_exception};
 
-use super::arrays::{column_dict, in_rows};
+use super::arrays::in_rows;
 use super::in_python;
 use crate::Result;
 use crate::tabular::{
@@ -265,13 +265,16 @@ impl PyTableFile {
         Ok(PyArray1::from_iter(py, codes.iter().map(|&code| labels[code].clone_ref(py))))
     }
 
-    fn likely_inputs<'py>(
+    fn row_counters<'py>(
         &mut self,
-        names: Vec<String>,
+        numbers: &Bound<'py, PyDict>,
+        inputs: usize,
         target: PyReadonlyArray1<'py, f64>,
-    ) -> PyResult<Bound<'py, PyDict>> {
-        let (py, target) = (target.py(), target.as_slice()?);
-        column_dict(py, self.read(py, |table| table.likely_inputs(names, target))?)
+    ) -> PyResult<Vec<String>> {
+        let arrays: Vec<(String, PyReadonlyArray1<f64>)> = numbers.items().extract()?;
+        let columns = arrays.iter().map(|(name, values)| Ok((name.clone(), values.as_slice()?)));
+        let (columns, target) = (columns.collect::<PyResult<Vec<_>>>()?, target.as_slice()?);
+        self.read(numbers.py(), |table| Ok(table.row_counters(&columns, inputs, target)))
     }
 }
 

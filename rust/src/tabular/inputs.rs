@@ -1,7 +1,6 @@
 //! Chooses a model's inputs where the user names none.
 
 use super::{Pattern, TableFile, whole_match};
-use crate::Result;
 use crate::error::quoted;
 
 /// Spreadsheets and loggers often store these as numbers.
@@ -16,48 +15,36 @@ static VARIABLE: Pattern =
     whole_match!("(?i:(.[0-9]*|time|year|month|week|day|hour|minute|second|age)s?([ _(].*)?)");
 
 impl TableFile {
-    /// Of these columns, those of numbers that do more than number the rows.
+    /// Those of the columns of numbers that only number the rows, among so many `inputs`.
     ///
     /// `target` has the target's known values, or for labels their order of first appearance.
-    pub fn likely_inputs(
+    pub fn row_counters(
         &mut self,
-        names: Vec<String>,
+        numbers: &[(String, &[f64])],
+        inputs: usize,
         target: &[f64],
-    ) -> Result<Vec<(String, Vec<f64>)>> {
-        let mut columns = Vec::new();
-        for name in names {
-            match self.numbers(&name)? {
-                Ok(values) => columns.push((name, values)),
-                Err(other) => {
-                    self.notes.push(format!(
-                        "left out {}, which holds {}",
-                        quoted(&name),
-                        other.kind
-                    ));
-                }
-            }
-        }
+    ) -> Vec<String> {
         // A count of rows that are sorted by the target gives it away.
         let is_sorted = target.is_sorted() || target.iter().rev().is_sorted();
-        let mut left = columns.len();
-        columns.retain(|(name, values)| {
-            let is_rank = left > 1 && is_sorted && counts(values) && !VARIABLE.is_match(name);
+        let mut counters = Vec::new();
+        for (name, values) in numbers {
+            let is_rank = inputs > counters.len() + 1
+                && is_sorted
+                && counts(values)
+                && !VARIABLE.is_match(name);
             let shown = quoted(name);
             if is_rank || (IDENTIFIER.is_match(name) && are_distinct_integers(values)) {
                 let note =
                     format!("left out {shown}, which numbers the rows; --inputs can name it");
                 self.notes.push(note);
-                left -= 1;
-                return false;
-            }
-            if BOOKKEEPING.is_match(name) || rises_evenly(values) {
+                counters.push(name.clone());
+            } else if BOOKKEEPING.is_match(name) || rises_evenly(values) {
                 let note =
                     format!("using {shown}; if it only numbers or dates the rows, --ignore it");
                 self.notes.push(note);
             }
-            true
-        });
-        Ok(columns)
+        }
+        counters
     }
 }
 

@@ -13,12 +13,16 @@ from typing import Annotated, Any, Literal, Self, TypedDict
 
 import numpy as np
 from msgspec import Meta, Struct, convert, to_builtins
+from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from gpmark._checks import one_of, valid_seed, whole
 from gpmark._core import Tree, __version__, checked_uncertainty
 from gpmark.io._files import PathLike, user_path, write_atomically
+from gpmark.io._models._encoding import Column, sources
 from gpmark.io._models._front import Front, Member
+from gpmark.io._models._levels import LevelTable
+from gpmark.io._models._predictor import Predictor
 
 FORMAT, VERSION = "gpmark-model", 2
 REGRESSOR, CLASSIFIER, SYSTEM = "SymbolicRegressor", "SymbolicClassifier", "SystemIdentifier"
@@ -41,6 +45,7 @@ class StoredMember(Struct, omit_defaults=True):
     is_law: bool = False
     is_average: bool = False
     uncertainty: Any = None
+    tables: tuple[LevelTable, ...] = ()
 
 
 class StoredFront(Struct, omit_defaults=True):
@@ -51,6 +56,9 @@ class StoredFront(Struct, omit_defaults=True):
     domain: dict[str, tuple[float, float]] | None = None
     noise: str | None = None
     outliers: tuple[Annotated[int, Meta(ge=0, lt=2**62)], ...] | None = None
+    encoding: dict[str, Column] | None = None
+    left_out: dict[str, str] = {}
+    unlabelled: Annotated[int, Meta(ge=0)] = 0
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,15 +79,20 @@ class ModelFile:
     notation: dict[str, str] | None = None
     """Of the file that `gpmark fit` read. New in version 2."""
 
+    def predictor(self, size: int | None = None) -> Predictor:
+        """Of the chosen formula, or of the best that has at most `size` nodes."""
+        front = self.front if size is None else self.front.choose(size)
+        return Predictor.of(front, self.target, self.classes)
+
     def write(self, path: PathLike) -> None:
         content = {"format": FORMAT, "version": VERSION, "written_by": __version__}
         content |= {name: value for name, value in vars(self).items() if value is not None}
         members = [
-            StoredMember(float(loss), list(map(str, trees)), is_law, is_average, uncertainty)
-            for trees, loss, is_law, is_average, uncertainty in self.front.members
+            StoredMember(float(one.loss), list(map(str, one.trees)), *one[2:])
+            for one in self.front.members
         ]
-        facts = self.front.chosen, self.front.domain, self.front.noise, self.front.outliers
-        content |= to_builtins(StoredFront(members, *facts))
+        facts = {name: value for name, value in vars(self.front).items() if name != "members"}
+        content |= to_builtins(StoredFront(members, **facts))
         content |= {} if self.classes is None else _stored_classes(self.classes)
         data = json.dumps(content, indent=1, ensure_ascii=False).encode()
         if len(data) > MAX_BYTES:
@@ -107,20 +120,36 @@ class ModelFile:
             whole("a lag", lag, int(name == self.target), MAX_LAG)
         if len(set(self.columns)) < len(self.columns):
             raise ValueError("two of its columns have one name")
+        variables = self._checked_variables()
         if (domain := self.front.domain) is not None:
             are_ranges = all(-np.inf < low <= high < np.inf for low, high in domain.values())
-            if self.lags is not None or set(domain) != set(self.columns) or not are_ranges:
+            if self.lags is not None or set(domain) != variables or not are_ranges:
                 raise ValueError("its domain is not a finite range for each column of a table")
             whole("a formula's size", self.front.members[-1].size, 1, MAX_GUARDED_SIZE)
-        allowed = {(name, 0) for name in self.columns} if self.lags is None else set(self.lags)
-        if not {name for name, _ in allowed} <= {*self.columns, self.target}:
+        if not {name for name, _ in self.lags or ()} <= {*self.columns, self.target}:
             raise ValueError("its lags name a signal that it does not have")
-        nodes = (node for one in self.front.members for tree in one.trees for node in tree.nodes)
-        used = {(node.name, node.lag) for node in nodes if node.kind == "variable"}
-        if unknown := used - allowed:
-            raise ValueError(
-                f"a formula uses {min(unknown)[0]!r}, which is not among its columns and lags"
-            )
+        for member in self.front.members:
+            names = variables | {table.name for table in member.tables}
+            allowed = {(name, 0) for name in names} if self.lags is None else set(self.lags)
+            nodes = (node for tree in member.trees for node in tree.nodes)
+            used = {(node.name, node.lag) for node in nodes if node.kind == "variable"}
+            if unknown := used - allowed:
+                raise ValueError(
+                    f"a formula uses {min(unknown)[0]!r}, which is not among its columns and lags"
+                )
+
+    def _checked_variables(self) -> set[str]:
+        """The numeric variables that its encoding makes of its columns."""
+        encoding = self.front.encoding
+        for column in (encoding or {}).values():
+            column.check()
+        for table in (table for member in self.front.members for table in member.tables):
+            table.check(encoding or {})
+        if encoding is None:
+            return set(self.columns)
+        if not encoding or self.front.domain is None or not encoding.keys() <= set(self.columns):
+            raise ValueError("its encoding does not suit its columns")
+        return {name for name, column in sources(encoding).items() if not encoding[column].levels}
 
 
 @contextmanager
@@ -154,7 +183,7 @@ def _member(stored: StoredMember) -> Member:
     trees, uncertainty = tuple(map(Tree.parse, stored.trees)), None
     if trees and stored.uncertainty is not None:
         uncertainty = json.loads(checked_uncertainty(trees[0], json.dumps(stored.uncertainty)))
-    return Member(trees, stored.loss, stored.is_law, stored.is_average, uncertainty)
+    return Member(trees, stored.loss, stored.is_law, stored.is_average, uncertainty, stored.tables)
 
 
 def _front(content: dict[str, Any], classes: int) -> Front:
@@ -166,7 +195,8 @@ def _front(content: dict[str, Any], classes: int) -> Front:
     if any(a.size >= b.size for a, b in pairwise(members)):
         raise ValueError("its front is not in order of size")
     chosen = whole("the chosen formula", stored.chosen, 0, len(members) - 1)
-    return Front(members, chosen, stored.domain, stored.noise, stored.outliers)
+    facts = asdict(stored) | {"chosen": chosen}
+    return Front(members, **{name: value for name, value in facts.items() if name != "front"})
 
 
 def _stored_classes(classes: NDArray[Any]) -> dict[str, Any]:

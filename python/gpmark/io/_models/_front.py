@@ -1,11 +1,19 @@
 """The trade-off between size and loss that a fit ends with."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from gpmark._checks import whole
 from gpmark._core import Tree, guarded
+from gpmark.io._models._encoding import Encoding
+from gpmark.io._models._levels import LevelTable
 from gpmark.io._models._uncertainty import Uncertainty
+
+
+def fit_notes(left_out: Mapping[str, str], unlabelled: int) -> list[str]:
+    rows = [f"left out {unlabelled:,} row(s) with no target"] if unlabelled else []
+    return [*rows, *left_out.values()]
 
 
 class Member(NamedTuple):
@@ -18,6 +26,8 @@ class Member(NamedTuple):
     is_average: bool = False
     uncertainty: Uncertainty | None = None
     """Of a regression."""
+    tables: tuple[LevelTable, ...] = ()
+    """The constants that depend on a level, which the trees read as variables."""
 
     @property
     def size(self) -> int:
@@ -35,20 +45,31 @@ class Front:
     """Each is larger than the last and has a lower loss."""
     chosen: int
     domain: dict[str, tuple[float, float]] | None = None
-    """Each column's ends. A system has none, and nor has a model from version 1 of the file."""
+    """Each numeric variable's ends. A system has none, and nor has a model from version 1 of the file."""
     noise: str | None = None
     """The name of a regression's loss."""
     outliers: tuple[int, ...] | None = None
+    encoding: Encoding | None = None
+    """Without one, as for a system or version 1 of the file, the columns are finite numbers."""
+    left_out: dict[str, str] = field(default_factory=dict)
+    """The note about each column that the encoding lacks."""
+    unlabelled: int = 0
+    """How many rows had no target."""
 
     @property
     def choice(self) -> Member:
         return self.members[self.chosen]
 
+    @property
+    def notes(self) -> list[str]:
+        return fit_notes(self.left_out, self.unlabelled)
+
     def guarded(self, member: Member) -> tuple[Tree, ...]:
         """A member's trees as they predict: with the rule for rows outside the domain."""
         if self.domain is None:
             return member.trees
-        return tuple(guarded(tree, self.domain, member.is_law) for tree in member.trees)
+        domain = self.domain | {table.name: table.ends for table in member.tables}
+        return tuple(guarded(tree, domain, member.is_law) for tree in member.trees)
 
     def choose(self, size: int) -> Self:
         size = whole("size", size, 1)

@@ -1,15 +1,22 @@
-"""What a model's formulas predict, from columns that have been checked."""
+"""What a model's formulas predict, here and in other languages."""
 
-from typing import Any, NamedTuple
+import json
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from msgspec import to_builtins
+from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from gpmark import _core
 from gpmark._checks import whole
 from gpmark._core import Tree
 from gpmark._trees import evaluate
-from gpmark.io._data import Floats, Table, as_numbers
+from gpmark.io._data import Columns, Floats, Table, as_numbers, named_columns
+from gpmark.io._models._encoding import Encoding, read, sources
+from gpmark.io._models._front import Front, Member
+from gpmark.io._models._levels import LevelTable
 
 
 class Predictor(NamedTuple):
@@ -17,10 +24,71 @@ class Predictor(NamedTuple):
     target: str
     classes: Any = None
     """A classifier's labels, as an array."""
+    encoding: Encoding | None = None
+    tables: tuple[LevelTable, ...] = ()
+    """Those that the trees read."""
+
+    @classmethod
+    def of(cls, front: Front, target: str, classes: Any, member: Member | None = None) -> Self:
+        """By default of the chosen member."""
+        member = member or front.choice
+        used = {name for tree in member.trees for name in tree.variables}
+        tables = tuple(table for table in member.tables if table.name in used)
+        return cls(front.guarded(member), target, classes, front.encoding, tables)
+
+    @property
+    def used_columns(self) -> set[str]:
+        tables = {table.name: table.column for table in self.tables}
+        columns = sources(self.encoding or {})
+        names = (tables.get(name, name) for tree in self.trees for name in tree.variables)
+        return {columns.get(name, name) for name in names}
+
+    def variables(self, X: Table) -> Columns:
+        """What the trees read. `X` needs only the used columns, but any numbers are checked."""
+        columns = named_columns(X)[0]
+        if self.encoding is None:
+            return {name: as_numbers(columns[name], f"column {name!r}") for name in columns}
+        found: Columns = {}
+        used = self.used_columns
+        for name, column in self.encoding.items():
+            if name in used or (name in columns and not column.levels):
+                found |= column.variables(name, read(name, columns[name], column.kind))
+        constants = {table.name: table.looked_up(found) for table in self.tables}
+        categories = {name for name, column in self.encoding.items() if column.levels}
+        return {name: found[name] for name in found if name not in categories} | constants
 
     def outputs(self, X: Table, threads: int = 1) -> Floats:
         """A row for each tree."""
-        return evaluate(self.trees, X, threads=threads)
+        # If a constant reads no column, the table still tells the number of rows.
+        return evaluate(self.trees, self.variables(X) or X, threads=threads)
+
+    def export(
+        self,
+        language: str,
+        columns: Sequence[str],
+        name: str | None = None,
+        cells: Mapping[str, str] | Iterable[str] | None = None,
+        first_row: int | None = None,
+    ) -> str:
+        labels = np.asarray(() if self.classes is None else self.classes)
+        if labels.dtype.kind in "mMS":
+            labels = labels.astype(str)  # Dates would become whole numbers.
+        model = self.trees, labels.tolist(), self._encoding_json()
+        return _core.export(language, model, columns, name, cells, first_row)
+
+    def legend(
+        self, language: str = "infix", digits: int | None = None, most_levels: int | None = None
+    ) -> list[str]:
+        """The lines that follow a formula, and say what its variables are."""
+        return _core.legend(language, self.trees, self._encoding_json(), digits, most_levels)
+
+    def _encoding_json(self) -> str:
+        derived = "meaning", "origin_seconds", "unit_seconds"
+        columns = {
+            name: asdict(column) | {key: getattr(column, key) for key in derived}
+            for name, column in (self.encoding or {}).items()
+        }
+        return json.dumps({"columns": columns, "tables": to_builtins(self.tables)})
 
     def labels(self, outputs: Floats) -> NDArray[Any]:
         labels: NDArray[Any] = self.classes[_class_scores(outputs).argmax(axis=0)]

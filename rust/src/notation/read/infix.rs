@@ -6,7 +6,7 @@ use super::tokens::{Token, token};
 use crate::error::{invalid, require};
 use crate::notation::writer::MAX_SQUARES;
 use crate::notation::{MAX_CHARACTERS, MAX_DEPTH, grouped};
-use crate::{Function, Node, Result, Tree};
+use crate::{Function, Kind, Node, Result, Tree};
 
 /// Writing a level takes up to four brackets.
 const MAX_NESTING: usize = 5 * MAX_DEPTH;
@@ -86,6 +86,14 @@ impl Reader {
                 self.has_operand = true;
                 self.exponent = whole_power(text).map(|power| (leaf, power));
                 return Ok(());
+            }
+            (false, Token::Derived([start, column, end])) => {
+                let Kind::Variable { name, .. } = tree_leaf(column)?.kind else {
+                    return Err(invalid!("expected a column's name in {start}{end}"));
+                };
+                let name = format!("{start}{name}{end}").as_str().into();
+                self.operands.push(self.terms.leaf(Kind::Variable { name, lag: 0 }.into()));
+                self.has_operand = true;
             }
             (false, Token::Call(name)) => self.open(Some(function(name)?))?,
             (false, Token::Sign('(')) => self.open(None)?,
@@ -187,9 +195,10 @@ fn precedence(operator: Function) -> u8 {
 }
 
 fn leaf(text: &str) -> Result<Node> {
-    if let Some(number) = named_number(text) {
-        return Ok(Node::constant(number));
-    }
+    named_number(text).map_or_else(|| tree_leaf(text), |number| Ok(Node::constant(number)))
+}
+
+fn tree_leaf(text: &str) -> Result<Node> {
     // The tree notation's message gives a place within the token, which is of no use here.
     let tree = text.parse::<Tree>().map_err(|error| {
         invalid!("{}", error.to_string().rsplit("): ").next().unwrap_or_default())

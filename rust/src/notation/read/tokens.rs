@@ -1,11 +1,14 @@
 //! Splits a formula into tokens.
 
 use super::{after_number, before};
+use crate::notation::is_word;
 
 #[derive(Clone, Copy)]
 pub enum Token<'a> {
     /// A number, or a name with any lag.
     Leaf(&'a str),
+    /// `a[origin]` or `missing(power)`: what stands before the column, the column, and what after.
+    Derived([&'a str; 3]),
     /// A name and the bracket after it.
     Call(&'a str),
     /// Any other character. Each operator has one spelling here, and a power is `^`.
@@ -18,6 +21,9 @@ pub fn token(text: &str) -> Option<(Token<'_>, &str)> {
         return Some((Token::Leaf(before(text, rest)), rest));
     }
     if let Some(rest) = after_name(text) {
+        if let Some(found) = derived(text, rest) {
+            return Some(found);
+        }
         if let Some(arguments) = rest.trim_start().strip_prefix('(') {
             return Some((Token::Call(before(text, rest)), arguments));
         }
@@ -35,6 +41,18 @@ pub fn token(text: &str) -> Option<(Token<'_>, &str)> {
         sign => sign,
     };
     Some((Token::Sign(sign), letters.as_str()))
+}
+
+/// `rest` follows the first name of `text`.
+fn derived<'a>(text: &'a str, rest: &'a str) -> Option<(Token<'a>, &'a str)> {
+    let head = Some(before(text, rest)).filter(|head| is_word(head, ""))?;
+    let (open, close) =
+        if head == "missing" && rest.starts_with('(') { ("(", ")") } else { ("[", "]") };
+    let inside = rest.strip_prefix(open)?;
+    let column = inside.trim_start();
+    let after = after_name(column).filter(|_| after_number(column).is_none())?;
+    let parts = [before(text, inside), before(column, after), close];
+    Some((Token::Derived(parts), after.trim_start().strip_prefix(close)?))
 }
 
 fn after_name(text: &str) -> Option<&str> {

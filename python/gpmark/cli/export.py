@@ -1,0 +1,44 @@
+"""Write a saved model as code that computes its predictions."""
+
+import argparse
+
+from gpmark.cli import _outputs
+from gpmark.cli._outputs import Output
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("model", help="a file that `gpmark fit --out` or `save` wrote")
+    parser.add_argument(
+        "--to", required=True, choices=["python", "c", "sql", "excel", "latex", "infix"]
+    )
+    parser.add_argument(
+        "--size", type=int, metavar="NODES", help="use the best formula of at most this size"
+    )
+    parser.add_argument("--name", help="of the function in Python or C (default: formula)")
+    parser.add_argument(
+        "--header",
+        metavar="A,B",
+        help="the names of a sheet's columns, for excel (default: the inputs of the fit)",
+    )
+    parser.add_argument("--out", metavar="FILE", help="write it here")
+
+
+def run(options: argparse.Namespace) -> None:
+    if options.name is not None and options.to not in ("python", "c"):
+        raise ValueError(f"--name is for python and c, not {options.to}")
+    if options.header is not None and options.to != "excel":
+        raise ValueError(f"--header is for excel, not {options.to}")
+    _outputs.check(Output(options.out), inputs=[options.model])
+    import csv
+
+    from gpmark.io._files import write_atomically
+    from gpmark.io._models import ModelFile
+
+    saved = ModelFile.read(options.model)
+    header = options.header and next(csv.reader([options.header], skipinitialspace=True))
+    columns = saved.columns if saved.lags is None else (*saved.columns, saved.target)
+    text = saved.predictor(options.size).export(options.to, columns, options.name, header)
+    if options.out:
+        write_atomically(options.out, f"{text.rstrip()}\n".encode())
+    else:
+        print(text.rstrip())
