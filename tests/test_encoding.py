@@ -242,7 +242,8 @@ def test_damage_to_the_encoding_is_refused_or_harmless(tmp_path):
     text, path = SAMPLE.read_text(), tmp_path / "model.json"
     entries = [lambda content: content["front"][0]["tables"][0]]
     entries += [lambda content, name=name: content["encoding"][name] for name in ROW]
-    keys = ["kind", "fill", "indicator", "unit", "origin", "levels", "name", "column", "values", "pooled", "first", "rows"]
+    keys = ["kind", "fill", "indicator", "unit", "origin", "levels"]
+    keys += ["name", "column", "values", "pooled", "first", "rows"]
     for entry, key in ((entry, key) for entry in entries for key in keys):
         for junk in None, -1, np.nan, "", "weight", "code", "NaT", [], [1], ["a", "a"]:
             content = json.loads(text)

@@ -27,7 +27,7 @@ def test_the_report_says_what_the_model_knows(run, noisy):
     assert (summary["noise"], summary["is_law"]) == (model.loss_, model.is_law_)
     assert summary["form"] == model.form_.to_infix()
     assert summary["constants"] == model.constants_.to_dict("index")
-    assert summary["domain"] == model.domain_.to_dict("index")
+    assert summary["domain"] == json.loads(json.dumps(model.domain_.to_dict("index")))
     printed = run(FIT).out
     for part in f"noise      {model.loss_}", summary["form"], "c0 = ", "±", "extrapolat":
         assert part in printed

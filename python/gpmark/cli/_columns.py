@@ -45,7 +45,7 @@ def inputs(
     coded = named(table, options.categories)
     if target in chosen + ignored + coded:
         raise ValueError(
-            f"{target!r} is the target, so --inputs and --ignore cannot name it, nor can --categories"
+            f"{target!r} is the target, so --inputs, --ignore and --categories cannot name it"
         )
     skipped = {target, *ignored}
     if options.task == "system":

@@ -50,8 +50,7 @@ class Column(Struct, frozen=True, omit_defaults=True):
         if (
             has != needs
             or len(set(self.levels)) < len(self.levels)
-            or (is_category
-            and self.indicator)
+            or (is_category and self.indicator)
         ):
             raise ValueError(f"the entries of a column do not suit its kind, {self.kind}")
         codes = [float(level) for level in self.levels if level and self.kind == "code"]

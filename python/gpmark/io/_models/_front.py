@@ -45,7 +45,7 @@ class Front:
     """Each is larger than the last and has a lower loss."""
     chosen: int
     domain: dict[str, tuple[float, float]] | None = None
-    """Each numeric variable's ends. A system has none, and nor has a model from version 1 of the file."""
+    """Each numeric variable's ends. A system has none, nor has a model from a version 1 file."""
     noise: str | None = None
     """The name of a regression's loss."""
     outliers: tuple[int, ...] | None = None
