@@ -235,7 +235,7 @@ def test_an_undefined_formula_does_not_win_and_is_reported():
         (["a", "b"] * 100, {"class_weight": {"c": 2}}, "not in class_weight"),
         (["a", "b"] * 100, {"class_weight": "even"}, "balanced"),
         (["a", "b"] * 99, {}, "200 rows, but the target has length 198"),
-        (["a", "b", None, "a"] * 50, {}, "row 2: the label is missing"),
+        ([None] * 200, {}, "missing or NaN in every row"),
         ([0, 1, np.inf, 1] * 50, {}, "row 2: inf"),
         (pd.Series(["a", 1] * 100), {}, "mixed types: int, str"),
         (X[:, 0], {}, "continuous"),

@@ -217,6 +217,14 @@ def test_refit_learns_new_levels_and_keeps_the_origin():
     assert model.domain_.loc["sold", "unit"] == unit
 
 
+def test_refit_takes_a_word_among_codes():
+    zones = pd.Categorical(X["origin"].map({"europe": "10", "japan": "2", "usa": "far"}))
+    table, is_early = X.assign(origin=zones), X["origin"] != "usa"
+    model = regressor().fit(table[is_early], y[is_early]).refit(table, y)
+    assert model.domain_.loc["origin", "levels"] == ("10", "2", "far")
+    assert model.score(table, y) > 0.99
+
+
 @pytest.mark.parametrize("kind", [SymbolicRegressor, SymbolicClassifier])
 def test_the_model_file_keeps_it_all(kind, tmp_path):
     target = y if kind is SymbolicRegressor else np.digitize(y, [19, 25])

@@ -1,6 +1,7 @@
 """What a user's column holds, and its cells as numbers, seconds or levels."""
 
 import re
+from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Real
 from typing import Any, Literal, TypeAlias
@@ -45,7 +46,7 @@ def kind_of(values: Any, label: str) -> Kind:
         cells = series.dropna().unique().tolist()
         if infer_dtype(cells) in ("boolean", "empty"):
             return "number"
-        return "code" if all(map(CODE.fullmatch, filter(None, map(_text, cells)))) else "text"
+        return "code" if are_codes(map(_text, cells)) else "text"
     inferred = infer_dtype(series)
     if series.dtype.kind == "m" or inferred in ("timedelta", "timedelta64"):
         return "duration"
@@ -66,6 +67,10 @@ def kind_of(values: Any, label: str) -> Kind:
     kinds: tuple[Kind, ...] = "date", "time"
     matching = (one for one in kinds if _prevail(_are_written_as(texts, one), rows))
     return next(matching, "text")
+
+
+def are_codes(levels: Iterable[str]) -> bool:
+    return all(map(CODE.fullmatch, filter(None, levels)))
 
 
 def _prevail(is_usual: NDArray[np.bool_], rows: NDArray[np.intp]) -> bool:
@@ -149,7 +154,8 @@ def _seconds(series: "pd.Series[Any]", kind: Kind, label: str) -> Floats:
     if series.dtype.kind == "M" and kind == "date":
         moments = series if series.dt.tz is None else series.dt.tz_convert(None)
         # In microseconds every library's dates are equal, and a float holds them exactly.
-        return (moments.to_numpy("M8[us]") - np.datetime64(0, "us")) / np.timedelta64(1, "s")
+        elapsed = moments.to_numpy("M8[us]") - np.datetime64(0, "us")
+        return np.asarray(elapsed / np.timedelta64(1, "s"))
     if series.dtype.kind == "m" and kind != "date":
         return np.asarray(series.to_numpy() / np.timedelta64(1, "s"))
     codes, cells = _distinct(series, label)

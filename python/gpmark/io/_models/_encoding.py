@@ -76,8 +76,10 @@ class Column(Struct, frozen=True, omit_defaults=True):
         """With the fill or the levels of these cells."""
         if self.kind in CATEGORIES:
             seen = set(cells.remove_unused_categories().categories)
-            levels = sorted(seen - {""}, key=float if self.kind == "code" else str)
-            return replace(self, levels=(*levels, *seen & {""}), has_gaps="" in seen)
+            # A refit may bring a word among codes.
+            kind = self.kind if _kinds.are_codes(seen) else "text"
+            levels = sorted(seen - {""}, key=float if kind == "code" else str)
+            return replace(self, kind=kind, levels=(*levels, *seen & {""}), has_gaps="" in seen)
         known = self._elapsed(cells[~np.isnan(cells)])
         # Halves cannot overflow when the two in the middle are added.
         fill = 2 * float(np.median(known / 2, overwrite_input=True)) if len(known) else self.fill
@@ -133,7 +135,8 @@ def learn(
     table: Mapping[str, Any], rows: NDArray[np.bool_]
 ) -> tuple[Encoding, Columns, dict[str, str]]:
     """The encoding that `rows` call for, their variables, and a note for each column left out."""
-    encoding, variables, notes, patterns = {}, {}, {}, set()
+    encoding, notes, patterns = {}, {}, set()
+    variables: Columns = {}
     for name, values in table.items():
         kind = _kinds.kind_of(values, f"column {name!r}")
         cells = read(name, values, kind, rows)
@@ -156,7 +159,8 @@ def relearn(
     encoding: Encoding, table: Mapping[str, Any], rows: NDArray[np.bool_]
 ) -> tuple[Encoding, Columns]:
     """With new fills and levels. The variables keep their names and units, for formulas' sake."""
-    learnt, variables = {}, {}
+    learnt = {}
+    variables: Columns = {}
     for name, column in encoding.items():
         cells = read(name, table[name], column.kind, rows)
         learnt[name] = column.learnt(cells)

@@ -195,7 +195,7 @@ def _front(content: dict[str, Any], classes: int) -> Front:
     if any(a.size >= b.size for a, b in pairwise(members)):
         raise ValueError("its front is not in order of size")
     chosen = whole("the chosen formula", stored.chosen, 0, len(members) - 1)
-    facts = asdict(stored) | {"chosen": chosen}
+    facts: dict[str, Any] = asdict(stored) | {"chosen": chosen}
     return Front(members, **{name: value for name, value in facts.items() if name != "front"})
 
 
