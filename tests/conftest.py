@@ -34,3 +34,26 @@ def fresh_python():
         return done.stdout
 
     return run
+
+
+@pytest.fixture
+def cluster(tmp_path_factory):
+    """A client, and the workers' processes, each in a folder of its own."""
+    distributed = pytest.importorskip("distributed")
+    scheduler = distributed.LocalCluster(
+        n_workers=0, host="127.0.0.1", protocol="tcp://", dashboard_address="127.0.0.1:0"
+    )
+    command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler.scheduler_address]
+    command += ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
+    workers = [
+        subprocess.Popen(command, cwd=tmp_path_factory.mktemp("worker"), stderr=subprocess.DEVNULL)
+        for _ in range(2)
+    ]
+    try:
+        with scheduler, distributed.Client(scheduler.scheduler_address, timeout=10) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield client, workers
+    finally:
+        for worker in workers:
+            worker.kill()
+            worker.wait()

@@ -23,6 +23,7 @@ __all__ = [
     "NOTATIONS",
     "OBJECTIVES",
     "PARENTS",
+    "Dataset",
     "NotNumbers",
     "Primitives",
     "Problem",
@@ -50,6 +51,7 @@ __all__ = [
     "latex_text",
     "marker_density",
     "nesting",
+    "perform",
     "pooled_test",
     "quick_mean",
     "rank_sum_p",
@@ -181,6 +183,10 @@ class Snapshot:
     def errors(self) -> NDArray[Any]: ...
 
 @final
+class Dataset:
+    def __new__(cls, shared: bytes) -> Self: ...
+
+@final
 class Run:
     def __new__(
         cls,
@@ -189,7 +195,7 @@ class Run:
         hooks: Hooks,
         seed: int,
         initial: Iterable[Tree | str],
-        threads: int | None,
+        spread: object,
     ) -> Self: ...
     def advance(
         self,
@@ -273,8 +279,10 @@ def fit(
     initial: Iterable[Tree],
     models: Sequence[Iterable[Tree]],
     hooks: object,
-    watcher: object,
+    search: object,
+    course: object,
 ) -> dict[str, Any]: ...
+def perform(task: bytes, subject: Problem | Dataset, hooks: object) -> bytes: ...
 def guarded(tree: Tree, domain: dict[str, tuple[float, float]], is_law: bool) -> Tree: ...
 def export(
     language: str,

@@ -29,7 +29,7 @@ macro_rules! functions {
             slopes [$($slope:expr),*], bounds $bounds:expr $(, truth $truth:expr)?;)+
     ) => {
         /// A built-in function.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
         pub enum Function { $($variant),+ }
 
         impl Function {

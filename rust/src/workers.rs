@@ -1,5 +1,8 @@
 //! Long work: spreading it over threads, and stopping it early.
 
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, ThreadId};
 use std::time::{Duration, Instant};
@@ -24,19 +27,28 @@ pub struct Workers {
     deadline: Option<Instant>,
     signal: Option<(Signal, ThreadId)>,
     last_asked: Mutex<Instant>,
+    team: Option<Arc<Team>>,
+}
+
+/// What the items of one call of [`Workers::in_order`] share.
+struct Team {
+    /// The threads that have no item, and so may help with another's.
+    idle: AtomicUsize,
+    is_dismissed: AtomicBool,
 }
 
 impl Clone for Workers {
     fn clone(&self) -> Self {
         let last_asked = Mutex::new(*self.last_asked.lock().expect("no holder panics"));
-        Self { signal: self.signal.clone(), last_asked, ..*self }
+        Self { signal: self.signal.clone(), last_asked, team: self.team.clone(), ..*self }
     }
 }
 
 impl Workers {
     /// `None` means every core.
     pub fn new(threads: Option<usize>) -> Self {
-        Self { threads, deadline: None, signal: None, last_asked: Mutex::new(Instant::now()) }
+        let last_asked = Mutex::new(Instant::now());
+        Self { threads, deadline: None, signal: None, last_asked, team: None }
     }
 
     /// Has [`check`](Self::check) consult `signal` whenever it runs on the present thread.
@@ -62,7 +74,8 @@ impl Workers {
     /// Fails if it is time to stop. Costs a read of the clock.
     pub fn check(&self) -> Result<()> {
         let now = Instant::now();
-        if self.deadline.is_some_and(|deadline| now >= deadline) {
+        let is_dismissed = self.team.as_ref().is_some_and(|team| team.is_dismissed.load(Relaxed));
+        if is_dismissed || self.deadline.is_some_and(|deadline| now >= deadline) {
             return Err(Error::Deadline);
         }
         let Some((signal, owner)) = &self.signal else { return Ok(()) };
@@ -132,13 +145,73 @@ impl Workers {
                 }
             }
         };
+        let mut helpers = self.threads_for(nanoseconds) - 1;
+        if let Some(team) = &self.team {
+            let idle =
+                team.idle.fetch_update(Relaxed, Relaxed, |idle| Some(idle.saturating_sub(helpers)));
+            helpers = helpers.min(idle.unwrap_or(0));
+        }
         thread::scope(|scope| {
-            for _ in 1..self.threads_for(nanoseconds) {
+            for _ in 0..helpers {
                 // If the system refuses a thread, the others do its share.
                 let _ = thread::Builder::new().spawn_scoped(scope, drain);
             }
             drain();
         });
+        self.team.iter().for_each(|team| _ = team.idle.fetch_add(helpers, Relaxed));
         queue.into_inner().expect("no holder panics").map(drop)
+    }
+
+    /// For a few long items. If they `may_overlap`, each has a thread, and the workers that it is
+    /// given lend it the threads that have none. The calling thread hands the results to `merge` in
+    /// order, and stops the rest once that returns false.
+    pub fn in_order<T: Send, R: Send>(
+        &self,
+        items: Vec<T>,
+        may_overlap: bool,
+        work: impl Fn(T, &Self) -> Result<R> + Sync,
+        mut merge: impl FnMut(R) -> Result<bool>,
+    ) -> Result<()> {
+        let threads = if may_overlap && items.len() > 1 { self.threads_for(usize::MAX) } else { 1 };
+        let (count, busy) = (items.len(), threads.min(items.len()));
+        let queue = Mutex::new(items.into_iter().enumerate());
+        let next = || queue.lock().expect("no holder panics").next();
+        let team = Arc::new(Team { idle: (threads - busy).into(), is_dismissed: false.into() });
+        let member = Self { threads: Some(threads), team: Some(team.clone()), ..self.clone() };
+        let drain = |sender: mpsc::Sender<_>| {
+            while let Some((index, item)) = next().filter(|_| !team.is_dismissed.load(Relaxed)) {
+                _ = sender.send((index, work(item, &member)));
+            }
+            team.idle.fetch_add(1, Relaxed);
+        };
+        thread::scope(|scope| {
+            let (sender, receiver) = mpsc::channel();
+            let spawn = |_: &usize| {
+                let sender = sender.clone();
+                thread::Builder::new().spawn_scoped(scope, || drain(sender)).is_ok()
+            };
+            let is_alone = threads == 1 || (0..busy).filter(spawn).count() == 0;
+            drop(sender);
+            let mut results: Vec<Option<Result<R>>> = (0..count).map(|_| None).collect();
+            let mut result = |index: usize| loop {
+                if let Some((_, item)) = is_alone.then(next).flatten() {
+                    return work(item, self);
+                }
+                self.check()?;
+                if let Some(result) = results[index].take() {
+                    return result;
+                }
+                match receiver.recv_timeout(SIGNAL_INTERVAL) {
+                    Ok((place, result)) => results[place] = Some(result),
+                    Err(RecvTimeoutError::Timeout) => {}
+                    // A thread has panicked, which the scope reports.
+                    Err(RecvTimeoutError::Disconnected) => return Err(Error::Deadline),
+                }
+            };
+            let mut merged = (0..count).map(|index| merge(result(index)?));
+            let ended = merged.find(|goes_on| !matches!(goes_on, Ok(true)));
+            team.is_dismissed.store(true, Relaxed);
+            ended.transpose().map(drop)
+        })
     }
 }

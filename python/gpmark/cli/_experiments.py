@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from gpmark.cli import _options
+from gpmark.cli._cluster import add_scheduler, connected
 
 if TYPE_CHECKING:
     from gpmark.experiments import Experiment, Results
 
 TRIALS_FAILED = 1
-CONNECT_SECONDS = 10
 
 
 def add_comparison(parser: argparse.ArgumentParser) -> None:
@@ -34,39 +34,14 @@ def add_workers(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--jobs", type=_options.count, metavar="N", help="processes (default: one a core)"
     )
-    group.add_argument("--scheduler", metavar="ADDRESS", help="run on this Dask cluster")
+    add_scheduler(group)
 
 
 @contextmanager
 def workers(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
     """The keyword arguments of `Experiment.run` for what `add_workers` added."""
-    if (address := options.scheduler) is None:
-        yield {"jobs": options.jobs}
-        return
-    import logging
-    from concurrent.futures import CancelledError
-
-    try:
-        from distributed import Client
-        from distributed.comm.core import CommClosedError
-    except ImportError:
-        raise ImportError(
-            'a scheduler needs Dask: in a clone of gpmark, run pip install ".[cluster]"'
-        ) from None
-    # It would log tracebacks of what is reported below in one line.
-    for logger in ("distributed", "distributed.client"):
-        logging.getLogger(logger).setLevel(logging.CRITICAL)
-    try:
-        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise ConnectionError(f"no Dask scheduler answers at {address}: {error}") from None
-    try:
-        with client:
-            yield {"executor": client}
-    except (CommClosedError, ConnectionError, CancelledError):
-        raise ConnectionError(
-            f"lost the Dask scheduler at {address}; run again to go on from the stored trials"
-        ) from None
+    with connected(options.scheduler, "the stored trials") as client:
+        yield {"jobs": options.jobs} if client is None else {"executor": client}
 
 
 def run(experiment: "Experiment", folder: Path | None, workers: dict[str, Any]) -> "Results":

@@ -2,7 +2,6 @@
 
 import argparse
 import copy
-import secrets
 import time
 import warnings
 from collections import Counter
@@ -17,7 +16,8 @@ from numpy.typing import NDArray
 
 import gpmark
 from gpmark._checks import thread_count, whole
-from gpmark.cli import _columns, _fit_report, _tasks
+from gpmark.cli import _columns, _fit_course, _fit_report, _tasks
+from gpmark.cli._cluster import connected
 from gpmark.cli._columns import joined
 from gpmark.cli._fit_report import Row
 from gpmark.cli._options import say
@@ -35,7 +35,8 @@ MOST_CLASSES = 100
 def fit(options: argparse.Namespace) -> None:
     task = _tasks.TASKS[options.task]
     _tasks.refuse_foreign_options(task, options)
-    seed = secrets.randbelow(2**32) if options.seed is None else options.seed
+    model = _fit_course.estimator(task, options)
+    seed = _fit_course.seed(model, options)
     settings = _settings(options, whole("seed", seed, 0))
     table = _columns.read(options)
     X, target, weights = _rows(task, table, options)
@@ -53,7 +54,7 @@ def fit(options: argparse.Namespace) -> None:
     if is_watched():
         say(preface)
 
-    model = getattr(gpmark, task.estimator)(**settings)
+    model.set_params(**settings)
     model._notation = notation
     if options.input_lags:
         given = dict(options.input_lags)
@@ -61,7 +62,8 @@ def fit(options: argparse.Namespace) -> None:
     started = time.perf_counter()
     rows: list[Any] = [X, target] if weights is None else [X, target, weights]
     training = [part[~is_held] for part in rows] if is_held.any() else rows
-    interruption = _interruption_of(model.fit, *training)
+    with connected(options.scheduler, options.checkpoint) as model.executor:
+        interruption = _interruption_of(model.fit, *training)
     seconds = time.perf_counter() - started
     if not is_watched():
         say(preface)
@@ -134,7 +136,7 @@ def _interruption_of(fit: Callable[..., object], *rows: Any) -> KeyboardInterrup
 
 def _settings(options: argparse.Namespace, seed: int) -> dict[str, Any]:
     """The estimator's options. Those not given keep its own defaults."""
-    same = "max_time max_evaluations max_size loss algorithm output_lags"
+    same = "max_time max_evaluations max_size loss algorithm output_lags islands checkpoint"
     settings = {name: getattr(options, name) for name in same.split()} | {
         "functions": options.functions and " ".join(options.functions),
         "initial": options.initial and [gpmark.Tree.from_infix(text) for text in options.initial],

@@ -4,6 +4,7 @@ import argparse
 
 from gpmark import algorithms
 from gpmark.cli import _options, _outputs, _pictures
+from gpmark.cli._cluster import add_scheduler
 from gpmark.cli._outputs import Output
 
 
@@ -36,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     _add_rows_and_columns(parser.add_argument_group("rows and columns"))
     _add_search(parser.add_argument_group("search"))
+    _add_course(parser.add_argument_group("long fits"))
     parser.add_argument("--out", metavar="FILE", help="save the model, with its whole front")
     _pictures.add_plot(parser, "the front and the fit")
     parser.add_argument(
@@ -92,11 +94,21 @@ def _add_search(group: "argparse._ArgumentGroup") -> None:
     group.add_argument("--balanced", action="store_true", help="weigh all classes equally")
 
 
+def _add_course(group: "argparse._ArgumentGroup") -> None:
+    group.add_argument(
+        "--islands", type=int, metavar="N", help="populations that exchange formulas"
+    )
+    add_scheduler(group)
+    group.add_argument("--checkpoint", metavar="FILE", help="keep the fit there; rerun to resume")
+    group.add_argument("--warm-start", metavar="MODEL", help="go on from a saved model's formulas")
+
+
 def run(options: argparse.Namespace) -> None:
     if options.export and options.json:
         raise ValueError("give --export or --json, not both")
     _outputs.check(
         Output(options.out),
+        Output(options.checkpoint),
         Output(options.plot, _pictures.FORMATS),
         Output(options.report, (".html", ".htm")),
         inputs=[options.data],

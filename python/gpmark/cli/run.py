@@ -9,8 +9,10 @@ import numpy as np
 
 from gpmark import Result, algorithms, evolve, problems
 from gpmark.cli import _options, _outputs, _pictures
+from gpmark.cli._cluster import add_scheduler, connected
 from gpmark.cli._outputs import Output
 from gpmark.io._files import write_atomically
+from gpmark.run._islands import MIGRANTS, MIGRATION_INTERVAL
 from gpmark.run._result import OWN_COLUMNS
 
 
@@ -44,8 +46,20 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--history", metavar="FILE", help="save a row for each generation (.csv)")
     parser.add_argument("--save-trees", metavar="FILE", help="save the last trees, one on a line")
     _pictures.add_plot(parser, "fitness, size and the monitors")
+    _add_islands(parser.add_argument_group("islands"))
     _options.add_budget(parser)
     _options.add_json(parser)
+
+
+def _add_islands(group: "argparse._ArgumentGroup") -> None:
+    for name, default, meaning in (
+        ("--islands", 1, "populations that exchange trees"),
+        ("--migration-interval", MIGRATION_INTERVAL, "generations between exchanges"),
+        ("--migrants", MIGRANTS, "trees that each island sends"),
+    ):
+        text = f"{meaning} (default: {default})"
+        group.add_argument(name, type=int, default=default, metavar="N", help=text)
+    add_scheduler(group)
 
 
 def run(options: argparse.Namespace) -> None:
@@ -56,15 +70,20 @@ def run(options: argparse.Namespace) -> None:
         Output(options.plot, _pictures.FORMATS),
     )
     try:
-        result = evolve(
-            options.problem,
-            _algorithm(options),
-            seed=options.seed,
-            threads=options.threads,
-            monitors=options.monitor,
-            checkpoint=options.checkpoint,
-            **_options.budget(options),
-        )
+        with connected(options.scheduler, options.checkpoint) as client:
+            result = evolve(
+                options.problem,
+                _algorithm(options),
+                seed=options.seed,
+                threads=options.threads,
+                islands=options.islands,
+                migration_interval=options.migration_interval,
+                migrants=options.migrants,
+                executor=client,
+                monitors=options.monitor,
+                checkpoint=options.checkpoint,
+                **_options.budget(options),
+            )
     except BaseException as error:
         # Neither Ctrl-C nor a checkpoint that cannot be saved should cost the run so far.
         if (so_far := getattr(error, "result", None)) is not None:

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from gpmark._core import Tree
 from gpmark.algorithms import Algorithm
 from gpmark.diversity._monitors import Monitors
+from gpmark.estimators._course import UNSAVED, CourseOptions
 from gpmark.estimators._nested import NestedAlgorithm
 from gpmark.estimators._search import Search, Task
 from gpmark.estimators._showing import Shown
@@ -29,7 +30,7 @@ T = TypeVar("T")
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SymbolicModel(NestedAlgorithm, Shown):
+class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
     """The options of every estimator. As in scikit-learn, `fit` checks them."""
 
     functions: str | Sequence[str] = "+ - * / square sqrt exp log pow sin cos tanh"
@@ -67,18 +68,20 @@ class SymbolicModel(NestedAlgorithm, Shown):
     def _fit(self, task: Callable[..., Task], *data: Any) -> Self:
         """Checks the options before the data, and forgets the last fit, which may not suit it."""
         search = Search(self)
-        self.__dict__.pop("_front", None)
-        rows = task(*data, fitting=True)
+        if not search.course.is_warm:
+            self.__dict__.pop("_front", None)
+        rows = task(*data, fitting=not search.course.is_warm)
         for note in fit_notes(rows.rows.left_out, rows.rows.unlabelled):
             warnings.warn(note, UserWarning, stacklevel=3)
         outcome = search.run(rows)
-        self.seed_, self.evaluations_ = search.seed, outcome["evaluations"]
+        self.seed_ = search.seed
+        self.evaluations_ = search.course.earlier_evaluations + outcome["evaluations"]
         self._histories = search.histories
         return self._adopt(outcome, rows)
 
     def _refit(self, task: Callable[..., Task], *data: Any) -> Self:
         check_is_fitted(self)
-        rows, search = task(*data, fitting=False), Search(self)
+        rows, search = task(*data, fitting=False), Search(self, is_refit=True)
         search.seed = self.seed_
         for note in fit_notes({}, rows.rows.unlabelled):
             warnings.warn(note, UserWarning, stacklevel=3)
@@ -217,7 +220,7 @@ class SymbolicModel(NestedAlgorithm, Shown):
         If that fails, any old file at `path` stays whole.
         """
         check_is_fitted(self)
-        options = vars(self) | {"random_state": self.seed_, "monitors": None}
+        options = vars(self) | {"random_state": self.seed_, "monitors": None} | UNSAVED
         # A user's subclass opens as the estimator that it extends.
         own = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("gpmark."))
         ModelFile(

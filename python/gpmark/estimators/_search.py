@@ -16,6 +16,7 @@ from gpmark._core import Tree
 from gpmark._functions import function_names
 from gpmark.algorithms import Algorithm, DensityFitness
 from gpmark.diversity._monitors import as_monitors
+from gpmark.estimators._course import Course
 from gpmark.estimators._rows import Rows
 from gpmark.io._data import Columns
 from gpmark.io._models import Front
@@ -50,11 +51,12 @@ class Task(NamedTuple):
 class Search:
     """Checks an estimator's options, which scikit-learn leaves to `fit`."""
 
-    def __init__(self, model: "SymbolicModel") -> None:
+    def __init__(self, model: "SymbolicModel", *, is_refit: bool = False) -> None:
         self.started, seed = time.monotonic(), model.random_state
         if not isinstance(seed, Integral):
             seed = check_random_state(seed).randint(2**31 - 1)
-        self.seed = whole("random_state", seed, 0, 2**64 - 1)
+        self.course = Course(model, whole("random_state", seed, 0, 2**64 - 1), is_refit=is_refit)
+        self.seed = self.course.seed
         self.functions = function_names(model.functions)
         self.max_size = whole("max_size", model.max_size, 1, MAX_SIZE)
         self.initial, self.monitors = _as_trees(model.initial), as_monitors(model.monitors)
@@ -93,15 +95,18 @@ class Search:
             "seed": self.seed,
             "threads": self.threads,
             "has_bar": bool(self.bar.shown),
+            "has_monitors": bool(self.monitors),
             "config": self.config,
         }
-        hooks, watcher = algorithm._hooks(), self if self.monitors or self.bar.shown else None
-        with self.bar:
-            return _core.fit(json.dumps(request), rows[:3], self.initial, models, hooks, watcher)
+        hooks, data, course = algorithm._hooks(), rows[:3], self.course
+        with self.bar, course.during(request, data, self.initial, algorithm):
+            return _core.fit(json.dumps(request), data, self.initial, models, hooks, self, course)
 
-    def generation(self, population: Population, evaluations: int, max_depth: int) -> None:
+    def generation(self, population: Population, max_depth: int) -> None:
         self._recorder = self._recorder or Recorder(self.monitors, max_depth, self.threads)
         self._recorder.record(population)
+
+    def progress(self, evaluations: int) -> None:
         share = self.budget.share_spent(evaluations, 0, time.monotonic() - self.started)
         self.bar.update(share, self._status)
 

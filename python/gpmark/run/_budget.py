@@ -31,6 +31,11 @@ class Budget:
         is_open = (self.max_evaluations, self.max_generations, self.max_time) == (None, None, None)
         return replace(self, max_evaluations=evaluations) if is_open else self
 
+    def of_each(self, islands: int) -> Self:
+        """One island's share."""
+        total = self.max_evaluations
+        return replace(self, max_evaluations=total and max(1, total // islands))
+
     def generations(self, initial: int, each: int) -> int:
         """How many there is room for, given the evaluations of the initial one and of `each`."""
         most = max(0, (self.max_evaluations or LARGEST_COUNT) - initial) // each

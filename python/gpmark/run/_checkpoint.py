@@ -12,7 +12,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Self
 
@@ -106,12 +106,10 @@ def _first_lines(path: Path) -> bytes:
     return b""
 
 
-class Checkpointer:
-    """Keeps one run's file up to date."""
+class CheckpointFile:
+    """The file of one run or fit."""
 
     PERIOD_SECONDS = 5.0
-    # A large state is saved less often, so that saving takes at most this share of the time.
-    LARGEST_SHARE = 0.02
 
     def __init__(self, path: PathLike) -> None:
         if not isinstance(path, str | os.PathLike):
@@ -122,6 +120,24 @@ class Checkpointer:
         self._last_seen = _first_lines(self._path)
         self.stored = Checkpoint.read(self._path)
 
+    def _locked(self) -> AbstractContextManager[None]:
+        real = self._path.resolve()
+        return locked(real.with_name(f".{real.name[:200]}.lock"), self._path)
+
+    def _write(self, checkpoint: Checkpoint) -> None:
+        if _first_lines(self._path) not in (self._last_seen, b""):
+            # Only where the file system has no locks.
+            raise OSError(f"{self._path} is in use by another run")
+        checkpoint.write(self._path)
+        self._last_seen = _first_lines(self._path)
+
+
+class Checkpointer(CheckpointFile):
+    """Keeps one run's file up to date."""
+
+    # A large state is saved less often, so that saving takes at most this share of the time.
+    LARGEST_SHARE = 0.02
+
     @contextmanager
     def keep(self, driver: Driver) -> Iterator[Callable[[], None]]:
         """Puts a new run where the file left off, and saves it on leaving the `with` block."""
@@ -129,8 +145,7 @@ class Checkpointer:
         self._scores = stored.scores if stored else {}
         self._version = stored.gpmark if stored else __version__
         self._identity = Identity.of(seed=driver.seed, problem=driver.problem, **driver.options)
-        real = self._path.resolve()
-        with locked(real.with_name(f".{real.name[:200]}.lock"), self._path):
+        with self._locked():
             if stored is None:
                 # A path that cannot be written is reported now, and not after the first work.
                 self.save()
@@ -144,6 +159,8 @@ class Checkpointer:
                 self.save()
 
     def _resume(self, stored: Checkpoint) -> None:
+        if "data" in stored.identity:
+            raise ValueError(f"the checkpoint {self._path} is of a fit, not a run of evolve")
         driver = self._driver
         defaults = self._identity.defaults | Identity.of(algorithm=driver.unresolved).defaults
         if change := self._identity._replace(defaults=defaults).difference(stored.identity):
@@ -182,11 +199,8 @@ class Checkpointer:
         if (best := run.best) and (best[2] or 0) > run.history()["evaluations"].max(initial=0):
             # Solved in a generation that was cut short: a run resumed from here would not end it.
             return
-        if _first_lines(self._path) not in (self._last_seen, b""):
-            # Only where the file system has no locks.
-            raise OSError(f"{self._path} is in use by another run")
         self._scores = self._scores or per_case_scores(driver.problem, run.population())
-        Checkpoint(
+        checkpoint = Checkpoint(
             identity=self._identity.settings,
             seed=driver.seed,
             seconds=driver.seconds,
@@ -195,5 +209,5 @@ class Checkpointer:
             scores=self._scores,
             gpmark=self._version,
             state=run.save(),
-        ).write(self._path)
-        self._last_seen = _first_lines(self._path)
+        )
+        self._write(checkpoint)

@@ -2,13 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gpmark import _core
 from gpmark._core import Tree
 from gpmark.algorithms import Algorithm
 from gpmark.problems import Problem
 from gpmark.run._budget import Budget
+from gpmark.run._islands import Spread
 from gpmark.run._population import Population
 from gpmark.run._progress import ProgressBar
 from gpmark.run._recorder import Recorder
@@ -28,20 +29,39 @@ class Driver:
         seed: int,
         initial: Iterable[Tree | str],
         monitors: "Monitors",
-        threads: int | None,
+        spread: Spread,
+        executor: Any,
     ) -> None:
         self.started = time.monotonic()
         self.problem, self.seed = problem, seed
         self.algorithm = algorithm.resolve(boolean=problem.boolean)
         built = problem._build(seed)
         self.unresolved, trees = algorithm, built.as_trees(initial)
-        self.recorder = Recorder(monitors, self.algorithm.max_depth, threads)
+        self.recorder = Recorder(monitors, self.algorithm.max_depth, spread.threads)
         monitors = self.recorder.monitors
-        self.options = {"algorithm": self.algorithm, "initial": trees, "monitors": monitors}
+        self.options: dict[str, Any] = {
+            "algorithm": self.algorithm,
+            "initial": trees,
+            "monitors": monitors,
+        } | spread.options
         """The arguments of `evolve` that, with the problem and the seed, say which run this is."""
         self.measured_rows = 0
         config, hooks = self.algorithm._to_core(problem.boolean), self.algorithm._hooks()
-        self.run = _core.Run(built, config, hooks, seed, trees, threads)
+        spread = self._completed(spread, executor)
+        self.run = _core.Run(built, config, hooks, seed, trees, spread)
+
+    def _completed(self, spread: Spread, executor: Any) -> Spread:
+        if spread.islands == 1:
+            return spread
+        from gpmark.run._identity import Identity
+
+        if executor is not None:
+            from gpmark.run._remote import Remote
+
+            spread = spread._replace(remote=Remote(executor, self.algorithm, self.seed))
+            spread.remote.share(self.problem)
+        identity = Identity.of(problem=self.problem, algorithm=self.algorithm)
+        return spread._replace(has_hooks=identity.has_hooks)
 
     @property
     def seconds(self) -> float:

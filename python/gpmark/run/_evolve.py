@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from gpmark import algorithms, problems
 from gpmark._checks import flag, thread_count, valid_seed
@@ -12,6 +12,7 @@ from gpmark.algorithms import Algorithm
 from gpmark.problems import Problem
 from gpmark.run._budget import Budget
 from gpmark.run._driver import Driver
+from gpmark.run._islands import MIGRANTS, MIGRATION_INTERVAL, checked_spread
 from gpmark.run._population import Population
 from gpmark.run._progress import ProgressBar
 from gpmark.run._result import Interrupted, Result
@@ -30,6 +31,10 @@ def evolve(
     max_time: float | None = None,
     stop_when_solved: bool = True,
     threads: int | None = None,
+    islands: int = 1,
+    migration_interval: int = MIGRATION_INTERVAL,
+    migrants: int = MIGRANTS,
+    executor: Any = None,
     initial: Iterable[Tree | str] = (),
     monitors: "Monitors" = (),
     callback: Callable[[Population], object] | None = None,
@@ -47,6 +52,11 @@ def evolve(
             gets 10 million evaluations.
         stop_when_solved: False goes on past a solution.
         threads: The most to use. None means as many as help.
+        islands: How many populations evolve side by side, each of the algorithm's size. The budget
+            is for all, and monitors, the callback and the result see them as one population.
+        migration_interval, migrants: Every so many generations, each island sends copies of so many
+            of its fittest trees to the next on a ring.
+        executor: A Dask client or any executor, on which the islands run. It changes no result.
         initial: Trees that take the first places of the initial population.
         monitors: Measures of the population, which become columns of `history`.
         callback: Called with each generation. A true result stops the run.
@@ -64,6 +74,7 @@ def evolve(
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be a function of the population, not {callback!r}")
     progress = None if progress is None else flag("progress", progress)
+    spread = checked_spread(islands, migration_interval, migrants, thread_count(threads), executor)
     problem = problems.get(problem)
     algorithm = algorithms.get(algorithm, per_case=problem.has_errors)
     file = None
@@ -76,9 +87,9 @@ def evolve(
         algorithm = file.stored.with_its_defaults(algorithm, problem)
     else:
         algorithm._require_effective(problem.boolean)
-        algorithm = algorithm._for_budget(budget, problem.boolean)
+        algorithm = algorithm._for_budget(budget.of_each(spread.islands), problem.boolean)
     seed = int.from_bytes(os.urandom(4)) if seed is None else valid_seed(seed)
-    driver = Driver(problem, algorithm, seed, initial, monitors, thread_count(threads))
+    driver = Driver(problem, algorithm, seed, initial, monitors, spread, executor)
     saving: AbstractContextManager[Callable[[], None]]
     saving = nullcontext(lambda: None) if file is None else file.keep(driver)
     try:

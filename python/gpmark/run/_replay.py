@@ -102,6 +102,7 @@ def _replay(problem: Problem, options: Mapping[str, Any], record: Record) -> Dif
     names = ["mean_size", "mean_fitness", "best_fitness"]
     names += [name for one in monitors for name in one.columns if name in stored]
     budget = Budget(options.get("max_evaluations"), options.get("max_generations"))
+    budget = budget.of_each(options.get("islands", 1))
     algorithm = algorithm._effective(problem.boolean)._for_budget(budget, problem.boolean)
     seen: list[Population] = []
     arguments: dict[str, Any] = {

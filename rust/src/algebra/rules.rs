@@ -10,7 +10,7 @@ use crate::{Function, Kind, Tree};
 pub(crate) const MAX_POWER: i32 = 32;
 
 /// The variables and functions that formulas may be written with, besides `+ - *`.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Algebra {
     pub variables: Vec<Kind>,
     /// For each variable, whether the rules may take it to be positive.

@@ -4,7 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::Tree;
 
-const VISIT_SLOTS: usize = 1 << 20;
+/// Few enough to travel with an island's state.
+const VISIT_SLOTS: usize = 1 << 18;
 
 /// An optimised tree.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -28,6 +29,12 @@ pub struct Archive {
     visits: Vec<u32>,
     /// The smallest exact tree's size, and the count of evaluations at which it was found.
     exact: Option<(usize, u64)>,
+    /// While a generation is under way: the archive before it, but for the visits.
+    #[serde(skip)]
+    before: Option<Box<Self>>,
+    /// The slots of `visits` that the generation has written, with what they held.
+    #[serde(skip)]
+    overwritten: Vec<(usize, u32)>,
 }
 
 /// A shape's slot, and the part of its hash that is kept there.
@@ -38,6 +45,41 @@ fn place(shape: u64) -> (usize, u32) {
 impl Archive {
     pub fn is_empty(&self) -> bool {
         self.by_size.is_empty() && self.visits.is_empty()
+    }
+
+    /// The best of each size among all of theirs.
+    pub fn pooled<'a>(archives: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut pooled = Self::default();
+        for archive in archives {
+            archive.elites().for_each(|elite| pooled.offer(elite.clone(), 0));
+            pooled.exact = pooled.exact.or(archive.exact);
+        }
+        pooled
+    }
+
+    /// What follows, up to [`commit`](Self::commit), is left out of [`committed`](Self::committed).
+    pub fn begin(&mut self) {
+        if !self.is_empty() && self.before.is_none() {
+            let (by_size, exact) = (self.by_size.clone(), self.exact);
+            self.before = Some(Box::new(Self { by_size, exact, ..Self::default() }));
+        }
+    }
+
+    pub fn commit(&mut self) {
+        self.before = None;
+        self.overwritten.clear();
+    }
+
+    /// As it was after the last whole generation.
+    pub fn committed(&self) -> Self {
+        let Some(before) = &self.before else { return self.clone() };
+        let mut visits = self.visits.clone();
+        self.overwritten.iter().rev().for_each(|&(slot, held)| visits[slot] = held);
+        Self { visits, ..(**before).clone() }
+    }
+
+    pub fn forget_visits(&mut self) {
+        (self.visits, self.overwritten) = Default::default();
     }
 
     pub fn visits(&self, shape: u64) -> u8 {
@@ -51,6 +93,9 @@ impl Archive {
             self.visits = vec![0; VISIT_SLOTS];
         }
         let ((slot, tag), count) = (place(shape), self.visits(shape));
+        if self.before.is_some() {
+            self.overwritten.push((slot, self.visits[slot]));
+        }
         self.visits[slot] = tag | u32::from(count.saturating_add(1).min(most));
         count < most
     }

@@ -41,7 +41,7 @@ use crate::variation::{Limits, Mutation};
 use crate::{Individual, Result};
 
 /// What every algorithm has. The Python configs hold the defaults and check the ranges.
-#[derive(Clone, Debug, Deserialize)]
+#[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Settings {
     pub population_size: usize,
     #[serde(flatten)]
@@ -95,6 +95,13 @@ pub enum Scheme {
 }
 
 impl Scheme {
+    /// Whether it calls the host's code, with these settings.
+    pub fn has_hooks(&self, settings: &Settings) -> bool {
+        let is_hook = |objective: &Objective| matches!(objective, Objective::Hook(_));
+        settings.parents == Parents::Hook
+            || matches!(self, Self::Pareto(pareto) if pareto.objectives.iter().any(is_hook))
+    }
+
     pub fn survival(&mut self) -> &mut dyn Survival {
         match self {
             Self::Generational(scheme) => scheme,

@@ -1,12 +1,12 @@
 //! Markers that change as a run goes on, as Burks and Punch (2015) propose.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::diversity::Marker;
 
 /// Every `every` generations the marker takes a step. After `steps` of them it starts over, since
 /// at deep levels nearly all markers differ, which makes all densities equal.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Schedule {
     /// What a step adds to the marker's start and to its levels.
     pub step: Marker,

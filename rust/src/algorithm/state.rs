@@ -100,8 +100,8 @@ impl RunState {
         }
     }
 
-    /// Adds a tree from outside the run, if the problem and the limits allow it.
-    pub fn plant(&mut self, tree: &Tree) -> Result<Id> {
+    /// Fails unless the problem and the limits allow a tree from outside the run.
+    pub fn admit(&self, tree: &Tree) -> Result<()> {
         let (size, depth, limits) = (tree.size(), tree.depth(), self.settings.limits);
         require!(
             size <= limits.max_size as usize,
@@ -113,7 +113,12 @@ impl RunState {
             "it has depth {depth}, and max_depth is {}",
             limits.max_depth
         );
-        self.scorer.problem.admit(tree)?;
+        self.scorer.problem.admit(tree)
+    }
+
+    /// Adds a tree from outside the run, if it is allowed.
+    pub fn plant(&mut self, tree: &Tree) -> Result<Id> {
+        self.admit(tree)?;
         Ok(Arc::make_mut(&mut self.forest).plant(tree))
     }
 

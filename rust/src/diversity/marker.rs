@@ -3,7 +3,7 @@
 use std::hash::Hasher;
 
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::hash::Fingerprint;
 use crate::tree::write_nested;
@@ -13,7 +13,7 @@ use crate::{Forest, Id, Kind, Tree};
 const TOGETHER: usize = 128;
 
 /// The `levels` levels of a tree from depth `start` down.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 pub struct Marker {
     pub start: usize,
     pub levels: usize,

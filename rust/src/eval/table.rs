@@ -19,7 +19,7 @@ pub const fn block_len<W>() -> usize {
 pub type External<W> = Arc<dyn Fn(&[Operand<W>], &mut [W]) -> Result<()> + Send + Sync>;
 
 /// The inputs of trees. A lagged variable is a view of its column, never a copy.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Table<W> {
     cases: usize,
     /// The words before each column's first case, which lags read.
@@ -28,6 +28,7 @@ pub struct Table<W> {
     starts: FxHashMap<Name, usize>,
     words: Aligned<W>,
     ones: Aligned<W>,
+    #[serde(skip, default = "FxHashMap::default")]
     externals: FxHashMap<Name, External<W>>,
 }
 

@@ -4,7 +4,7 @@ use crate::error::require;
 use crate::eval::{Table, Word};
 use crate::{Forest, Function, Kind, Name, Result, Tree};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Primitives {
     pub functions: Vec<Kind>,
     /// Variables, and [`Kind::Constant`] if there are random constants.

@@ -12,20 +12,21 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::arrays::number_table;
+use super::executor::PyExecutor;
 use super::hooks::PyHooks;
 use super::population::PyPopulation;
 use super::run::history_columns;
 use super::tree::{PyTree, trees_from};
 use super::{in_python, workers};
-use crate::algorithm::{Scheme, Settings};
+use crate::algorithm::{Archive, Scheme, Settings};
 use crate::error::invalid;
 use crate::regression::levels::{Category, LevelTable};
 use crate::regression::model::Simulation;
 use crate::regression::{
-    Allowance, Config, Dataset, Fit, Front, Inputs, Labels, Leader, Member, Noise, Observer,
-    Options, Regression, likelihood,
+    Allowance, Config, Dataset, Earlier, Fit, Front, Inputs, Journal, Labels, Leader, Member,
+    Noise, Observer, Options, Regression, likelihood,
 };
-use crate::run::Run;
+use crate::run::{History, Islands};
 use crate::{Error, Function, Kind, Result, Tree};
 
 #[derive(Deserialize)]
@@ -66,6 +67,7 @@ struct Request {
     seed: u64,
     threads: usize,
     has_bar: bool,
+    has_monitors: bool,
     /// Changes to the task's [`Config`].
     config: Value,
 }
@@ -120,32 +122,47 @@ impl Task {
     }
 }
 
-/// Calls a `gpmark.estimators._search.Search`, if there is one. Only a bar needs a leader.
-struct Watcher(Option<Py<PyAny>>, Option<Leader>);
+/// Calls a `gpmark.estimators._search.Search` and its checkpoint. Only a bar needs a leader.
+struct Watcher {
+    search: Py<PyAny>,
+    has_monitors: bool,
+    leader: Option<Leader>,
+    checkpoint: Option<Py<PyAny>>,
+}
 
 impl Observer for Watcher {
-    fn generation(&mut self, run: &Run, data: &Dataset, evaluations: u64) -> Result<()> {
-        let Some(watcher) = &self.0 else { return Ok(()) };
-        if let Some(leader) = &mut self.1
-            && let Some((tree, loss)) = leader.follow(data, &run.state.scorer.archive)?
-        {
-            in_python(|py| watcher.call_method1(py, "lead", (PyTree(tree), loss)).map(drop))?;
-        }
+    fn follows_generations(&self) -> bool {
+        self.has_monitors
+    }
+
+    fn generation(&mut self, islands: &Islands) -> Result<()> {
+        let (population, limits) = (islands.population()?, islands.runs()[0].state.settings.limits);
         in_python(|py| {
-            let population = PyPopulation::wrap(py, run.population(), None)?;
-            watcher
-                .call_method1(
-                    py,
-                    "generation",
-                    (population, evaluations, run.state.settings.limits.max_depth),
-                )
-                .map(drop)
+            let population = PyPopulation::wrap(py, population, None)?;
+            self.search.call_method1(py, "generation", (population, limits.max_depth)).map(drop)
         })
     }
 
-    fn stage(&mut self, run: &Run) -> Result<()> {
-        let Some(watcher) = &self.0 else { return Ok(()) };
-        in_python(|py| watcher.call_method1(py, "stage", (history_columns(py, run)?,)).map(drop))
+    fn stage(&mut self, history: &History) -> Result<()> {
+        if !self.has_monitors {
+            return Ok(());
+        }
+        in_python(|py| {
+            self.search.call_method1(py, "stage", (history_columns(py, history)?,)).map(drop)
+        })
+    }
+
+    fn progress(&mut self, data: &Dataset, archive: &Archive, evaluations: u64) -> Result<()> {
+        let Some(leader) = &mut self.leader else { return Ok(()) };
+        if let Some((tree, loss)) = leader.follow(data, archive)? {
+            in_python(|py| self.search.call_method1(py, "lead", (PyTree(tree), loss)).map(drop))?;
+        }
+        in_python(|py| self.search.call_method1(py, "progress", (evaluations,)).map(drop))
+    }
+
+    fn save(&mut self, journal: &[u8]) -> Result<()> {
+        let Some(checkpoint) = &self.checkpoint else { return Ok(()) };
+        in_python(|py| checkpoint.call_method1(py, "save", (journal,)).map(drop))
     }
 
     fn is_interruption(&self, error: &Error) -> bool {
@@ -157,6 +174,26 @@ impl Observer for Watcher {
 }
 
 type FittedMember = (Vec<PyTree>, f64, bool, bool, String, String);
+
+/// A `gpmark.estimators._course.Course`.
+#[derive(FromPyObject)]
+pub struct Course<'py> {
+    islands: usize,
+    island_size: Option<usize>,
+    remote: Option<Py<PyAny>>,
+    earlier_formulas: Bound<'py, PyAny>,
+    earlier_evaluations: u64,
+    checkpoint: Option<Bound<'py, PyAny>>,
+}
+
+impl Course<'_> {
+    fn journal(&self) -> PyResult<Option<Journal>> {
+        let Some(checkpoint) = &self.checkpoint else { return Ok(None) };
+        let period = Duration::from_secs_f64(checkpoint.getattr("PERIOD_SECONDS")?.extract()?);
+        let journal = Journal::new(checkpoint.getattr("state")?.extract()?, period);
+        Ok(Some(journal?))
+    }
+}
 
 #[derive(IntoPyObject)]
 pub struct Fitted {
@@ -180,7 +217,8 @@ pub fn fit<'py>(
     initial: &Bound<'py, PyAny>,
     models: Vec<Bound<'py, PyAny>>,
     hooks: Py<PyAny>,
-    watcher: Option<Py<PyAny>>,
+    search: Py<PyAny>,
+    course: Course<'py>,
 ) -> PyResult<Fitted> {
     let now = Instant::now();
     let Request {
@@ -197,6 +235,7 @@ pub fn fit<'py>(
         seed,
         threads,
         has_bar,
+        has_monitors,
         config,
     } = serde_json::from_str(request).map_err(|error| invalid!("{error}"))?;
     let started = now.checked_sub(Duration::from_secs_f64(elapsed)).unwrap_or(now);
@@ -210,6 +249,10 @@ pub fn fit<'py>(
     let table = number_table(&columns, target.len(), max_lag)?;
     tables.resize(models.len(), Vec::new());
     let models = models.iter().map(trees_from).collect::<PyResult<Vec<_>>>()?;
+    let (journal, formulas) = (course.journal()?, trees_from(&course.earlier_formulas)?);
+    let (leader, checkpoint) =
+        (has_bar.then(Leader::default), course.checkpoint.map(Bound::unbind));
+    let mut watcher = Watcher { search, has_monitors, leader, checkpoint };
     let options = Options {
         max_size,
         budget: Allowance { evaluations: max_evaluations, seconds: max_time },
@@ -217,6 +260,10 @@ pub fn fit<'py>(
         hooks: Some(Arc::new(PyHooks { hooks, problem: None })),
         initial: trees_from(initial)?,
         seed,
+        islands: course.islands,
+        island_size: course.island_size,
+        executor: course.remote.map(|remote| Arc::new(PyExecutor(remote)) as _),
+        earlier: Earlier { formulas, evaluations: course.earlier_evaluations },
     };
     let py = initial.py();
     let mut fitted = py.detach(|| -> PyResult<_> {
@@ -228,10 +275,11 @@ pub fn fit<'py>(
             Inputs::new(&functions, variables.collect(), table, weights, task.config(&config)?)?;
         let inputs = inputs.with_categories(categories);
         let (stored, models) = inputs.with_stored(models.into_iter().zip(tables).collect())?;
-        let mut watcher = Watcher(watcher, has_bar.then(Leader::default));
-        let mut fit = Fit::new(options, workers(Some(threads)), &mut watcher, started);
-        let Regression { front: Front { members, chosen }, loss, outliers } =
-            task.run(&mut fit, &stored, &target, &models)?;
+        let mut fit =
+            Fit::new(options, workers(Some(threads)), &mut watcher, started).with_journal(journal);
+        let found = task.run(&mut fit, &stored, &target, &models);
+        fit.close_journal(None)?;
+        let Regression { front: Front { members, chosen }, loss, outliers } = found?;
         let member = |Member { trees, loss, is_law, is_average, tables, uncertainty }| {
             (
                 trees.into_iter().map(PyTree).collect(),

@@ -7,6 +7,7 @@
 mod arrays;
 mod diversity;
 mod evaluate;
+mod executor;
 mod experiments;
 mod export;
 mod fit;
@@ -80,6 +81,8 @@ mod _core {
     };
     #[pymodule_export]
     use super::evaluate::evaluate;
+    #[pymodule_export]
+    use super::executor::{PyDataset, perform};
     #[pymodule_export]
     use super::experiments::{pooled_test, rank_sum_p, thinned_rows};
     #[pymodule_export]

@@ -10,6 +10,7 @@ use pyo3::{PyTraverseError, PyVisit};
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::executor::PyExecutor;
 use super::hooks::PyHooks;
 use super::population::PyPopulation;
 use super::problem::PyProblem;
@@ -17,14 +18,16 @@ use super::tree::PyTree;
 use super::workers;
 use crate::algorithm::{Pareto, Scheme, Settings, Unused};
 use crate::error::invalid;
-use crate::run::{Budget, Run, Stop};
+use crate::run::{Budget, Crew, History, Islands, Migration, Run, Stop};
 
 /// The longest that `advance` keeps Python waiting, if generations are shorter.
 const SLICE: Duration = Duration::from_millis(40);
 
 #[pyclass(name = "Run", module = "gpmark._core")]
 pub struct PyRun {
-    run: Run,
+    run: Islands,
+    crew: Crew,
+    executor: Option<Arc<PyExecutor>>,
     hooks: Arc<PyHooks>,
     /// The scheme's settings, without what it remembers.
     scheme: Value,
@@ -62,6 +65,18 @@ pub fn unused_settings(algorithm: &str, boolean: bool) -> PyResult<Vec<(&'static
     Ok(Unused::of(&settings, &scheme, boolean).0)
 }
 
+/// A `gpmark.run._islands.Spread`.
+#[derive(FromPyObject)]
+struct Spread {
+    islands: usize,
+    migration_interval: u64,
+    migrants: usize,
+    threads: Option<usize>,
+    remote: Option<Py<PyAny>>,
+    /// Whether the problem or the algorithm calls the user's code.
+    has_hooks: bool,
+}
+
 #[pymethods]
 impl PyRun {
     /// `algorithm` is the JSON of the settings and the scheme.
@@ -72,21 +87,32 @@ impl PyRun {
         hooks: Py<PyAny>,
         seed: u64,
         initial: &Bound<'_, PyAny>,
-        threads: Option<usize>,
+        spread: Spread,
     ) -> PyResult<Self> {
         let (settings, stated): (Settings, Value) =
             serde_json::from_str(algorithm).map_err(not_valid)?;
         let scheme = Scheme::deserialize(&stated).map_err(not_valid)?;
         let hooks = Arc::new(PyHooks { hooks, problem: Some(problem.clone().unbind()) });
         let problem = problem.get();
-        let mut run = Run::new(problem.problem(), settings, scheme, seed)
-            .with_hooks(hooks.clone())
-            .with_initial(&problem.functions().trees_from(initial)?)?;
-        run.set_workers(workers(problem.functions().limit_threads(threads)));
-        Ok(Self { run, hooks, scheme: with_defaults(stated) })
+        let initial = problem.functions().trees_from(initial)?;
+        let island = |seed| {
+            let run = Run::new(problem.problem(), settings.clone(), scheme.clone(), seed);
+            run.with_hooks(hooks.clone()).with_initial(&initial)
+        };
+        let Spread { islands, migration_interval: interval, migrants, .. } = spread;
+        let migration = Migration { intervals: (interval, interval), growth: 0.0, migrants };
+        let executor = spread.remote.map(|remote| Arc::new(PyExecutor(remote)));
+        let crew = Crew {
+            workers: workers(problem.functions().limit_threads(spread.threads)),
+            executor: executor.clone().map(|executor| executor as _),
+            calls_host: spread.has_hooks,
+        };
+        let run = Islands::new(islands, migration, seed, island)?;
+        Ok(Self { run, crew, executor, hooks, scheme: with_defaults(stated) })
     }
 
     fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
+        visit.call(self.executor.as_ref().map(|executor| &executor.0))?;
         visit.call(&self.hooks.hooks)?;
         visit.call(&self.hooks.problem)
     }
@@ -107,14 +133,15 @@ impl PyRun {
             start.checked_add(Duration::try_from_secs_f64(seconds.max(0.0)).ok()?)
         });
         let budget = Budget { max_evaluations, max_generations, deadline, stop_when_solved };
-        let pause =
-            |generation| pause_at.is_some_and(|at| generation >= at) || start.elapsed() >= SLICE;
-        Ok(py.detach(|| self.run.advance(&budget, pause))?.map(|stop| match stop {
-            Stop::Solved => "solved",
-            Stop::Evaluations => "max_evaluations",
-            Stop::Generations => "max_generations",
-            Stop::Time => "max_time",
-            Stop::Stalled => "stalled",
+        let pause = || start.elapsed() >= SLICE;
+        Ok(py.detach(|| self.run.advance(&self.crew, &budget, pause_at, pause))?.map(|stop| {
+            match stop {
+                Stop::Solved => "solved",
+                Stop::Evaluations => "max_evaluations",
+                Stop::Generations => "max_generations",
+                Stop::Time => "max_time",
+                Stop::Stalled => "stalled",
+            }
         }))
     }
 
@@ -132,15 +159,15 @@ impl PyRun {
     /// The best tree, its fitness, and the evaluations at the first solution.
     #[getter]
     fn best(&self) -> Option<(PyTree, f64, Option<u64>)> {
-        self.run.best().map(|best| (PyTree(best.tree.clone()), best.fitness, best.solved_at))
+        self.run.best().map(|best| (PyTree(best.tree), best.fitness, best.solved_at))
     }
 
     fn population<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        PyPopulation::wrap(py, self.run.population(), self.hooks.problem.as_ref())
+        PyPopulation::wrap(py, self.run.population()?, self.hooks.problem.as_ref())
     }
 
     fn history<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyDict>> {
-        history_columns(py, &self.run)
+        history_columns(py, self.run.history())
     }
 
     fn save(&self, py: Python<'_>) -> PyResult<Vec<u8>> {
@@ -150,15 +177,18 @@ impl PyRun {
     fn restore(&mut self, py: Python<'_>, state: &[u8]) -> PyResult<()> {
         py.detach(|| self.run.restore(state))?;
         // The state holds the scheme's settings too, whose ranges only the configs check.
-        match serde_json::to_value(self.run.scheme()) {
-            Ok(stored) if contains(&stored, &self.scheme) => Ok(()),
-            _ => Err(invalid!("its state is of another algorithm").into()),
+        let is_own = |run: &Run| {
+            serde_json::to_value(run.scheme()).is_ok_and(|stored| contains(&stored, &self.scheme))
+        };
+        match self.run.runs().iter().all(is_own) {
+            true => Ok(()),
+            false => Err(invalid!("its state is of another algorithm").into()),
         }
     }
 }
 
-pub fn history_columns<'py>(py: Python<'py>, run: &Run) -> PyResult<Bound<'py, PyDict>> {
-    let (history, columns) = (run.history(), PyDict::new(py));
+pub fn history_columns<'py>(py: Python<'py>, history: &History) -> PyResult<Bound<'py, PyDict>> {
+    let columns = PyDict::new(py);
     columns.set_item("generation", PyArray1::from_iter(py, 0..history.evaluations.len() as i64))?;
     columns.set_item(
         "evaluations",

@@ -33,6 +33,7 @@ groups! {
     Config {
         evolution: Evolution = Evolution::default(),
         schedule: Schedule = Schedule::default(),
+        islands: Islands = Islands::default(),
         /// The long search for the most accurate formula.
         search: Stage = Stage::default(),
         /// The short searches from scratch for a small, exact formula. In one long search, large
@@ -94,8 +95,28 @@ groups! {
         restart_sizes: [usize; 3] = [18, 24, 30],
         /// How many formulas each restart passes on to the long search.
         restart_seeds: usize = 3,
+        /// Restarts are made in waves, within which none hears of another's failed rows. The first
+        /// is alone, the second wave has the first of these, and then they double up to the second.
+        waves: (usize, usize) = (4, 256),
         /// The share spent on learning whether a formula explains far targets.
         pilot_share: f64 = 0.1,
+    }
+
+    /// The island model, on which every stage but a restart runs.
+    Islands {
+        /// With the default algorithm: how many there are unless the user says,
+        count: usize = 2,
+        /// and the population of each.
+        population_size: usize = 100,
+        /// A stage has fewer islands if each would get fewer evaluations than this.
+        least_share: u64 = 4000,
+        /// The fewest and the most generations between migrations.
+        intervals: (u64, u64) = (5, 400),
+        /// Within those, an interval is this share of the generations so far. News is frequent at
+        /// first, and later a task is long enough to be worth sending to another machine.
+        growth: f64 = 0.15,
+        /// The share of an island that it sends to the next.
+        migrant_share: f64 = 0.1,
     }
 
     /// One run of the algorithm.

@@ -18,7 +18,7 @@ use crate::problem::{Primitives, mean_and_deviation};
 use crate::{Function, Kind, Result, Tree};
 
 /// What is known of one variable.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Column {
     pub scaling: Scaling,
     /// Of its values.
@@ -46,7 +46,7 @@ pub fn extremes(values: &[f64]) -> Interval {
 }
 
 /// The columns that formulas read, which several targets may share.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Inputs {
     pub config: Config,
     pub primitives: Primitives,
@@ -155,10 +155,12 @@ fn weighted_rows(weights: &[f64]) -> Result<Arc<[usize]>> {
 }
 
 /// Inputs, a target, a noise model, and a way to run formulas. It is cheap to clone.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Dataset {
     pub inputs: Arc<Inputs>,
+    #[serde(with = "super::shipping::likelihood")]
     pub likelihood: Arc<dyn Likelihood>,
+    #[serde(with = "super::shipping::model")]
     pub model: Arc<dyn Model>,
     pub target: Arc<[f64]>,
     pub target_scaling: Scaling,

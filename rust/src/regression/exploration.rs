@@ -26,8 +26,9 @@ impl Fit<'_> {
     ) -> Result<(Outcome, Dataset)> {
         let (config, initial) = (&first.config, self.options.initial.clone());
         let (schedule, long) = (config.schedule, (config.search, usize::MAX));
-        let (max_size, seed) = (self.options.max_size, self.options.seed);
-        let adapt = |pilots: &[Tree]| noise.adapt(first, pilots, max_size, seed);
+        let (max_size, seed, workers) =
+            (self.options.max_size, self.options.seed, self.workers.clone());
+        let adapt = |pilots: &[Tree]| noise.adapt(first, pilots, max_size, seed, &workers);
         let (mut seeds, mut pilots) = (given.to_vec(), given.to_vec());
         let mut data = if matches!(noise, Noise::Robust) { adapt(&pilots)? } else { first.clone() };
         let (end, mut restarts, mut is_exact) =
@@ -40,20 +41,28 @@ impl Fit<'_> {
             if restarts == 1 {
                 data = adapt(&pilots)?;
             }
-            let evaluations = Some(self.evaluations + schedule.restart_evaluations);
-            let size = schedule.restart_sizes[restarts % schedule.restart_sizes.len()];
-            let mut outcome = self.stage(
-                &data,
-                (config.restart, size),
-                &initial,
-                Allowance { evaluations, ..end },
-            )?;
-            self.validate(&data, &mut outcome)?;
-            pilots.extend(outcome.representatives(1));
-            pilots.drain(..pilots.len().saturating_sub(config.noise.pilots));
-            let passed_on = if outcome.is_exact { usize::MAX } else { schedule.restart_seeds };
-            seeds.extend(outcome.trees.into_iter().rev().take(passed_on));
-            (restarts, is_exact) = (restarts + 1, outcome.is_exact);
+            // The first is alone, as it finds most simple laws and shows what the noise is like.
+            let (wave, from) = match restarts {
+                0 => (1, self.with_earlier(&data, &initial)),
+                _ => (restarts.clamp(schedule.waves.0, schedule.waves.1), initial.clone()),
+            };
+            let room = end.evaluations.map_or(u64::MAX, |end| end - self.evaluations);
+            let wave = (room / schedule.restart_evaluations.max(1)).clamp(1, wave as u64) as usize;
+            let sizes = schedule
+                .restart_sizes
+                .into_iter()
+                .cycle()
+                .skip(restarts % schedule.restart_sizes.len());
+            let sizes: Vec<_> = sizes.take(wave).collect();
+            self.restarts(&data, &sizes, &from, end, |fit, mut outcome| {
+                fit.validate(&data, &mut outcome)?;
+                pilots.extend(outcome.representatives(1));
+                pilots.drain(..pilots.len().saturating_sub(config.noise.pilots));
+                let passed_on = if outcome.is_exact { usize::MAX } else { schedule.restart_seeds };
+                seeds.extend(outcome.trees.into_iter().rev().take(passed_on));
+                (restarts, is_exact) = (restarts + 1, outcome.is_exact);
+                Ok(!is_exact && fit.has_room(end, schedule.restart_evaluations))
+            })?;
         }
         if !is_exact && self.has_time(until) {
             data = adapt(&pilots)?;

@@ -7,7 +7,7 @@ use crate::{Result, Rng};
 
 /// What a uniform sample would miss: the rows of a rare class or flag, and the one row on which a
 /// logarithm or a quotient is undefined.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct RareRows {
     /// For each row, the largest square of its values' distances from their means, in deviations.
     pub rarity: Vec<f32>,

@@ -25,7 +25,7 @@ pub fn median(values: impl Iterator<Item = f64>, weights: &[f64]) -> f64 {
 }
 
 /// `user = shift + scale · scaled`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Serialize, serde::Deserialize)]
 pub struct Scaling {
     pub shift: f64,
     pub scale: f64,

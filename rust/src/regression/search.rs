@@ -80,14 +80,20 @@ impl Search {
         &self,
         given: &[Tree],
         deadline: Option<Instant>,
+        workers: &Workers,
     ) -> Result<Vec<Optimised>> {
         let mut formulas =
             given.iter().map(|tree| self.data.read(tree)).collect::<Result<Vec<_>>>()?;
         formulas.extend([Sum::default(), self.linear_model(deadline)]);
         formulas.extend(self.logarithms.as_ref().and_then(Logarithms::power_law));
-        let (mut objectives, archive) = (self.objectives(), Archive::default());
-        let fit = |formula| self.optimised(&mut objectives, formula, &|_| f64::INFINITY, &archive);
-        let mut points: Vec<_> = formulas.into_iter().filter_map(fit).collect();
+        let (archive, nanoseconds) =
+            (Archive::default(), 300 * formulas.len() * self.single.rows.len());
+        let fit = |objectives: &mut Objectives, formula| {
+            Ok(self.optimised(objectives, formula, &|_| f64::INFINITY, &archive))
+        };
+        let workers = workers.without_signal();
+        let points = workers.map(formulas.into_iter(), nanoseconds, || self.objectives(), fit)?;
+        let mut points: Vec<_> = points.into_iter().flatten().collect();
         points.sort_by(|a, b| b.fitness.total_cmp(&a.fitness));
         Ok(points)
     }

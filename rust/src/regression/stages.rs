@@ -1,22 +1,22 @@
-//! A fit's budget, and the runs of the algorithm that it is spent on.
+//! A fit's budget, and its account of the stages that spend it.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::config::{Config, Stage};
+use serde::{Deserialize, Serialize};
+
+use super::config::Config;
 use super::dataset::Dataset;
 use super::finishing::{Finished, finish};
-use super::front::improving;
-use super::prior::is_power_law;
+use super::journal::Journal;
 use super::sampling::Subset;
-use super::search::Search;
-use crate::algorithm::{Scheme, Settings};
+use crate::algorithm::{Archive, Scheme, Settings};
 use crate::error::require;
-use crate::run::{Budget, Run};
-use crate::variation::Limits;
+use crate::run::{Crew, Executor, History, Islands};
 use crate::{Error, Hooks, Result, Rng, Tree, Workers};
 
 /// What the user chose.
+#[derive(Clone)]
 pub struct Options {
     /// No formula will have more nodes.
     pub max_size: usize,
@@ -27,6 +27,20 @@ pub struct Options {
     /// Formulas to start from.
     pub initial: Vec<Tree>,
     pub seed: u64,
+    pub islands: usize,
+    /// The population of each of several islands, if not the algorithm's.
+    pub island_size: Option<usize>,
+    /// Where islands and restarts run, if not on this process's threads.
+    pub executor: Option<Arc<dyn Executor>>,
+    pub earlier: Earlier,
+}
+
+/// The fit that a warm start continues.
+#[derive(Clone, Default)]
+pub struct Earlier {
+    pub formulas: Vec<Tree>,
+    /// They move the seed on, so that nothing is searched twice.
+    pub evaluations: u64,
 }
 
 impl Options {
@@ -40,6 +54,10 @@ impl Options {
             hooks: None,
             initial: Vec::new(),
             seed: 0,
+            islands: config.islands.count,
+            island_size: Some(config.islands.population_size),
+            executor: None,
+            earlier: Earlier::default(),
         }
     }
 }
@@ -53,13 +71,29 @@ pub struct Allowance {
 
 /// Whoever follows a fit.
 pub trait Observer {
-    /// Follows each generation, given the evaluations of the whole fit so far.
-    fn generation(&mut self, _run: &Run, _data: &Dataset, _evaluations: u64) -> Result<()> {
+    /// Whether it needs every generation. The fit's result is the same, but islands then wait for
+    /// each other after each, and restarts take turns.
+    fn follows_generations(&self) -> bool {
+        false
+    }
+
+    /// Follows each generation, if it needs them.
+    fn generation(&mut self, _islands: &Islands) -> Result<()> {
         Ok(())
     }
 
-    /// Follows each stage.
-    fn stage(&mut self, _run: &Run) -> Result<()> {
+    /// Ends each stage whose generations it could follow.
+    fn stage(&mut self, _history: &History) -> Result<()> {
+        Ok(())
+    }
+
+    /// Gets a stage's best formulas now and then, and the evaluations of the whole fit so far.
+    fn progress(&mut self, _data: &Dataset, _archive: &Archive, _evaluations: u64) -> Result<()> {
+        Ok(())
+    }
+
+    /// Keeps the bytes of the fit's [`Journal`], if it has one.
+    fn save(&mut self, _journal: &[u8]) -> Result<()> {
         Ok(())
     }
 
@@ -75,7 +109,8 @@ impl Observer for () {}
 pub struct Fit<'a> {
     pub(super) options: Options,
     pub(super) workers: Workers,
-    observer: &'a mut dyn Observer,
+    pub(super) observer: &'a mut dyn Observer,
+    pub(super) journal: Option<Journal>,
     started: Instant,
     pub(super) stages: u64,
     /// How many effects have been named.
@@ -90,6 +125,7 @@ pub struct Fit<'a> {
 }
 
 /// What a stage found.
+#[derive(Clone, Serialize, Deserialize)]
 pub(super) struct Outcome {
     /// In the user's units, from the smallest up. Each beats all before it, in loss or in score.
     pub trees: Vec<Tree>,
@@ -99,7 +135,16 @@ pub(super) struct Outcome {
     pub best: Option<Tree>,
     /// On the sample alone, until [`Fit::validate`] has tried the other rows.
     pub is_exact: bool,
-    sample: Vec<usize>,
+    pub sample: Vec<usize>,
+}
+
+impl Outcome {
+    /// Whether a stage on `data` could have found it.
+    pub fn suits(&self, data: &Dataset) -> bool {
+        let mut trees = self.trees.iter().chain(&self.power_laws).chain(&self.best);
+        trees.all(|tree| data.admit(tree).is_ok())
+            && self.sample.iter().all(|&row| row < data.target.len())
+    }
 }
 
 impl<'a> Fit<'a> {
@@ -115,6 +160,7 @@ impl<'a> Fit<'a> {
             options,
             workers,
             observer,
+            journal: None,
             started,
             stages: 0,
             effects: 0,
@@ -125,8 +171,17 @@ impl<'a> Fit<'a> {
         }
     }
 
+    /// Keeps a journal, and goes on from where that ends.
+    pub fn with_journal(mut self, journal: Option<Journal>) -> Self {
+        let spent = journal.as_ref().map(Journal::time_spent).unwrap_or_default();
+        self.started = self.started.checked_sub(spent).unwrap_or(self.started);
+        Self { journal, ..self }
+    }
+
     fn seconds(&self) -> f64 {
-        self.started.elapsed().as_secs_f64()
+        let now = self.started.elapsed().as_secs_f64();
+        let journal = self.journal.as_ref().filter(|_| self.options.budget.seconds.is_some());
+        journal.map_or(now, |journal| journal.reading(now))
     }
 
     /// A share of the way from here to `end`, less `spared` seconds or up to half of its time.
@@ -157,11 +212,12 @@ impl<'a> Fit<'a> {
     }
 
     /// `None` after an interruption, which is noted.
-    fn unless_interrupted<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
+    pub(super) fn unless_interrupted<T>(&mut self, outcome: Result<T>) -> Result<Option<T>> {
         match outcome {
             Err(error) if self.observer.is_interruption(&error) => {
                 self.is_interrupted = true;
-                Ok(None)
+                // What follows is hurried, and no part of the fit that will be resumed.
+                self.close_journal(None).map(|()| None)
             }
             outcome => outcome.map(Some),
         }
@@ -205,82 +261,53 @@ impl<'a> Fit<'a> {
         Ok(rows.is_empty())
     }
 
-    /// One run of the algorithm from `seeds`, for formulas of at most `size` nodes.
-    pub(super) fn stage(
-        &mut self,
-        data: &Dataset,
-        (stage, size): (Stage, usize),
-        seeds: &[Tree],
-        until: Allowance,
-    ) -> Result<Outcome> {
-        let (config, seed) = (&data.config, self.options.seed.wrapping_add(self.stages << 40));
-        let size = self.options.max_size.min(size);
-        // The search counts an offset, which may round to nothing. That matters when size is tight.
-        let size = size + if size < config.schedule.restart_sizes[0] { 2 } else { 0 };
-        let search = Arc::new(Search::new(data, stage, size, &self.failed_rows, seed)?);
-        let deadline = self.deadline(until);
-        let points = search.starting_points(seeds, deadline)?;
-
-        let (mut settings, mut scheme) = self.options.algorithm.clone();
-        let room = (config.evolution.child_size * size as f64) as u32 + 2;
-        settings.limits = Limits { max_depth: room, max_size: room };
-        let seeded = (config.evolution.seeded_share * settings.population_size as f64) as usize;
-        let seeded = seeded.max(1).min(scheme.survival().initial(&settings).0);
-        let trees = points.iter().map(|point| point.tree.clone());
-        let trees: Vec<_> =
-            trees.filter(|tree| tree.size() <= room as usize).take(seeded).collect();
-        let mut run = Run::new(search.clone(), settings, scheme, seed).with_initial(&trees)?;
-        run.state.hooks = self.options.hooks.clone();
-        run.set_workers(self.workers.clone());
-        let starts: Vec<_> = points.into_iter().filter_map(|point| point.elite).collect();
-        starts.iter().for_each(|elite| run.state.scorer.archive.offer(elite.clone(), 0));
-        if !self.is_interrupted {
-            let max_evaluations =
-                until.evaluations.map(|end| end.saturating_sub(self.evaluations).max(1));
-            let budget =
-                Budget { max_evaluations, max_generations: None, deadline, stop_when_solved: true };
-            let ended = self.evolve(&mut run, data, &budget);
-            self.unless_interrupted(ended)?;
-            (self.evaluations, self.stages) =
-                (self.evaluations + run.evaluations(), self.stages + 1);
-            let noted = self.observer.stage(&run);
-            self.unless_interrupted(noted)?;
+    /// Where so many runs are advanced. One alone would gain nothing from a journey.
+    pub(super) fn crew(&self, runs: usize) -> Crew {
+        let (settings, scheme) = &self.options.algorithm;
+        Crew {
+            workers: self.workers.clone(),
+            executor: self.options.executor.clone().filter(|_| runs > 1),
+            calls_host: scheme.has_hooks(settings),
         }
-
-        let archive = &run.state.scorer.archive;
-        let in_user_units = |tree| data.algebra.tree(&data.to_user(data.algebra.read(tree)));
-        let front = improving(archive.elites(), |elite| {
-            [data.likelihood.worsened(elite.loss, elite.doubts), elite.score]
-        });
-        let best = archive.elites().min_by(|a, b| a.score.total_cmp(&b.score));
-        let trees: Vec<_> = front.filter_map(|elite| in_user_units(&elite.tree)).collect();
-        self.formulas.extend_from_slice(&trees);
-        let is_power_law = |tree: &&Tree| is_power_law(&data.algebra.read(tree));
-        Ok(Outcome {
-            trees,
-            power_laws: starts
-                .iter()
-                .map(|elite| &elite.tree)
-                .filter(is_power_law)
-                .filter_map(in_user_units)
-                .collect(),
-            best: best.and_then(|elite| in_user_units(&elite.tree)),
-            is_exact: archive.has_exact(),
-            sample: search.double.rows.clone(),
-        })
     }
 
-    fn evolve(&mut self, run: &mut Run, data: &Dataset, budget: &Budget) -> Result<()> {
-        loop {
-            let before = run.history().evaluations.len();
-            let stop = run.advance(budget, |_| true)?;
-            if run.history().evaluations.len() > before {
-                self.observer.generation(run, data, self.evaluations + run.evaluations())?;
-            }
-            if stop.is_some() {
-                return Ok(());
-            }
-        }
+    fn count(&mut self, evaluations: u64, outcome: &Outcome) {
+        self.evaluations = self.evaluations.saturating_add(evaluations);
+        self.stages += 1;
+        self.formulas.extend_from_slice(&outcome.trees);
+    }
+
+    /// Takes note of a stage that has ended.
+    pub(super) fn record(&mut self, evaluations: u64, outcome: &Outcome) -> Result<()> {
+        self.count(evaluations, outcome);
+        self.journal.iter_mut().for_each(|journal| journal.record(evaluations, outcome));
+        self.save_if_due(None)
+    }
+
+    /// What the next stage found before the checkpoint, if it had ended.
+    pub(super) fn replay(&mut self, data: &Dataset) -> Option<Outcome> {
+        let (evaluations, outcome) = self.journal.as_mut()?.replay(data)?;
+        self.count(evaluations, &outcome);
+        Some(outcome)
+    }
+
+    fn save(&mut self, journal: &mut Journal, islands: Option<&Islands>) -> Result<()> {
+        let seconds = self.started.elapsed().as_secs_f64();
+        journal.save(seconds, || islands.map(Islands::state), |bytes| self.observer.save(bytes))
+    }
+
+    pub(super) fn save_if_due(&mut self, islands: Option<&Islands>) -> Result<()> {
+        let Some(mut journal) = self.journal.take_if(|journal| journal.is_due()) else {
+            return Ok(());
+        };
+        let saved = self.save(&mut journal, islands);
+        self.journal = Some(journal);
+        saved
+    }
+
+    /// Saves the journal for the last time, with the islands of any stage that was cut short.
+    pub fn close_journal(&mut self, islands: Option<&Islands>) -> Result<()> {
+        self.journal.take().map_or(Ok(()), |mut journal| self.save(&mut journal, islands))
     }
 
     /// The rows for the last fit of the constants, in one of several searches.

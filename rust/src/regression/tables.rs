@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::averaging::{Averaging, is_decided};
 use super::dataset::Dataset;
 use super::finishing::Finished;
-use super::front::Front;
+use super::front::{Front, Member};
 use super::noise::Noise;
 use super::noise::outliers;
 use super::stages::Fit;
@@ -49,7 +49,13 @@ impl Fit<'_> {
         is_average: bool,
     ) -> Result<Regression> {
         let (data, trees) = &self.refitted_effects(data, trees)?;
-        let data = noise.adapt(data, &trees[..1], self.options.max_size, self.options.seed)?;
+        let data = noise.adapt(
+            data,
+            &trees[..1],
+            self.options.max_size,
+            self.options.seed,
+            &self.workers,
+        )?;
         let (data, trees) = self.refitted_effects(&data, trees.clone())?;
         let mut found = self.refit(&data, trees.clone())?;
         if is_average
@@ -65,7 +71,7 @@ impl Fit<'_> {
         if self.is_interrupted {
             Ok(None)
         } else {
-            Averaging::new(data, self.options.max_size, self.options.seed)
+            Averaging::new(data, self.options.max_size, self.options.seed, self.workers.clone())
         }
     }
 
@@ -76,9 +82,17 @@ impl Fit<'_> {
         let outliers = outliers::named(data, &front.choice().trees[0])?;
         if data.effects.is_empty() {
             let table = subset.table(data)?;
-            for member in &mut front.members {
+            let nanoseconds = 200 * front.members.len() * subset.rows.len();
+            let estimate = |(): &mut (), member: &mut Member| {
                 member.uncertainty = Uncertainty::new(data, &subset, &table, &member.trees[0])?;
-            }
+                Ok(())
+            };
+            self.workers.without_signal().for_each(
+                front.members.iter_mut(),
+                nanoseconds,
+                || (),
+                estimate,
+            )?;
         } else {
             front = self.with_tables(&front, std::slice::from_ref(data), None)?;
         }

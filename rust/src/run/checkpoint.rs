@@ -11,10 +11,18 @@ use crate::error::{invalid, require};
 use crate::population::roots;
 use crate::{Individual, Result, Tree};
 
-#[derive(Serialize, Deserialize)]
-struct Checkpoint {
+pub fn encoded(value: &impl Serialize) -> Vec<u8> {
+    rmp_serde::to_vec_named(value).expect("every field can be stored")
+}
+
+pub fn decoded<'a, T: Deserialize<'a>>(bytes: &'a [u8]) -> Result<T> {
+    rmp_serde::from_slice(bytes).map_err(|error| invalid!("its state cannot be read: {error}"))
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Checkpoint {
     progress: Progress,
-    scheme: Scheme,
+    pub scheme: Scheme,
     best: Option<Best>,
     trees: Vec<Tree>,
     members: Vec<Individual>,
@@ -24,6 +32,10 @@ struct Checkpoint {
 }
 
 impl Checkpoint {
+    pub fn trees(&self) -> impl Iterator<Item = &Tree> {
+        self.trees.iter().chain(self.archive.elites().map(|elite| &elite.tree))
+    }
+
     /// Whether a run can go on from here. A file's checksum catches damage, but not a faulty
     /// writer.
     fn is_whole(&self) -> bool {
@@ -46,25 +58,30 @@ impl Checkpoint {
 
 impl Run {
     pub fn save(&self) -> Result<Vec<u8>> {
+        Ok(encoded(&self.checkpoint()?))
+    }
+
+    pub(super) fn checkpoint(&self) -> Result<Checkpoint> {
         let (forest, roots) = (&self.state.forest, roots(&self.population).collect::<Vec<_>>());
         // The trees, and their text in the hands of the host.
         room::to_flatten(forest, &roots, 3)?;
-        let saved = Checkpoint {
+        Ok(Checkpoint {
             progress: self.state.progress.clone(),
             scheme: self.scheme.clone(),
             best: self.state.scorer.best.clone(),
             trees: forest.trees(&roots),
             members: self.population.clone(),
             history: self.history.clone(),
-            archive: self.state.scorer.archive.clone(),
-        };
-        Ok(rmp_serde::to_vec_named(&saved).expect("every field can be stored"))
+            archive: self.state.scorer.archive.committed(),
+        })
     }
 
     /// Puts a new run where one with the same problem, algorithm and seed was saved.
     pub fn restore(&mut self, bytes: &[u8]) -> Result<()> {
-        let mut saved: Checkpoint = rmp_serde::from_slice(bytes)
-            .map_err(|error| invalid!("its state cannot be read: {error}"))?;
+        self.adopt(decoded(bytes)?)
+    }
+
+    pub(super) fn adopt(&mut self, mut saved: Checkpoint) -> Result<()> {
         require!(saved.is_whole(), "its parts do not agree");
         room::to_plant(&saved.trees)?;
         for (member, tree) in saved.members.iter_mut().zip(&saved.trees) {
@@ -76,6 +93,7 @@ impl Run {
         if self.state.progress.founders == 0 && !self.population.is_empty() {
             self.upgrade();
         }
+        self.state.collect_garbage(&mut self.population);
         Ok(())
     }
 

@@ -32,6 +32,20 @@ impl History {
         self.mean_size.push(size as f64 / population.len() as f64);
     }
 
+    /// Adds a row for all of `parts` together. Its means are those of their means.
+    pub(super) fn record_all(&mut self, parts: &[&Self], row: usize) {
+        let mean = |column: fn(&Self) -> &[f64]| {
+            let values = parts.iter().map(|part| column(part)[row]).filter(|one| !one.is_nan());
+            values.clone().sum::<f64>() / values.count() as f64
+        };
+        let bests = parts.iter().map(|part| part.best_fitness[row]);
+        let counts = parts.iter().map(|part| part.evaluations[row]);
+        self.evaluations.push(counts.fold(0, u64::saturating_add));
+        self.best_fitness.push(bests.fold(f64::NAN, f64::max));
+        self.mean_fitness.push(mean(|part| &part.mean_fitness));
+        self.mean_size.push(mean(|part| &part.mean_size));
+    }
+
     /// Whether the last `generations` counted no evaluation.
     pub(super) fn is_idle_for(&self, generations: usize) -> bool {
         self.evaluations

@@ -1,13 +1,21 @@
-//! A run: generations within a budget, their history, and checkpoints.
+//! A run: generations within a budget, their history, checkpoints, and islands.
 
 mod checkpoint;
 mod history;
+mod islands;
+mod migration;
 pub mod room;
+mod tasks;
 
 use std::sync::Arc;
 use std::time::Instant;
 
+pub(crate) use checkpoint::{decoded, encoded};
 pub use history::{History, thinned_rows};
+pub use islands::{Islands, IslandsState};
+pub use migration::Migration;
+use serde::{Deserialize, Serialize};
+pub use tasks::{Answer, Crew, Executor, perform};
 
 use crate::algorithm::{Best, RunState, Scheme, Settings};
 use crate::error::{invalid, require};
@@ -19,16 +27,29 @@ use crate::{Error, Hooks, Individual, Population, Result, Tree, Workers};
 const STALL_GENERATIONS: u64 = 1000;
 
 /// When to stop. The counts are totals, checked between generations.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub struct Budget {
     pub max_evaluations: Option<u64>,
     pub max_generations: Option<u64>,
     /// Also checked within a generation.
+    #[serde(skip)]
     pub deadline: Option<Instant>,
     pub stop_when_solved: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+impl Budget {
+    /// The count that a run with a whole `generation` has reached, if any.
+    fn spent(&self, evaluations: u64, generation: u64) -> Option<Stop> {
+        let reached = |limit: Option<u64>, count| limit.is_some_and(|limit| count >= limit);
+        (reached(self.max_evaluations, evaluations).then_some(Stop::Evaluations)).or(reached(
+            self.max_generations,
+            generation,
+        )
+        .then_some(Stop::Generations))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stop {
     Solved,
     Evaluations,
@@ -39,9 +60,11 @@ pub enum Stop {
 
 pub struct Run {
     pub state: RunState,
+    /// What a worker in another process makes the problem from, if it needs more than the host sends.
+    pub recipe: Vec<u8>,
     scheme: Scheme,
-    /// The user's trees, until the run starts.
-    seeds: Vec<Individual>,
+    /// The user's trees, for the initial population.
+    seeds: Vec<Tree>,
     /// Empty until the run starts.
     population: Vec<Individual>,
     history: History,
@@ -50,11 +73,18 @@ pub struct Run {
     abandoned: u64,
 }
 
+impl AsMut<Run> for Run {
+    fn as_mut(&mut self) -> &mut Self {
+        self
+    }
+}
+
 impl Run {
     pub fn new(problem: Arc<dyn Problem>, settings: Settings, scheme: Scheme, seed: u64) -> Self {
         let state = RunState::new(problem, settings, seed);
         Self {
             state,
+            recipe: Vec::new(),
             scheme,
             seeds: Vec::new(),
             population: Vec::new(),
@@ -70,7 +100,7 @@ impl Run {
 
     /// Gives the first places of the initial population to `trees`.
     pub fn with_initial(mut self, trees: &[Tree]) -> Result<Self> {
-        let (size, age) = self.scheme.survival().initial(&self.state.settings);
+        let (size, _) = self.scheme.survival().initial(&self.state.settings);
         require!(
             trees.len() <= size,
             "there are {} initial trees, and room for {size}",
@@ -78,12 +108,9 @@ impl Run {
         );
         room::to_plant(trees)?;
         for (index, tree) in trees.iter().enumerate() {
-            let root = self
-                .state
-                .plant(tree)
-                .map_err(|error| invalid!("initial tree {index}: {error}"))?;
-            self.seeds.push(Individual::unscored(root, age, index as u32));
+            self.state.admit(tree).map_err(|error| invalid!("initial tree {index}: {error}"))?;
         }
+        self.seeds = trees.to_vec();
         Ok(self)
     }
 
@@ -121,22 +148,19 @@ impl Run {
 
     fn reason_to_stop(&self, budget: &Budget) -> Option<Stop> {
         let (best, progress) = (self.best()?, &self.state.progress);
-        let has_started = !self.population.is_empty();
-        let reached =
-            |limit: Option<u64>, count| has_started && limit.is_some_and(|limit| count >= limit);
-        let reasons = [
-            (Stop::Solved, budget.stop_when_solved && best.solved_at.is_some()),
-            (Stop::Evaluations, reached(budget.max_evaluations, progress.evaluations)),
-            (Stop::Generations, reached(budget.max_generations, progress.generation)),
-            (Stop::Stalled, self.history.is_idle_for(STALL_GENERATIONS as usize)),
-        ];
-        reasons.into_iter().find_map(|(stop, holds)| holds.then_some(stop))
+        if budget.stop_when_solved && best.solved_at.is_some() {
+            return Some(Stop::Solved);
+        }
+        let spent = budget.spent(progress.evaluations, progress.generation);
+        let is_stalled = self.history.is_idle_for(STALL_GENERATIONS as usize);
+        spent.filter(|_| !self.population.is_empty()).or(is_stalled.then_some(Stop::Stalled))
     }
 
     /// Makes one generation, or leaves everything but the best tree as it was.
     fn step(&mut self, deadline: Option<Instant>) -> Result<()> {
         let (progress, mut scheme) = (self.state.progress.clone(), self.scheme.clone());
         let is_first = self.population.is_empty();
+        self.state.scorer.archive.begin();
         let outcome = if is_first {
             self.first_generation(deadline)
         } else {
@@ -152,6 +176,7 @@ impl Run {
             self.state.progress = progress;
         })?;
         self.scheme = scheme;
+        self.state.scorer.archive.commit();
         self.state.progress.generation += u64::from(!is_first);
         self.history.record(&self.population, &self.state);
         self.state.collect_garbage(&mut self.population);
@@ -161,7 +186,9 @@ impl Run {
     fn first_generation(&mut self, deadline: Option<Instant>) -> Result<Vec<Individual>> {
         let (size, age) = self.scheme.survival().initial(&self.state.settings);
         operators(&*self.state.scorer.problem, &self.state.settings)?;
-        let mut members = self.seeds.clone();
+        let plant =
+            |(tree, founder)| Ok(Individual::unscored(self.state.plant(tree)?, age, founder));
+        let mut members: Vec<_> = self.seeds.iter().zip(0..).map(plant).collect::<Result<_>>()?;
         self.state.progress.founders = members.len() as u32;
         // The first batch ignores the deadline, so that there is always a best tree.
         self.state.scorer.evaluator.workers.set_deadline(None);

@@ -2,11 +2,11 @@
 
 use std::hint::select_unpredictable;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::{Individual, Rng};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Deserialize, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Parents {
     Uniform,

@@ -9,7 +9,7 @@ use crate::Function;
 pub type Name = symbol_table::GlobalSymbol;
 
 /// What a node is, apart from its number.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Kind {
     Function(Function),
     /// A function known by name alone: a user's, or another library's.

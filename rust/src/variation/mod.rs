@@ -17,7 +17,7 @@ use mutation::NodeMutations;
 pub use point::{Among, Point, Points};
 pub use power_law::{Logarithms, PowerLaws};
 pub use rewrite::Rewrites;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use crate::algorithm::{Breeder, Settings};
 use crate::error::invalid;
@@ -50,7 +50,7 @@ pub fn operators<'a>(
 }
 
 /// What no tree of a run ever exceeds.
-#[derive(Clone, Copy, Debug, Deserialize)]
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Limits {
     pub max_depth: u32,
     pub max_size: u32,

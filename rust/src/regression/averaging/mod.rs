@@ -21,7 +21,7 @@ use crate::algebra::normal_form::Sum;
 use crate::algorithm::Elite;
 use crate::eval::tape::Tape;
 use crate::problem::mean_and_deviation;
-use crate::{Result, Rng, Tree};
+use crate::{Result, Rng, Tree, Workers};
 
 pub struct Averaging<'a> {
     data: &'a Dataset,
@@ -31,6 +31,7 @@ pub struct Averaging<'a> {
     additive: Additive,
     max_size: usize,
     rng: Rng,
+    workers: Workers,
 }
 
 /// An average's values on the grid, and the terms of its formulas, in the user's units.
@@ -56,7 +57,12 @@ pub fn is_decided(data: &Dataset, found: &[Finished]) -> bool {
 
 impl<'a> Averaging<'a> {
     /// `None` if the table is too large to gain, or the loss is not one for the mean.
-    pub fn new(data: &'a Dataset, max_size: usize, seed: u64) -> Result<Option<Self>> {
+    pub fn new(
+        data: &'a Dataset,
+        max_size: usize,
+        seed: u64,
+        workers: Workers,
+    ) -> Result<Option<Self>> {
         let (config, rows) = (&data.config.averaging, data.rows.len());
         let is_small = rows <= config.most_rows && rows * data.columns.len() <= config.most_cells;
         if !is_small || data.varying.is_empty() || !data.likelihood.estimates_mean() {
@@ -66,7 +72,7 @@ impl<'a> Averaging<'a> {
         let (search, mut rng) =
             (Search::new(data, stage, max_size, &[], seed)?, Rng::for_data(seed));
         let grid = Grid::new(data, &mut rng)?;
-        Ok(Some(Self { data, search, additive: Additive::new(data), grid, max_size, rng }))
+        Ok(Some(Self { data, search, additive: Additive::new(data), grid, max_size, rng, workers }))
     }
 
     /// What to choose in place of the best of `found`: most often an average of `formulas`. It is
@@ -124,7 +130,7 @@ impl<'a> Averaging<'a> {
         let is_calm = |elite: &Elite| {
             self.is_calm(data.algebra.read(&elite.tree), config.domain.search_passes)
         };
-        let points = self.search.starting_points(formulas, None)?;
+        let points = self.search.starting_points(formulas, None, &self.workers)?;
         let mut elites: Vec<_> = points.into_iter().filter_map(|point| point.elite).collect();
         // A formula that is behind the constant even at this price rests on a few rows.
         let constant =

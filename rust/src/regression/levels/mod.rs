@@ -26,7 +26,7 @@ use crate::eval::Table;
 use crate::{Kind, Name, Node, Result, Tree};
 
 /// A column of levels.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Category {
     pub name: Name,
     /// Each row's level. The code `levels` is for a level that has no value of its own.
@@ -70,7 +70,7 @@ impl Category {
 }
 
 /// A constant's value for each level of a category. Trees read it as a variable.
-#[derive(Clone)]
+#[derive(Clone, serde::Serialize, serde::Deserialize)]
 pub struct Effect {
     pub name: Name,
     category: usize,

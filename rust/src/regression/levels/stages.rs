@@ -38,8 +38,10 @@ impl Fit<'_> {
         let (max_size, seed) = (self.options.max_size, self.options.seed);
         let end = self.share(config.levels.pilot_share, until, 0.0);
         let search = Search::new(first, config.search, max_size, &[], seed)?;
-        let elites =
-            search.starting_points(&initial, None)?.into_iter().filter_map(|point| point.elite);
+        let elites = search
+            .starting_points(&initial, None, &self.workers)?
+            .into_iter()
+            .filter_map(|point| point.elite);
         let in_user_units =
             |tree: Tree| first.algebra.tree(&first.to_user(first.algebra.read(&tree)));
         let plain: Vec<Tree> = elites.filter_map(|elite| in_user_units(elite.tree)).collect();
@@ -48,7 +50,8 @@ impl Fit<'_> {
         seeds.extend_from_slice(&initial);
         let pilot = self.stage(&data, (config.search, usize::MAX), &seeds, end)?;
         let mut trees: Vec<Tree> = pilot.representatives(config.levels.formulas).collect();
-        let adapted = noise.adapt(&data, &trees[..trees.len().min(1)], max_size, seed)?;
+        let adapted =
+            noise.adapt(&data, &trees[..trees.len().min(1)], max_size, seed, &self.workers)?;
         trees.extend(plain);
         let end = self.share(config.levels.pilot_share, until, 0.0);
         let (best, seeds) = self.best_effects(&adapted, &trees, pilot.best.as_ref(), end)?;

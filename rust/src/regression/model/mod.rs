@@ -15,7 +15,7 @@ use crate::algebra::normal_form::Sum;
 use crate::eval::interval::Interval;
 use crate::eval::tape::Tape;
 use crate::optimize::Objective;
-use crate::{Result, Rng, Tree};
+use crate::{Name, Result, Rng, Tree};
 
 pub trait Model: Send + Sync {
     /// The residuals and their Jacobian on a sample.
@@ -41,6 +41,11 @@ pub trait Model: Send + Sync {
         parameters: &[f64],
         effort: usize,
     ) -> f64;
+
+    /// The column whose earlier values are the formula's own outputs, if any.
+    fn fed_back(&self) -> Option<Name> {
+        None
+    }
 
     /// The part of a fitted formula that breeds.
     fn genotype(&self, formula: &Sum) -> Sum {

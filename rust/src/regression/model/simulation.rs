@@ -22,7 +22,7 @@ use crate::{Name, Result, Rng, Tree, Workers};
 /// It has no objective in single precision, for which its derivatives are too nearly alike.
 pub struct Simulation {
     /// The target's own column.
-    output: Name,
+    pub output: Name,
 }
 
 impl Simulation {
@@ -37,6 +37,10 @@ impl Simulation {
 }
 
 impl Model for Simulation {
+    fn fed_back(&self) -> Option<Name> {
+        Some(self.output)
+    }
+
     fn objective<'a>(&self, sample: &'a Sample<f64>) -> Box<dyn Objective + 'a> {
         Box::new(SimulationObjective::new(sample, self.output))
     }

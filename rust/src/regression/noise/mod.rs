@@ -15,7 +15,7 @@ use trial::Trials;
 use super::dataset::Dataset;
 use super::likelihood::{self, Gaussian, Likelihood};
 use super::sampling::Subset;
-use crate::{Result, Rng, Tree};
+use crate::{Result, Rng, Tree, Workers};
 
 /// What the user asks for.
 #[derive(Clone)]
@@ -51,6 +51,7 @@ impl Noise {
         formulas: &[Tree],
         max_size: usize,
         seed: u64,
+        workers: &Workers,
     ) -> Result<Dataset> {
         let is_weighted =
             data.rows.iter().any(|&row| data.weights[row] != data.weights[data.rows[0]]);
@@ -59,7 +60,7 @@ impl Noise {
         }
         let rng = &mut Rng::for_data(seed);
         let subset = Subset::new(data, data.config.search.rows, &data.rare_rows.extremes, rng);
-        let trials = Trials { data, subset, formulas, max_size };
+        let trials = Trials { data, subset, formulas, max_size, workers };
         let Some(plain) = trials.fit(data, Arc::new(Gaussian), &|_| true)? else {
             return Ok(data.clone());
         };

@@ -10,7 +10,7 @@ use crate::regression::sample::{Sample, Units};
 use crate::regression::sampling::Subset;
 use crate::regression::scaling::mean;
 use crate::regression::search::Search;
-use crate::{Result, Tree};
+use crate::{Result, Tree, Workers};
 
 pub struct Trial {
     /// With the noise model, and still with any outliers.
@@ -38,6 +38,7 @@ pub struct Trials<'a> {
     pub subset: Subset,
     pub formulas: &'a [Tree],
     pub max_size: usize,
+    pub workers: &'a Workers,
 }
 
 impl Trials<'_> {
@@ -65,7 +66,7 @@ impl Trials<'_> {
         };
         let data = Dataset { likelihood, target_scaling, ..data.clone() };
         let search = Search::on(&data, subset, data.config.search, self.max_size)?;
-        let points = search.starting_points(self.formulas, None)?;
+        let points = search.starting_points(self.formulas, None, self.workers)?;
         let Some(best) = points.into_iter().next().and_then(|point| point.elite) else {
             return Ok(None);
         };

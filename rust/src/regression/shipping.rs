@@ -1,0 +1,79 @@
+//! What a worker in another process needs to make a stage's search.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::config::Stage;
+use super::dataset::Dataset;
+use super::search::Search;
+use crate::Result;
+use crate::problem::Problem;
+use crate::run::decoded;
+
+/// With a dataset, which is sent once for many tasks, it fixes a search.
+#[derive(Serialize, Deserialize)]
+pub(super) struct Recipe {
+    pub stage: Stage,
+    pub max_size: usize,
+    pub failed_rows: Vec<usize>,
+    pub seed: u64,
+}
+
+impl Recipe {
+    pub fn search(&self, data: &Dataset) -> Result<Arc<Search>> {
+        Search::new(data, self.stage, self.max_size, &self.failed_rows, self.seed).map(Arc::new)
+    }
+}
+
+impl Dataset {
+    /// From what a fit gave its executor to share.
+    pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
+        decoded(bytes)
+    }
+
+    /// The problem of a task with this recipe.
+    pub fn problem(&self, recipe: &[u8]) -> Result<Arc<dyn Problem>> {
+        Ok(decoded::<Recipe>(recipe)?.search(self)?)
+    }
+}
+
+pub(super) mod likelihood {
+    use std::sync::Arc;
+
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::regression::likelihood::{Bernoulli, Likelihood, Student, named};
+
+    pub fn serialize<S: Serializer>(own: &Arc<dyn Likelihood>, to: S) -> Result<S::Ok, S::Error> {
+        (own.name(), own.tail_scale()).serialize(to)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Arc<dyn Likelihood>, D::Error> {
+        match <(String, Option<f64>)>::deserialize(from)? {
+            (_, Some(scale)) => Ok(Arc::new(Student { scale })),
+            (name, _) if name == Bernoulli.name() => Ok(Arc::new(Bernoulli)),
+            (name, _) => named(&name).map_err(D::Error::custom),
+        }
+    }
+}
+
+pub(super) mod model {
+    use std::sync::Arc;
+
+    use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+    use crate::regression::model::{Model, Simulation, Tabular};
+
+    pub fn serialize<S: Serializer>(own: &Arc<dyn Model>, to: S) -> Result<S::Ok, S::Error> {
+        own.fed_back().serialize(to)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Arc<dyn Model>, D::Error> {
+        Ok(match Option::deserialize(from)? {
+            Some(output) => Arc::new(Simulation { output }),
+            None => Arc::new(Tabular),
+        })
+    }
+}

@@ -1,0 +1,83 @@
+//! When islands exchange trees, and which.
+
+use super::Run;
+use crate::algorithm::Archive;
+use crate::{Individual, Result, Tree};
+
+/// Each island sends copies of its fittest trees to the next on a ring.
+#[derive(Clone, Copy, Debug)]
+pub struct Migration {
+    /// The fewest and the most generations between two.
+    pub intervals: (u64, u64),
+    /// Within those, an interval is this share of the generations so far.
+    pub growth: f64,
+    pub migrants: usize,
+}
+
+impl Migration {
+    /// The generation of the one that follows that at `generation`.
+    pub(super) fn after(&self, generation: u64) -> u64 {
+        let interval = ((self.growth * generation as f64) as u64).min(self.intervals.1);
+        generation.saturating_add(interval.max(self.intervals.0).max(1))
+    }
+
+    pub(super) fn exchange(&self, runs: &mut [Run]) -> Result<()> {
+        let mut parties: Vec<_> = runs.iter().map(|run| run.emigrants(self.migrants)).collect();
+        parties.rotate_right(1);
+        let best = Archive::pooled(runs.iter().map(|run| &run.state.scorer.archive));
+        for (run, party) in runs.iter_mut().zip(parties) {
+            run.welcome(party)?;
+            let (archive, count) = (&mut run.state.scorer.archive, run.state.progress.evaluations);
+            best.elites().for_each(|elite| archive.offer(elite.clone(), count));
+        }
+        Ok(())
+    }
+}
+
+impl Run {
+    /// The population's places, from the fittest down.
+    fn ranking(&self) -> Vec<usize> {
+        let (members, forest) = (&self.population, &self.state.forest);
+        let mut places: Vec<usize> = (0..members.len()).collect();
+        places.sort_by(|&a, &b| {
+            let [size_a, size_b] = [a, b].map(|place| forest[members[place].root].size);
+            members[b].fitness.total_cmp(&members[a].fitness).then(size_a.cmp(&size_b))
+        });
+        places
+    }
+
+    /// Its fittest distinct trees.
+    fn emigrants(&self, count: usize) -> Vec<(Tree, Individual)> {
+        let mut party: Vec<(Tree, Individual)> = Vec::new();
+        for member in self.ranking().into_iter().map(|place| self.population[place]) {
+            if party.len() == count {
+                break;
+            }
+            let tree = self.state.forest.tree(member.root);
+            if party.iter().all(|(other, _)| *other != tree) {
+                party.push((tree, member));
+            }
+        }
+        party
+    }
+
+    /// Those that it lacks take the places of its least fit, in the worse half at most.
+    fn welcome(&mut self, party: Vec<(Tree, Individual)>) -> Result<()> {
+        let mut places = self.ranking().split_off(self.population.len().div_ceil(2));
+        for (tree, migrant) in party {
+            let forest = &self.state.forest;
+            let is_twin = |own: &Individual| {
+                own.fitness == migrant.fitness
+                    && forest[own.root].size as usize == tree.size()
+                    && forest.tree(own.root) == tree
+            };
+            if !self.population.iter().any(is_twin)
+                && let Some(place) = places.pop()
+            {
+                let (root, founder) = (self.state.plant(&tree)?, self.state.progress.new_founder());
+                self.population[place] = Individual { root, founder, ..migrant };
+            }
+        }
+        Ok(())
+    }
+}
