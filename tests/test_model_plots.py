@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from estimators import members, quick, record, table
-from matplotlib import pyplot
+from matplotlib import dates, pyplot
 
-from gpmark import SymbolicClassifier, SymbolicRegressor, SystemIdentifier, load, plots
+from gpmark import SymbolicClassifier, SymbolicRegressor, SystemIdentifier, datasets, load, plots
 from gpmark.plots._scales import calls_for_log
 
 
@@ -188,3 +188,43 @@ def test_mistakes_are_named(product):
         plots.front(model, X)
     with pytest.raises(TypeError, match="estimators, not DataFrame"):
         plots.residuals(X, X, y)
+
+
+@pytest.fixture(scope="module")
+def stops():
+    table = datasets.load("stops")
+    X, y = table.drop(columns="distance"), table["distance"]
+    return quick(SymbolicRegressor, max_evaluations=20_000).fit(X, y), X, y
+
+
+def test_a_category_has_a_place_and_a_curve_for_each_level(stops):
+    model, X, y = stops
+    ax = plots.effect(model, X, y, "surface")
+    assert [label.get_text() for label in ax.get_xticklabels()] == ["dry", "snow", "wet"]
+    places = X["surface"].map({"dry": 0, "snow": 1, "wet": 2})
+    np.testing.assert_array_equal(np.sort(dots_of(ax)[0].round()), np.sort(places))
+    dry, snow, wet = (curve[-1] for _, curve in curves_of(plots.effect(model, X, y, "speed")))
+    assert dry < wet < snow
+
+
+def test_rows_with_a_gap_are_drawn_beside_the_rest(stops):
+    model, X, y = stops
+    ax = plots.effect(model, X, y, "reaction")
+    [beside] = ax.child_axes
+    assert beside.get_xticklabels()[0].get_text() == "missing"
+    assert dots_of(ax).shape[1] == X["reaction"].count() == len(X) - dots_of(beside).shape[1]
+
+
+def test_dates_are_drawn_as_dates_however_they_are_given(stops):
+    model, X, y = stops
+    days = pd.to_datetime(X["date"])
+    zoned = days.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo")
+    for cells in X["date"], days, days.dt.date, zoned:
+        x = dots_of(plots.effect(model, X.assign(date=cells), y, "date"))[0]
+        np.testing.assert_allclose(np.sort(x), np.sort(dates.date2num(days)))
+
+
+def test_an_input_with_zeros_and_a_long_tail_keeps_its_zeros(product):
+    model, X, y = product
+    ax = plots.effect(model, X.assign(spare=3**X.spare * (X.index > 9)), y, "spare")
+    assert ax.get_xscale() == "symlog" and ax.get_xlim()[0] <= 0

@@ -1,6 +1,7 @@
 """What a notebook shows of trees and models, and a model's page."""
 
 import base64
+import copy
 import json
 import re
 from html.parser import HTMLParser
@@ -18,6 +19,7 @@ import gpmark
 from gpmark import Node, SymbolicClassifier, SymbolicRegressor, SystemIdentifier, Tree
 from gpmark.cli import main
 from gpmark.pages._mathml import typeset
+from gpmark.plots._rows import HeldOut, Rows
 
 SAMPLES = Path(__file__).parent / "samples"
 NAMES = ["<script>a</script>", r"$\frac{$ &amp; 5%", "@0", "_温度\x1b"]
@@ -194,3 +196,44 @@ def test_a_bad_name_for_the_page_is_refused_before_the_search(name, message, cap
     with pytest.raises(SystemExit, match="2"):
         main(["fit", "absent.csv", "--target", "y", "--report", name])
     assert message in capsys.readouterr().err
+
+
+@pytest.mark.filterwarnings("ignore:left out")
+@pytest.mark.parametrize("kind", [SymbolicRegressor, SymbolicClassifier])
+def test_a_page_of_every_kind_of_cell(kind):
+    rng, count = np.random.default_rng(), 600
+    level, size = rng.integers(0, 4, count), rng.uniform(0, 1, count)
+    X = pd.DataFrame(
+        {
+            "<i>": np.array([*NAMES[:3], None])[level],
+            "size": np.where(rng.random(count) < 0.1, np.nan, size),
+            "code": pd.Categorical(rng.integers(0, 60, count)),
+            "flag": size > 0.5,
+            "when": pd.date_range("2024-01-01", periods=count, freq="h").where(size > 0.1),
+            "clock": [f"{hour:02}:30" for hour in rng.integers(0, 24, count)],
+            "wait": pd.to_timedelta(rng.integers(0, 999, count), "s"),
+            "id": [f"row {row}" for row in range(count)],
+            "empty": np.nan,
+        }
+    )
+    y = pd.Series(5.0 * (level % 2) + size + rng.normal(0, 0.1, count))
+    y = (y if kind is SymbolicRegressor else y.gt(3).map(str)).mask(y.index == 7)
+    model = quick(kind).fit(X, y)
+    page = read(model.report("page.html", X, y, held_out=(X[:50], y[:50])))
+    assert len(page.pictures) == 7 + 3 and page.tags.isdisjoint({"script", "i"})
+    assert page.row("fitted")[0] == "599" and all(note in page.text for note in model.notes_)
+    first = model.levels_.query("column == '<i>' and level == '@0'").iloc[0]
+    assert number(page.row("@0")[0].split()[0]) == pytest.approx(first["value"], rel=1e-5)
+
+
+def test_a_refit_that_changes_the_noise_model_changes_the_held_out_loss_too():
+    X, y = table()
+    before = quick(SymbolicRegressor, loss="squared").fit(X, y)
+    after = copy.copy(before).set_params(loss="absolute").refit(X, y)
+    losses = HeldOut(before, Rows.of(before, X, y)).losses(after)
+    assert losses[after.tree_.size] == pytest.approx(np.abs(before.predict(X) - y).mean())
+
+
+def test_a_long_bracket_may_break_too():
+    terms = " + ".join(f"quantity{index}" for index in range(9))
+    assert typeset(Tree.from_infix(f"2*exp({terms})"), 4).count("<wbr>") == 8

@@ -21,7 +21,7 @@ from gpmark.cli._cluster import connected
 from gpmark.cli._columns import joined
 from gpmark.cli._fit_report import Row
 from gpmark.cli._options import say
-from gpmark.cli._tasks import Task, Values, described
+from gpmark.cli._tasks import Task, Values
 from gpmark.io._models import Predictor
 from gpmark.io._tables import TableFile, refuse_summaries
 from gpmark.run._progress import is_watched
@@ -107,13 +107,10 @@ def fit(options: argparse.Namespace) -> None:
         if options.out:
             model.save(options.out)
             summary["saved"] = options.out
-        if options.plot:
-            title = f"{'Held-out' if is_held.any() else 'Training'} rows: {described(scores)}"
-            task.draw(options.plot, str(target.name), y[scored], predicted, title, model)
-        if options.report:
-            from gpmark.cli import _fit_page
+        if options.plot or options.report:
+            from gpmark.cli._fit_pictures import write
 
-            _fit_page.write(options.report, (searched, model), rows, is_held, summary)
+            write(options, (searched, model), rows, is_held, (y[scored], predicted), summary)
     finally:
         _fit_report.report(summary, front, model, sheet, options)
     if interruption:

@@ -64,16 +64,16 @@ class Regression:
         return actual, predicted
 
     def draw(
-        self, path: str, name: str, actual: Values, predicted: Values, title: str, model: Any = None
+        self, path: str, name: str, actual: Values, predicted: Values, title: str, front: Any = None
     ) -> None:
-        """The predictions against the truth, beside a fitted estimator's front if one is given."""
+        """The predictions against the truth, beside what `front(ax)` draws, if it is given."""
         from gpmark import plots
 
         def fill(figure: Any) -> None:
-            figure.set_size_inches(6.4 if model is None else 11.5, 4.6)
-            *others, ax = figure.subplots(ncols=1 if model is None else 2, squeeze=False)[0]
+            figure.set_size_inches(6.4 if front is None else 11.5, 4.6)
+            *others, ax = figure.subplots(ncols=1 if front is None else 2, squeeze=False)[0]
             for other in others:
-                plots.front(model, ax=other)
+                front(other)
             getattr(plots, self.plot)(*self.comparable(actual, predicted), name=name, ax=ax)
             ax.set_title(title, fontsize="medium")
 

@@ -28,8 +28,8 @@ class Shown(BaseEstimator):  # type: ignore[misc]
         With the rows `X` and `y` that it was fitted to, the page has scores and pictures.
         `held_out` is `(X, y)` or `(X, y, sample_weight)` of rows that it has not seen.
         """
-        from gpmark.pages._report import HeldOut, write_report
-        from gpmark.plots._rows import Rows
+        from gpmark.pages._report import write_report
+        from gpmark.plots._rows import HeldOut, Rows
 
         check_is_fitted(self)
         is_tuple = isinstance(held_out, tuple | list) and len(held_out) in (2, 3)

@@ -1,6 +1,7 @@
 """Formulas as MathML, which browsers typeset with no script."""
 
 import re
+from collections.abc import Iterator
 from html import unescape
 from xml.etree.ElementTree import Element, tostring
 
@@ -11,6 +12,8 @@ from gpmark._core import Tree
 from gpmark._trees import Node
 
 SIGNS = ("+", "−")
+# A bracket of more letters than this may be broken across lines.
+MOST_LETTERS = 50
 TALL = ("mfrac", "msqrt")
 
 
@@ -68,11 +71,21 @@ def _space(row: Element) -> None:
 
 def _terms(row: Element) -> list[list[Element]]:
     terms: list[list[Element]] = [[]]
-    for element in row:
+    for element in _opened(row):
         if element.get("form") == "infix":
             terms.append([])
         terms[-1].append(element)
     return terms
+
+
+def _opened(row: Element) -> Iterator[Element]:
+    for element in row:
+        if element.tag == "mrow" and len("".join(element.itertext())) > MOST_LETTERS:
+            for fence in element.iterfind("mo[@fence]"):
+                fence.set("stretchy", "false")
+            yield from _opened(element)
+        else:
+            yield element
 
 
 def _math(elements: list[Element], is_large: bool) -> Markup:

@@ -1,5 +1,6 @@
 """What a fitted model says of itself, as sections."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -8,6 +9,7 @@ from markupsafe import Markup
 
 from gpmark._core import Tree
 from gpmark._trees import Node
+from gpmark.io._models._levels import OTHER
 from gpmark.pages._mathml import typeset
 from gpmark.pages._page import Equation, Section, Table
 
@@ -16,6 +18,7 @@ FRONT_DIGITS = 4
 MOST_ROWS = 25
 """Of a table of levels, and of the rows that are named as outliers."""
 MOST_FRONT_TREES = 3
+MOST_DOMAIN_LEVELS = 6
 
 NOISES = {
     "squared": "Noise of one size. The loss is the squared error.",
@@ -36,6 +39,8 @@ def formula(model: Any, notes: Sequence[str] = ()) -> Section:
         "Formula",
         _kind(model),
         equations=[equation(tree, side) for tree, side in equations],
+        # Its first lines are the tables of levels, which have a section.
+        legend=model._predictor.legend(digits=DIGITS)[len(model._predictor.tables) :],
         remarks=[f"Note: {one}." for one in dict.fromkeys([*notes, *getattr(model, "notes_", ())])],
         source=model.formula_,
     )
@@ -62,17 +67,17 @@ def _kind(model: Any) -> str:
 
 
 def constants(model: Any) -> Iterator[Section]:
+    if len(getattr(model, "levels_", ())):
+        yield _levels(model.levels_)
     if len(getattr(model, "constants_", ())):
         rows = [
-            (_symbol(name), _number(value), _number(error, 2), f"{_number(low)} to {_number(high)}")
+            (_symbol(name), _number(value), _number(error, 2), _interval(low, high))
             for name, value, error, low, high in model.constants_.itertuples()
         ]
         table = text_table("constants", ["name", "value", "standard error", "95% interval"], rows)
         yield Section(
             "Constants", tables=[table], equations=[equation(model.form_, *model._predictor.sides)]
         )
-    if len(getattr(model, "levels_", ())):
-        yield _levels(model.levels_)
 
 
 def validity(model: Any, outlier_rows: Sequence[int] | None = None) -> Iterator[Section]:
@@ -82,19 +87,40 @@ def validity(model: Any, outlier_rows: Sequence[int] | None = None) -> Iterator[
         yield _domain(model)
 
 
+def _interval(low: float, high: float) -> str:
+    """With the digits that tell its ends apart, and two more."""
+    if not (width := high - low) > 0 or math.isinf(width):
+        return ""
+    digits = min(math.ceil(math.log10(max(-low, high) / width)) + 2, 12)
+    return f"{_number(low, digits)} to {_number(high, digits)}"
+
+
 def _levels(levels: pd.DataFrame) -> Section:
+    """A table for each column, with all of its constants."""
     tables, remarks = [], []
-    for (name, column), own in levels.groupby(["constant", "column"], sort=False):
-        shown = own.nlargest(MOST_ROWS, "rows").sort_index()
-        cells = shown[["level", "value", "standard_error", "rows"]].itertuples(index=False)
+    for column, own in levels.groupby("column", sort=False):
+        counts = own.groupby("level", sort=False)["rows"].first()
+        # The pooled value has no rows.
+        shown = counts[counts.index.isin([*counts.nlargest(MOST_ROWS).index, OTHER])]
+        own = own[own["level"].isin(shown.index)]
+        entries = own[["constant", "level", "value", "standard_error"]].itertuples(index=False)
+        cells = {(name, level): _estimate(value, error) for name, level, value, error in entries}
+        names = list(own["constant"].unique())
         rows = [
-            (str(level), _number(value), _number(error, 2), f"{count:,.0f}")
-            for level, value, error, count in cells
+            (str(level), *(cells.get((name, level), "") for name in names), f"{count:,}")
+            for level, count in shown.items()
         ]
-        tables.append(text_table(str(name), [column, name, "standard error", "rows"], rows))
-        if len(own) > len(shown):
-            remarks.append(f"{name} has {len(own):,} levels, which are all in levels_.")
-    return Section("Levels", tables=tables, remarks=remarks)
+        tables.append(text_table(str(column), [column, *names, "rows"], rows))
+        if len(counts) > len(shown):
+            remarks.append(f"Only the {MOST_ROWS} commonest levels of {column} are shown.")
+    note = "With standard errors." + f" A new level counts as {OTHER}." * (
+        OTHER in set(levels["level"])
+    )
+    return Section("Levels", note, tables, remarks=remarks)
+
+
+def _estimate(value: float, error: float) -> str:
+    return _number(value) + ("" if pd.isna(error) else f" ± {_number(error, 2)}")
 
 
 def _noise(model: Any, outlier_rows: Sequence[int] | None) -> str:
@@ -106,29 +132,38 @@ def _noise(model: Any, outlier_rows: Sequence[int] | None) -> str:
     quantile = "The formula gives that quantile. The loss is twice the pinball loss."
     text = f"“{noise}”: {NOISES.get(noise, quantile)}"
     if outliers := list(outlier_rows or getattr(model, "outliers_", ())):
-        listed = ", ".join(map(str, outliers[:MOST_ROWS])) + ", …" * (len(outliers) > MOST_ROWS)
         where = "rows of the file" if outlier_rows else "positions from 0"
-        text += f" Set aside as outliers ({len(outliers):,}; {where}): {listed}."
+        text += f" Set aside as outliers ({where}): {_listed(outliers)}."
     return text
 
 
 def _domain(model: Any) -> Section:
     domain = model.domain_
     used = domain[domain["is_used"]]
-    rows = [(str(name), _number(one["low"]), _number(one["high"])) for name, one in used.iterrows()]
+    rows = [(str(name), *_extent(one)) for name, one in used.iterrows()]
+    table = pd.DataFrame(rows, columns=["input", "low", "high", "unit", "if missing", "levels"])
+    table = table.loc[:, (table != "").any()]
     note = (
         "Beyond these ends the formula extrapolates, as a law."
         if model.is_law_
         else "Beyond these ends, an input is held at the nearest one."
     )
     unused = [str(name) for name in domain.index[~domain["is_used"]]]
-    listed = ", ".join(unused[:MOST_ROWS]) + f", … ({len(unused):,})" * (len(unused) > MOST_ROWS)
     return Section(
         "Domain",
         note if rows else "",
-        [text_table("domain", ["input", "low", "high"], rows)] if rows else [],
-        remarks=[f"Not in the formula: {listed}."] if unused else [],
+        [Table("domain", table, table)] if rows else [],
+        remarks=[f"Not in the formula: {_listed(unused)}."] if unused else [],
     )
+
+
+def _extent(column: "pd.Series[Any]") -> tuple[str, ...]:
+    low, high, fill = (_number(column[name]) for name in ("low", "high", "fill"))
+    return low, high, column["unit"], fill, _listed(column["levels"], MOST_DOMAIN_LEVELS)
+
+
+def _listed(items: Sequence[Any], most: int = MOST_ROWS) -> str:
+    return ", ".join(map(str, items[:most])) + f", … ({len(items):,} in all)" * (len(items) > most)
 
 
 def front(model: Any, held_out: Mapping[int, float] | None = None) -> Section:

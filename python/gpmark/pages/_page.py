@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 SIZE_INCHES = (5.2, 3.7)
+SVG_DPI = 110
+"""Of crowds of dots, which would make up most of a page's size."""
 
 
 class Equation(NamedTuple):
@@ -47,6 +49,8 @@ class Section(NamedTuple):
     tables: Sequence[Table] = ()
     plots: Sequence[Plot] = ()
     equations: Sequence[Equation] = ()
+    legend: Sequence[str] = ()
+    """Lines that say what the equations' variables are."""
     remarks: Sequence[str] = ()
     source: str = ""
     """Text to copy, which is folded away."""
@@ -89,7 +93,9 @@ def render(plot: Plot, formats: Sequence[str]) -> dict[str, bytes]:
         plot.draw(figure.add_subplot())
         contents = {}
         for kind in formats:
-            figure.savefig(content := io.BytesIO(), format=kind)
+            figure.savefig(
+                content := io.BytesIO(), format=kind, dpi=SVG_DPI if kind == "svg" else None
+            )
             contents[kind] = content.getvalue()
             # Laying out is most of the work, and need be done only once.
             figure.set_layout_engine(None)

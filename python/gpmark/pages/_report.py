@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -17,9 +17,10 @@ from gpmark.plots._residuals import draw_residuals
 from gpmark.plots._rows import (
     MOST_POINTS,
     MOST_SCORED,
+    HeldOut,
     Rows,
     free_run,
-    front_losses,
+    input_columns,
     task_of,
     used_columns,
 )
@@ -48,13 +49,6 @@ RESIDUALS = {
 }
 
 
-class HeldOut(NamedTuple):
-    """Rows, and a model that has not seen them: the reported one, or that before a refit."""
-
-    model: Any
-    rows: Rows
-
-
 def write_report(
     path: PathLike,
     model: Any,
@@ -74,9 +68,9 @@ def write_report(
 
 
 def _inputs(model: Any, rows: Rows) -> Iterator[Section]:
-    task, used = task_of(model), used_columns(model)
+    task, used, inputs = task_of(model), used_columns(model), input_columns(model)
     # An input that the formula leaves out may show what it has missed.
-    unused = [name for name in rows.X.columns if name not in used and task != "system"]
+    unused = [name for name in inputs if name not in used and task != "system"]
     names = used[:MOST_USED_PANELS] + unused[: max(MOST_PANELS - len(used), 0)]
     if not names:
         return
@@ -91,8 +85,8 @@ def _inputs(model: Any, rows: Rows) -> Iterator[Section]:
     remarks = []
     if task == "regression" and len(rows.y) > MOST_POINTS:
         remarks.append(f"The dots are a sample of {MOST_POINTS:,} of the {len(rows.y):,} rows.")
-    if task != "system" and len(names) < rows.X.shape[1]:
-        remarks.append(f"{len(names)} of the {rows.X.shape[1]:,} inputs are shown.")
+    if task != "system" and len(names) < len(inputs):
+        remarks.append(f"{len(names)} of the {len(inputs):,} inputs are shown.")
     yield Section("Each input", EFFECTS[task], plots=pictures, remarks=remarks)
 
 
@@ -145,14 +139,6 @@ def _compare(model: Any, rows: Rows, ax: Any) -> None:
 
 
 def _front(model: Any, held_out: HeldOut | None) -> Section:
-    losses = None if held_out is None else _held_out_losses(model, held_out)
+    losses = None if held_out is None else held_out.losses(model)
     picture = Plot("front", "Loss against size", partial(draw_front, model, losses))
     return _model.front(model, losses)._replace(plots=[picture])
-
-
-def _held_out_losses(model: Any, held_out: HeldOut) -> dict[int, float]:
-    """By size. A formula that a refit has simplified has none, unless it is the chosen one."""
-    before, after, losses = held_out.model._front, model._front, front_losses(*held_out)
-    by_shape = {one.shape: loss for one, loss in zip(before.members, losses, strict=True)}
-    by_shape[after.choice.shape] = losses[before.chosen]
-    return {one.size: by_shape[one.shape] for one in after.members if one.shape in by_shape}

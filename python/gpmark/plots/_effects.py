@@ -1,5 +1,6 @@
 """What a fitted model makes of each input, over the data."""
 
+import itertools
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,12 +15,22 @@ from gpmark.io._data import Floats, Table
 from gpmark.plots._axes import COLOURS, axes, literal
 from gpmark.plots._inputs import Cells, Levels, Quantity, axis_of, is_quantity, typical
 from gpmark.plots._residuals import binned, shown_classes
-from gpmark.plots._rows import MOST_POINTS, MOST_SCORED, Rows, task_of, used_columns, with_band
+from gpmark.plots._rows import (
+    MOST_POINTS,
+    MOST_SCORED,
+    Rows,
+    input_columns,
+    task_of,
+    used_columns,
+    with_band,
+)
 from gpmark.plots._scales import calls_for_log, dots, frame_bulk, set_log
 from gpmark.plots._systems import step_response
 
 MOST_PANELS = 12
 MOST_CURVES = 5
+LEAST_DISTANCE = 0.5
+"""Between the curves of levels, on average, in widths of the band."""
 AVERAGED_ROWS = 200
 
 
@@ -30,13 +41,13 @@ def effect(
 
     For a regressor, the other inputs are held at a typical row, and the band is the prediction
     interval of this `level`. Each dot is a partial residual: its row moved to that typical row, and
-    as far out in the band as it was. A category of a few levels gets a curve for each.
+    as far out in the band as it was. A category of a few, distinct levels gets a curve for each.
 
     For a classifier, a curve is a class's mean probability with the input set to each value, and
     the dots add the mean residuals of bins of rows. For a system, it is the response to a step.
     """
     rows = Rows.of(model, X, y)
-    return draw_effect(model, rows, _known(rows, [column])[0], level, axes(ax))
+    return draw_effect(model, rows, _known(model, [column])[0], level, axes(ax))
 
 
 def effects(
@@ -54,7 +65,7 @@ def effects(
     """
     rows = Rows.of(model, X, y)
     given = [columns] if isinstance(columns, str) else list(columns or ())
-    names = _known(rows, given) or used_columns(model) or list(rows.X.columns[:MOST_PANELS])
+    names = _known(model, given) or used_columns(model) or input_columns(model)[:MOST_PANELS]
     if not names:
         raise ValueError("the model has no inputs")
     across = 2 if len(names) == 4 else min(len(names), 3)
@@ -70,10 +81,11 @@ def effects(
     return figure
 
 
-def _known(rows: Rows, names: list[str]) -> list[str]:
+def _known(model: Any, names: list[str]) -> list[str]:
+    inputs = input_columns(model)
     for name in names:
-        if name not in rows.X:
-            raise ValueError(f"the model has no input {name!r}; it has {list(rows.X)[:20]}")
+        if name not in inputs:
+            raise ValueError(f"the model has no input {name!r}; it has {inputs[:20]}")
     return names
 
 
@@ -108,38 +120,43 @@ Panel = tuple[Axes, Quantity | Levels, NDArray[np.intp]]
 
 def _values(model: Any, rows: Rows, column: str, level: float, panels: list[Panel]) -> None:
     ax, X, used = panels[0][0], rows.X, used_columns(model)
-    split = next((name for name in used if _has_few_levels(X[name])), None)
-    split = None if split == column or panels[0][1].is_discrete else split
-    groups = Levels(X[split] if split else pd.Series(np.zeros(len(X))))
     # Any cell will do for an input that the formula does not read.
     usual = _with(X.iloc[:1], {name: typical(X[name]) for name in used})
+    split = _splitting(model, X, usual, level)
+    split = None if panels[0][1].is_discrete and split != column else split
+    groups = Levels(X[split] if split else pd.Series(np.zeros(len(X))))
     moved = _with(usual.iloc[[0] * len(X)], {name: X[name] for name in (column, split) if name})
-    points = _partial_residuals(model, rows, moved, level)
-    curves = []
-    for group in range(len(groups.grid)):
-        fixed = {split: groups.grid_cells.iloc[[group]]} if split else {}
-        colour, row = COLOURS[group], _with(usual, fixed)
-        for panel, axis, shown in panels:
-            grid = _with(row.iloc[[0] * len(axis.grid)], {column: axis.grid_cells})
-            curves.append(with_band(model, grid, level))
-            own = shown[groups.places[shown] == group]
-            dots(panel, _spread(axis)[own], points[own], colour, len(X))
-            _curve(panel, axis, curves[-1], colour if split else COLOURS[1])
+    drawn, grids = list(itertools.product(range(len(groups.grid)), panels)), []
+    for group, (_, axis, _) in drawn:
+        fixed = {split: groups.grid_cells.iloc[[group] * len(axis.grid)]} if split else {}
+        grids.append(_with(usual.iloc[[0] * len(axis.grid)], fixed | {column: axis.grid_cells}))
+    here, there, *curves = _bands(model, [X, moved, *grids], level)
+    points = _partial_residuals(rows.y, here, there)
+    for (group, (panel, axis, shown)), band in zip(drawn, curves, strict=True):
+        own = shown[groups.places[shown] == group]
+        dots(panel, _spread(axis)[own], points[own], COLOURS[group], len(X))
+        band = np.where(axis.grid == group, band, np.nan) if split == column else band
+        _curve(panel, axis, band, COLOURS[group if split else 1])
     if calls_for_log(rows.y) and np.mean(points > 0) > 0.99 and _spans_widely(points):
         set_log(ax, ax.yaxis, points)
     frame_bulk(ax, points[np.concatenate([shown for *_, shown in panels])], np.hstack(curves))
     is_adjusted = bool(set(used) - {column, split})
     ax.set_ylabel(literal(model.target_name_, 30) + ", adjusted" * is_adjusted)
-    if split:
+    if split and split != column:
         _legend(ax, split, groups.names)
 
 
-def _partial_residuals(model: Any, rows: Rows, moved: pd.DataFrame, level: float) -> Floats:
+def _bands(model: Any, frames: list[pd.DataFrame], level: float) -> list[Floats]:
+    """In one call, as checking the columns of a wide table costs more than predicting."""
+    band = with_band(model, pd.concat(frames, ignore_index=True), level)
+    return np.hsplit(band, list(itertools.accumulate(map(len, frames[:-1]))))
+
+
+def _partial_residuals(y: Floats, here: Floats, there: Floats) -> Floats:
     """Where the noise grows with the value, a residual shrinks or grows with its row's band."""
-    (here, low, high), (there, *ends) = (with_band(model, X, level) for X in (rows.X, moved))
     with np.errstate(all="ignore"):
-        ratio = (ends[1] - ends[0]) / (high - low)
-    return np.asarray(there + (rows.y - here) * np.where(np.isfinite(ratio), ratio, 1))
+        ratio = (there[2] - there[1]) / (here[2] - here[1])
+    return np.asarray(there[0] + (y - here[0]) * np.where(np.isfinite(ratio), ratio, 1))
 
 
 def _probabilities(model: Any, rows: Rows, column: str, panels: list[Panel]) -> None:
@@ -189,8 +206,19 @@ def _spread(axis: Quantity | Levels) -> Floats:
     return axis.places + jitter * axis.is_discrete
 
 
-def _has_few_levels(cells: Cells) -> bool:
-    return not is_quantity(cells) and 1 < cells.nunique(dropna=False) <= MOST_CURVES
+def _splitting(model: Any, X: pd.DataFrame, usual: pd.DataFrame, level: float) -> str | None:
+    """The category of a few levels whose curves lie furthest apart, if they can be told apart."""
+    grids, distances = {}, {}
+    for name in used_columns(model):
+        if not is_quantity(X[name]) and 1 < X[name].nunique(dropna=False) <= MOST_CURVES:
+            cells = Levels(X[name]).grid_cells
+            grids[name] = _with(usual.iloc[[0] * len(cells)], {name: cells})
+    bands = _bands(model, list(grids.values()), level) if grids else []
+    for name, (middle, low, high) in zip(grids, bands, strict=True):
+        with np.errstate(all="ignore"):
+            distances[name] = np.ptp(middle) / (len(middle) - 1) / np.mean(high - low)
+    clear = [name for name, distance in distances.items() if distance > LEAST_DISTANCE]
+    return max(clear, key=distances.__getitem__, default=None)
 
 
 def _spans_widely(points: Floats) -> bool:
@@ -198,6 +226,11 @@ def _spans_widely(points: Floats) -> bool:
 
 
 def _legend(ax: Axes, title: str, names: list[str]) -> None:
+    """Above the plot, where it covers no dots."""
     keys = [Line2D([], [], color=colour, linewidth=1.8) for colour in COLOURS[: len(names)]]
-    style: dict[str, Any] = {"fontsize": "small", "title_fontsize": "small", "frameon": False}
-    ax.legend(keys, names, title=literal(title, 24), loc="best", **style)
+    labels = [f"{literal(title, 20)}:", *names]
+    across = max(2, min(len(labels), 52 // (max(map(len, labels)) + 3)))
+    place: dict[str, Any] = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": across}
+    place |= {"handlelength": 1, "handletextpad": 0.4, "columnspacing": 1, "borderaxespad": 0}
+    blank = Line2D([], [], visible=False)
+    ax.legend([blank, *keys], labels, fontsize="small", frameon=False, **place)

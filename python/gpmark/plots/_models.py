@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from gpmark.io._data import Table
 from gpmark.plots._axes import COLOURS, axes, literal
-from gpmark.plots._rows import Rows, front_losses, task_of
+from gpmark.plots._rows import HeldOut, Rows, task_of
 from gpmark.plots._scales import LEAST_LOG_RATIO, calls_for_log, dots, keep_in_view, set_log
 
 MOST_COUNTED_CLASSES = 15
@@ -32,8 +32,8 @@ def front(
     task_of(model)
     if X is None and y is None:
         return draw_front(model, None, axes(ax))
-    losses = front_losses(model, Rows.of(model, X, y, sample_weight))
-    return draw_front(model, dict(zip(model.front_["size"], losses, strict=True)), axes(ax))
+    losses = HeldOut(model, Rows.of(model, X, y, sample_weight)).losses(model)
+    return draw_front(model, losses, axes(ax))
 
 
 def draw_front(model: Any, held_out: Mapping[int, float] | None, ax: Axes) -> Axes:
@@ -48,7 +48,7 @@ def draw_front(model: Any, held_out: Mapping[int, float] | None, ax: Axes) -> Ax
     if held_out is not None:
         style: dict[str, Any] = {"color": COLOURS[2], "markersize": 4, "label": "held-out rows"}
         unseen = np.array(list(held_out.values()))
-        ax.step(list(held_out), unseen, "s--", where="post", **style)
+        ax.step(sizes, [held_out.get(size, np.nan) for size in sizes], "s--", where="post", **style)
         own = held_out[sizes[chosen[0]]]
         keep_in_view(ax, np.append(losses, [own] if np.isfinite(own) else []), unseen)
         ax.set_ylim(bottom=max(ax.get_ylim()[0], 0))

@@ -13,11 +13,14 @@ from gpmark.io._data import (
     Floats,
     Table,
     as_numbers,
+    cell_number,
     column_labels,
     named_columns,
     refuse_rows,
     require_rows,
 )
+from gpmark.io._kinds import CATEGORIES, Kind
+from gpmark.io._models._encoding import read
 
 MOST_POINTS = 2000
 """More dots than this show nothing new."""
@@ -38,7 +41,7 @@ def task_of(model: Any) -> Literal["regression", "classification", "system"]:
 
 
 class Rows(NamedTuple):
-    """Raw inputs under the model's names for them. A class is its position in `classes_`."""
+    """The inputs under the model's names for them. A class is its position in `classes_`."""
 
     X: pd.DataFrame
     y: NDArray[Any]
@@ -88,18 +91,57 @@ class Rows(NamedTuple):
         return self.take(np.sort(np.random.default_rng(0).choice(len(self.y), most, replace=False)))
 
 
+class HeldOut(NamedTuple):
+    """Rows, and a model that has not seen them."""
+
+    model: Any
+    rows: Rows
+
+    def losses(self, shown: Any) -> dict[int, float]:
+        """By the sizes on the front of `shown`, which is the model or a refit of it.
+
+        A formula that the refit has simplified has none, unless it is the chosen one.
+        """
+        before, after = self.model._front, shown._front
+        # A refit may choose another noise model.
+        losses = _front_losses(*self, getattr(shown, "loss_", None))
+        if before is after:
+            return {one.size: loss for one, loss in zip(after.members, losses, strict=True)}
+        by_shape = {one.shape: loss for one, loss in zip(before.members, losses, strict=True)}
+        by_shape[after.choice.shape] = losses[before.chosen]
+        return {one.size: by_shape[one.shape] for one in after.members if one.shape in by_shape}
+
+
 def _frame(model: Any, X: Table) -> pd.DataFrame:
-    columns, names = named_columns(X)[0], model._names
+    (columns, count), names, known = named_columns(X), model._names, input_columns(model)
     if column_labels(X) is None and len(columns) == len(names):
         columns = dict(zip(names, columns.values(), strict=True))
-    if lacking := [name for name in names if name not in columns]:
+    if lacking := [name for name in known if name not in columns]:
         raise ValueError(f"the table has no column {lacking[0]!r}")
-    return pd.DataFrame({name: _series(columns[name]) for name in names}, copy=False)
+    kinds = {name: column.kind for name, column in (model._front.encoding or {}).items()}
+    gaps = np.full(count, np.nan)
+    cells = {
+        name: _cells(name, columns[name], kinds.get(name, "number")) if name in known else gaps
+        for name in names
+    }
+    return pd.DataFrame(cells, copy=False)
 
 
-def _series(values: Any) -> "pd.Series[Any]":
-    values = values.to_pandas() if hasattr(values, "to_pandas") else values
-    return pd.Series(values).reset_index(drop=True).infer_objects()
+def _cells(name: str, values: Any, kind: Kind) -> Any:
+    """As the model reads them: numbers, dates in UTC, durations or levels, with NaN for a gap."""
+    cells = read(name, values, kind)
+    if kind == "number":
+        return cells
+    if kind not in CATEGORIES:
+        with np.errstate(invalid="ignore"):
+            return np.round(cells * 1e6).astype("M8[us]" if kind == "date" else "m8[us]")
+    levels = sorted(filter(None, cells.categories), key=_in_order)
+    return cells.set_categories(levels)
+
+
+def _in_order(level: str) -> tuple[float, str]:
+    number = cell_number(level)
+    return np.inf if number is None or np.isnan(number) else number, level
 
 
 def _codes(model: Any, y: Any) -> Floats:
@@ -110,9 +152,14 @@ def _codes(model: Any, y: Any) -> Floats:
     return np.where(codes < 0, np.nan, codes)
 
 
+def input_columns(model: Any) -> list[str]:
+    """All but those that the fit left out."""
+    return list(model._names if model._front.encoding is None else model._front.encoding)
+
+
 def used_columns(model: Any) -> list[str]:
     """The inputs that the chosen formula reads, in the table's order."""
-    used = {name for tree in model.trees_ for name in tree.variables}
+    used = model._predictor.used_columns
     return [name for name in model._names if name in used]
 
 
@@ -129,7 +176,7 @@ def free_run(model: Any, rows: Rows) -> Floats:
     return simulated
 
 
-def front_losses(model: Any, rows: Rows) -> Floats:
+def _front_losses(model: Any, rows: Rows, noise: str | None) -> Floats:
     """Each member's loss on `rows`, measured as in `front_`."""
     task = task_of(model)
     if task == "classification":
@@ -143,7 +190,7 @@ def front_losses(model: Any, rows: Rows) -> Floats:
     else:
         rows = rows.sample(MOST_SCORED)
         outputs = [member.predict(rows.X) for member in _members(model)]
-    noise = getattr(model, "loss_", model.loss)
+    noise = noise or model.loss
     try:
         return np.array(_core.losses(noise, outputs, model._front.chosen, rows.y, rows.weights))
     except ValueError:

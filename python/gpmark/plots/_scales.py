@@ -29,11 +29,15 @@ def _unevenness(values: NDArray[Any]) -> float:
     return float(np.abs(places - np.linspace(0, 1, len(values))).max())
 
 
-def set_log(ax: Axes, axis: Axis, values: NDArray[Any]) -> None:
+def set_log(ax: Axes, axis: Axis, values: NDArray[Any], *, has_zero: bool = False) -> None:
     """With plain numbers at the ticks, and at least a few of them."""
-    (ax.set_xscale if axis is ax.xaxis else ax.set_yscale)("log")
+    set_scale = ax.set_xscale if axis is ax.xaxis else ax.set_yscale
     shown = np.log10(values[np.isfinite(values) & (values > 0)])
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if np.ptp(shown) < 2.5 else (1,)))
+    if has_zero:
+        set_scale("symlog", linthresh=10 ** np.floor(shown.min()), linscale=0.4)
+    else:
+        set_scale("log")
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5) if np.ptp(shown) < 2.5 else (1,)))
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,g}"))
     axis.set_minor_formatter(NullFormatter())
 

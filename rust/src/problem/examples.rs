@@ -15,10 +15,10 @@ pub fn braking() -> Result<Columns> {
 /// has no effect, and a few reaction times were not written down.
 pub fn stops() -> Result<Columns> {
     let [day, surface] = [("day", 0.0, 89.0, 0), ("surface", -0.49, 2.49, 0)];
-    let mut table = readings(240, &[day, surface, SPEED, ("reaction", 0.7, 1.5, 2)]);
+    let mut table = readings(240, &[day, surface, SPEED, ("reaction", 0.7, 1.3, 2)]);
     let grip = "if(surface < 0.5, 0.8, if(surface < 1.5, 0.5, 0.25))";
     let exact = computed(&format!("speed*reaction + speed^2/(2*9.81*{grip})"), &table)?;
-    let factors = noisy(vec![1.0; exact.len()], 0.05);
+    let factors = noisy(vec![1.0; exact.len()], 0.07);
     let distance = exact.iter().zip(factors).map(|(exact, factor)| exact * factor).collect();
     table[3].1.iter_mut().skip(2).step_by(23).for_each(|reaction| *reaction = f64::NAN);
     table.push(("distance", rounded(distance, 1)));
