@@ -66,6 +66,7 @@ OPERATORS = {
 }
 SHEET_FUNCTIONS = {
     **{name.upper(): getattr(math, name) for name in ("sqrt", "exp", "sin", "cos", "tan", "tanh")},
+    **{name.upper(): getattr(math, name) for name in ("asin", "acos", "atan", "erf")},
     **{"LN": math.log, "POWER": math.pow, "ABS": abs, "MIN": min, "MAX": max, "MOD": operator.mod},
     **{"AND": operator.and_, "OR": operator.or_, "NOT": operator.not_},
     "TRIM": lambda cell: str(cell).strip(),

@@ -70,6 +70,10 @@ FUNCTIONS = {
     "cos": (1, _periodic(math.cos)),
     "tan": (1, _periodic(math.tan)),
     "tanh": (1, math.tanh),
+    "asin": (1, lambda a: math.asin(a) if abs(a) <= 1 else nan),
+    "acos": (1, lambda a: math.acos(a) if abs(a) <= 1 else nan),
+    "atan": (1, math.atan),
+    "erf": (1, math.erf),
     "min": (2, _strict(min)),
     "max": (2, _strict(max)),
     "<": (2, _strict(lambda a, b: a < b)),
@@ -84,7 +88,7 @@ FUNCTIONS = {
 }
 """Each function's arity and meaning."""
 LOGIC = ("and", "or", "not", "nand", "nor", "xor", "if")
-INEXACT = ("pow", "exp", "log", "rlog", "sin", "cos", "tan", "tanh")
+INEXACT = ("pow", "exp", "log", "rlog", "sin", "cos", "tan", "tanh", "asin", "acos", "atan", "erf")
 """The functions whose last bits may differ between maths libraries."""
 
 _QUOTED = r'"(?:[^"\\]|\\.)*"'

@@ -85,6 +85,16 @@ def runs():
     }
 
 
+def namesakes(path, generations):
+    """A run whose own functions have names that became built in after version 0.1.0."""
+    functions = ["+ *", {"erf": half, "atan": np.hypot, "ASIN": np.cbrt}]
+    problem = problems.regression(X, np.exp(X[:, 0]), functions=functions)
+    options = {"initial": ["(erf (atan x0 (ASIN x0)))"], "max_generations": generations}
+    return gpmark.evolve(
+        problem, gpmark.StandardGP(population_size=20), seed=1, checkpoint=path, **options
+    )
+
+
 def evolve(name, path, generations):
     return gpmark.evolve(
         *runs()[name], seed=1, monitors=spread, max_generations=generations, checkpoint=path
@@ -102,6 +112,7 @@ if __name__ == "__main__":
     folder.mkdir()
     for name in runs():
         evolve(name, folder / f"{name}.checkpoint", 6)
+    namesakes(folder / "namesakes.checkpoint", 6)
     with warnings.catch_warnings(action="ignore"):
         experiment(1, failing=hooked(failing)).run(folder / "experiment", jobs=1)
     (folder / "experiment" / ".lock").unlink(missing_ok=True)

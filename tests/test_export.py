@@ -27,6 +27,10 @@ FORMULAS = [
     "exp(exp(a))*exp(b)**3",
     "a**b + b**(-2)",
     "1/(a - 1) + tanh(b)/b",
+    "3*(a > 2) + b*(b < a)/(a > 1)",
+    "abs(a - 2)*min(a, b) - max(b, 0.5)/tan(0.3*a) + tan(b)",
+    "asin(0.9*sin(b)) + acos(b/a)*atan(a/b)",
+    "sqrt(1 - erf(b)) + acos(erf(a))",
 ]
 TEXTS = ['it\'s "a" \\', "*/ ??/ -- );\n=1+1", "温度", "v0", "t0", "x" * 300]
 each_language = pytest.mark.parametrize("language", RUNNERS)
@@ -100,10 +104,18 @@ def test_guards_keep_any_formula_finite_and_leave_its_values_in_the_domain():
         np.testing.assert_allclose(found, values[0, is_ordinary], 1e-9, err_msg=str(tree))
 
 
+def test_the_series_for_erf_in_sql():
+    X = pd.DataFrame({"b": np.r_[np.linspace(-7, 7, 2001), np.geomspace(1e-300, 1, 300)]})
+    model = model_of("erf(b)", domain={"b": (-7, 7)})
+    np.testing.assert_allclose(exported.sql(model.export("sql"), X), model.predict(X), 1e-15)
+
+
 def test_guards_stand_only_where_they_are_needed():
     held = model_of("sqrt(a**2 + b**2)/a + log(a)", is_law=False).export("infix")
     a, b = "Min(Max(a, 0.5), 4)", "Min(Max(b, -2), 3)"
     assert held == f"sqrt({a}**2 + {b}**2)/{a} + log({a})"
+    held = model_of("tan(a) + asin(0.2*a) + acos(a)", is_law=False).export("infix")
+    assert held == f"tan({a}) + asin(0.2*{a}) + acos(Min({a}, 1))"
     assert model_of("a*exp(a) + a").export("c").count("fmax(v0") == 1
     assert model_of("a*exp(a) + a").export("python").count("np.maximum(a") == 1
 

@@ -13,6 +13,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+import scipy.special
 import sympy
 from matplotlib.mathtext import MathTextParser
 
@@ -62,7 +63,8 @@ def by_python(tree, X):
 
 
 def lambdified(expression, X):
-    function = sympy.lambdify([sympy.Symbol(name) for name in X], expression, "numpy", dummify=True)
+    symbols, modules = [sympy.Symbol(name) for name in X], [{"erf": scipy.special.erf}, "numpy"]
+    function = sympy.lambdify(symbols, expression, modules, dummify=True)
     with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
         return function(*X.values()) * np.ones(len(next(iter(X.values()))))
 
@@ -103,6 +105,7 @@ def test_infix_keeps_every_bit_of_random_trees():
 def test_python_keeps_every_bit_of_random_trees():
     # NumPy's may differ from ours in the last bit, or in the sign of a zero.
     inexact = {"pow", "exp", "log", "rlog", "sin", "cos", "tan", "tanh", "min", "max"}
+    inexact |= {"asin", "acos", "atan", "erf"}
     exact = [name for name in BUILT_IN if name not in inexact]
     rng, X = random.Random(1), grid(SPECIAL)
     for _ in range(300):
@@ -118,8 +121,12 @@ def test_sympy_agrees_where_random_trees_are_finite():
         kept = np.isfinite(expected)
         found = by_sympy(tree, X)[kept]
         np.testing.assert_allclose(found, expected[kept], 1e-6, 1e-12, err_msg=str(tree))
-        # Substitution takes another path through SymPy than lambdify does.
-        for row in np.flatnonzero(kept)[:1]:
+        # Substitution takes another path through SymPy than lambdify does. It makes an undefined
+        # part complex, even one that has no effect, as in (pow 1 (max a (sqrt -1*b))).
+        parts = [tree]
+        for part in parts:
+            parts += part.children
+        for row in np.flatnonzero(kept & ~np.isnan(evaluate(parts, X)).any(axis=0))[:1]:
             value = tree.to_sympy().subs({name: column[row] for name, column in X.items()})
             assert float(value) == pytest.approx(expected[row]), tree
 
@@ -185,6 +192,7 @@ def test_infix_both_ways(tree, infix):
         ("a^b^c", "(pow a (pow b c))"),
         ("a**-2*b", "(* (pow a -2) b)"),
         (" LN (x) × .5e1\n", "(* (log x) 5)"),
+        ("arcsin(a) + ArcCos(b)*arctan(c)", "(+ (asin a) (* (acos b) (atan c)))"),
         ("pi*E", "3.141592653589793*E"),
         ("max(a, b, c)", "(max (max a b) c)"),
         ("aq(a, pdiv(b, rlog(c)))", "(aq a (% b (rlog c)))"),

@@ -99,6 +99,7 @@ macro_rules! within_ulps {
 }
 
 within_ulps!(sin: 2.0, cos: 2.0, tan: 4.0, exp: 2.0, log: 2.0, tanh: 4.0);
+within_ulps!(asin: 4.0, acos: 4.0, atan: 4.0, erf: 2.0);
 
 fn total<V: Lanes>(zero: V, values: &[V::Scalar]) -> f64 {
     sums(zero, values.len(), |at, [sum]| [sum + zero.load(&values[at..])])[0]

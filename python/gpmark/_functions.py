@@ -81,7 +81,7 @@ def function_set(functions: Functions, *, computed_in: DTypeLike | None = None) 
     found = tuple(_entries(functions))
     own = [function for function in found if isinstance(function, OwnFunction)]
     for index, function in enumerate(own):
-        if any(function.name == other.name for other in own[:index]):
+        if function.name in found or any(function.name == other.name for other in own[:index]):
             raise ValueError(f"two functions are named {function.name!r}; rename one")
         if computed_in is not None:
             function.require_row_by_row(computed_in)
@@ -121,7 +121,7 @@ def _defined(name: Any, definition: Any) -> str | OwnFunction:
         case _:
             compute, arity = None, definition
     arity = whole(f"the arity of {name!r}", arity, 1, _core.MAX_ARITY)
-    if name.lower() not in BUILT_IN:
+    if not _core.is_reserved(name):
         return OwnFunction(name, arity, compute)
     if compute is not None or arity != BUILT_IN[name.lower()]:
         raise ValueError(

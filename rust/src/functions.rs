@@ -1,11 +1,11 @@
 //! The functions that trees are made of. A new function is one row of the table below.
 
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_2_SQRT_PI, FRAC_PI_2};
 
 use crate::error::invalid;
 use crate::eval::interval::Interval;
 use crate::vector::Lanes;
-use crate::vector::math::{cos, exp, log, pow, sin, tan, tanh};
+use crate::vector::math::{acos, asin, atan, cos, erf, exp, log, pow, sin, tan, tanh};
 
 /// What a function computes on numbers. Arguments beyond its arity are ignored.
 pub trait Meaning {
@@ -145,6 +145,10 @@ functions! {
         bounds zero.hull(one), truth a ^ b;
     If "if" (a, b, c) = a.unless_nan(zero.if_below(a, b, c)), slopes [zero, truth(a), one - truth(a)],
         bounds b.hull(c), truth if a { b } else { c };
+    Asin "asin" (a) = asin(a), slopes [reciprocal(((one - a) * (one + a)).root())], bounds a.map(libm::asin);
+    Acos "acos" (a) = acos(a), slopes [-reciprocal(((one - a) * (one + a)).root())], bounds a.map(libm::acos);
+    Atan "atan" (a) = atan(a), slopes [one / (one + a * a)], bounds a.map(libm::atan);
+    Erf "erf" (a) = erf(a), slopes [a.of(FRAC_2_SQRT_PI) * exp(-(a * a))], bounds a.map(libm::erf);
 }
 
 /// 1 above zero, NaN at NaN, else 0.
@@ -173,6 +177,12 @@ impl Function {
     /// The function with this name, in any letter case.
     pub fn named(name: &str) -> Option<Self> {
         Self::ALL.iter().copied().find(|function| function.name().eq_ignore_ascii_case(name))
+    }
+
+    /// Whether a user's function may not have this name. Those after `if` in the table give way to
+    /// a user's, so that a new one breaks no program.
+    pub fn reserves(name: &str) -> bool {
+        Self::named(name).is_some_and(|function| function <= Self::If)
     }
 
     pub const fn is_logic(self) -> bool {

@@ -6,7 +6,8 @@ import sys
 from collections.abc import Sequence
 from typing import Any, NamedTuple, TypeAlias
 
-from gpmark import Tree, formulas
+from gpmark import Tree
+from gpmark._core import brief_infix
 from gpmark.cli import _options
 from gpmark.cli._columns import joined
 from gpmark.cli._tasks import SCORE_NAMES, Values, described
@@ -81,7 +82,7 @@ def _front_table(front: list[Row], chosen_size: int, summary: Facts) -> list[str
     lines = [f"  size  {'loss':>10}  {title:>{width}}  formula"]
     for size, loss, scores, trees in front:
         mark, shown = "*" if size == chosen_size else " ", f"{scores[score]:.5g}" if scores else ""
-        text = "; ".join(formulas.to_infix(tree, digits=SHOWN_DIGITS) for tree in trees)
+        text = "; ".join(brief_infix(tree, SHOWN_DIGITS) for tree in trees)
         lines.append(f"{mark} {size:>4}  {loss:>10.4g}  {shown:>{width}}  {text}")
     if not sys.stdout.isatty():
         return lines

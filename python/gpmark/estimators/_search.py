@@ -111,7 +111,7 @@ class Search:
         self.bar.update(share, self._status)
 
     def lead(self, tree: Tree, loss: float) -> None:
-        self._status = f"loss {loss:.4g}: {tree.to_infix(digits=3)}"
+        self._status = f"loss {loss:.4g}: {_core.brief_infix(tree, 3)}"
 
     def stage(self, history: Columns) -> None:
         if self._recorder and self.monitors:

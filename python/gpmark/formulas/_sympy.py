@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 from sympy.utilities.lambdify import implemented_function
 
-from gpmark._core import Tree, nesting
+from gpmark._core import Tree, is_reserved, nesting
 from gpmark._trees import Node, evaluate
 
 # SymPy reasons over all levels at each step. It keeps a chain of sums or products as one level.
@@ -60,6 +60,9 @@ FORMS |= {
     name.lower(): partial(getattr(sp, name), evaluate=False)
     for name in ("Abs", "Pow", "Min", "Max", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh")
 }
+FORMS |= {
+    name: partial(getattr(sp, name), evaluate=False) for name in ("asin", "acos", "atan", "erf")
+}
 
 
 def _computed(name: str, *arguments: Any) -> Any:
@@ -96,7 +99,7 @@ def _expression(node: Node, arguments: list[Any]) -> Any:
         return _number(node.number) * sp.Symbol(f"{name}[-{node.lag}]" if node.lag else name)
     if node.kind == "opaque":
         # lambdify would take another library's `log` for NumPy's.
-        is_taken = name.lower() in FORMS or name in NAMES.values()
+        is_taken = is_reserved(name) or name in NAMES.values()
         return sp.Function(f"opaque_{name}" if is_taken else name)(*arguments)
     return _call(name, arguments)
 

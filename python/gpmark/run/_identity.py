@@ -14,7 +14,8 @@ from typing import Any, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from gpmark._core import OBJECTIVES, PARENTS, Tree
+from gpmark._core import OBJECTIVES, PARENTS, Tree, is_reserved
+from gpmark._functions import BUILT_IN
 from gpmark.run._source import name_and_source
 
 Settings: TypeAlias = dict[str, Any]
@@ -79,8 +80,16 @@ def _flattened(path: str, value: Any) -> Iterator[tuple[str, object, bool]]:
         yield path, f"{value.dtype}{list(value.shape)} {_digest(content.data)}", False
     elif _is_plain(value := value.item() if isinstance(value, np.generic) else value):
         yield path, value, False
+    elif isinstance(value, Tree):
+        yield path, _text(value), False
     else:
-        yield path, str(value) if isinstance(value, float | Tree) else type(value).__name__, False
+        yield path, str(value) if isinstance(value, float) else type(value).__name__, False
+
+
+def _text(tree: Tree) -> str:
+    """A user's function gains quotes when its name becomes built in, but is still the same."""
+    names = "|".join(name for name in BUILT_IN if not is_reserved(name))
+    return re.sub(rf'\("({names})" ', r"(\1 ", str(tree))
 
 
 def _collection(path: str, value: Any) -> Iterator[tuple[str, object, bool]]:

@@ -53,7 +53,7 @@ impl Algebra {
             Function::Log => logarithm(unscaled(argument)).plus(libm::log(scale).into()),
             Function::Exp => self.exponential(argument),
             Function::Sin | Function::Cos => self.wave(function, argument),
-            Function::Tan | Function::Tanh => {
+            Function::Tan | Function::Tanh | Function::Asin | Function::Atan | Function::Erf => {
                 let sign = argument.terms[argument.pivot()].weight.signum();
                 Sum::call(function, argument.times(sign)).times(sign)
             }

@@ -50,7 +50,7 @@ impl ItemSimilarity {
     pub fn checked_families(mut families: Vec<Vec<String>>) -> Result<Vec<Vec<String>>> {
         for family in &mut families {
             for name in family.iter_mut() {
-                if let Some(function) = Function::named(name) {
+                if let Some(function) = Function::named(name).filter(|_| Function::reserves(name)) {
                     *name = function.name().into();
                 }
             }

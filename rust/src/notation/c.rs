@@ -14,7 +14,7 @@ use crate::{Function, Name, Result};
 const RESERVED: &str = "auto break case char const continue default do double else enum extern \
     float for goto if inline int long register restrict return short signed sizeof static struct \
     switch typedef union unsigned void volatile while main cos exp fabs fmax fmin isnan log pow \
-    sin sqrt tan tanh NAN NULL floor size_t strlen strncmp strspn";
+    sin sqrt tan tanh NAN NULL floor size_t strlen strncmp strspn asin acos atan erf";
 
 /// The source of `double name(const double x[])`, where `x` is one row of `columns`. With labels
 /// that are not numbers, it returns `const char *`. If any column holds text, a second argument

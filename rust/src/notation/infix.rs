@@ -1,30 +1,34 @@
 //! Writes formulas as people do.
 
 use super::encoding::Derived;
-use super::read::{alias, named_number, whole_power};
+use super::read::{Head, alias, named_number, whole_power};
 use super::table::{Template, row};
 use super::writer::{Notation, Piece, fill, substitute, write};
 use crate::tree::Quoted;
-use crate::{Function, Kind, Name, Result, Tree};
+use crate::{Function, Kind, Name, Node, Result, Tree};
 
 /// Text that [`Tree::from_infix`] and SymPy read. `digits` rounds the numbers, for display only.
 pub fn infix(tree: &Tree, digits: Option<usize>) -> Result<String> {
-    Ok(write(&mut Infix { is_for_sympy: true }, tree, digits)?.text)
+    Ok(write(&mut Infix::<true>, tree, digits)?.text)
 }
 
 /// As [`infix`]. SymPy's form of protected division repeats the divisor, so `pdiv` is written where
 /// that would be too long.
 pub fn infix_of_any_length(tree: &Tree) -> Result<String> {
-    infix(tree, None).or_else(|_| Ok(write(&mut Infix { is_for_sympy: false }, tree, None)?.text))
+    infix(tree, None).or_else(|_| brief_infix(tree, None))
 }
 
-struct Infix {
-    is_for_sympy: bool,
+/// For the eye, with `pdiv(a, b)` and `3*(x > 2)`. [`Tree::from_infix`] reads it, but SymPy may not.
+pub fn brief_infix(tree: &Tree, digits: Option<usize>) -> Result<String> {
+    Ok(write(&mut Infix::<false>, tree, digits)?.text)
 }
 
-impl Notation for Infix {
-    const NAME: &str = "infix";
-    const INDICATOR: [&str; 2] = ["Piecewise((1, ", "), (0, True))"];
+struct Infix<const IS_FOR_SYMPY: bool>;
+
+impl<const IS_FOR_SYMPY: bool> Notation for Infix<IS_FOR_SYMPY> {
+    const NAME: &'static str = "infix";
+    const INDICATOR: [&'static str; 2] =
+        if IS_FOR_SYMPY { ["Piecewise((1, ", "), (0, True))"] } else { ["(", ")"] };
 
     fn template(function: Function) -> Template {
         row(function).infix
@@ -40,13 +44,19 @@ impl Notation for Infix {
         })
     }
 
-    fn opaque(&self, name: Name, arity: u16) -> Result<String> {
-        let label = Kind::Opaque { name, arity }.to_string();
-        Ok(if alias(&label).is_some() { format!("\"{name}\"") } else { label })
+    fn opaque(&self, name: Name, _: u16) -> Result<String> {
+        let label = Quoted(name.as_str()).to_string();
+        let is_taken = match alias(&label) {
+            Some(Head::Node(Node { kind: Kind::Function(ours), .. })) => {
+                Function::reserves(ours.name())
+            }
+            other => other.is_some() || Function::reserves(&label),
+        };
+        Ok(if is_taken { format!("\"{name}\"") } else { label })
     }
 
     fn call(&mut self, function: Function, mut arguments: Vec<Piece>) -> Piece {
-        if function == Function::ProtectedDiv && !self.is_for_sympy {
+        if function == Function::ProtectedDiv && !IS_FOR_SYMPY {
             return substitute(self, "pdiv($a, $b)".into(), &arguments);
         }
         if function == Function::Pow && whole_power(&arguments[1].text).is_some() {

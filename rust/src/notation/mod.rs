@@ -27,7 +27,7 @@ pub use dot::dot;
 pub use drawing::{Place, drawing};
 pub use encoding::Encoding;
 pub use excel::{Cells, excel, excel_of_any_length};
-pub use infix::{infix, infix_of_any_length};
+pub use infix::{brief_infix, infix, infix_of_any_length};
 pub use latex::latex;
 pub use latex_text::latex_text;
 pub use legend::Legend;

@@ -9,6 +9,9 @@
 //! | `$a:truth` | The condition that the argument is true |
 //! | `$a:number` | The argument, made a number if it is a cell that could hold TRUE or FALSE |
 
+use std::f64::consts::{FRAC_2_PI, FRAC_2_SQRT_PI};
+use std::sync::LazyLock;
+
 use super::writer::Binding::{self, Condition, Power, Product, Sum};
 use crate::Function;
 
@@ -104,6 +107,11 @@ pub fn row(function: Function) -> Row {
         Cos => row!("cos($a)", "np.cos($a)", "COS($a)", r"\cos\left($a\right)"),
         Tan => row!("tan($a)", "np.tan($a)", "TAN($a)", r"\tan\left($a\right)"),
         Tanh => row!("tanh($a)", "np.tanh($a)", "TANH($a)", r"\tanh\left($a\right)"),
+        Asin => row!("asin($a)", "np.arcsin($a)", "ASIN($a)", r"\arcsin\left($a\right)"),
+        Acos => row!("acos($a)", "np.arccos($a)", "ACOS($a)", r"\arccos\left($a\right)"),
+        Atan => row!("atan($a)", "np.arctan($a)", "ATAN($a)", r"\arctan\left($a\right)"),
+        // NumPy has none, so the source defines `_erf`.
+        Erf => row!("erf($a)", "_erf($a)", "ERF($a:number)", r"\operatorname{erf}\left($a\right)"),
         Min => row!(
             "Min($a, $b)",
             "np.minimum($a, $b)",
@@ -174,7 +182,7 @@ pub fn c_template(function: Function) -> Template {
     use Function::*;
     match function {
         Add | Sub | Neg | Mul | Div | Less | Greater | Sqrt | Exp | Log | Sin | Cos | Tan
-        | Tanh => row(function).infix,
+        | Tanh | Asin | Acos | Atan | Erf => row(function).infix,
         ProtectedDiv => "($b == 0 ? 1.0 : $a:product/$b:power)".into(),
         Aq => Template(Product, "$a:product/sqrt(1.0 + $b:power*$b:power)"),
         Square => Template(Product, "$a:power*$a:power"),
@@ -194,14 +202,28 @@ pub fn c_template(function: Function) -> Template {
     }
 }
 
+/// SQLite has no `ERF`. This is Salzer's series, (2/π)·(x/4 + Σ exp(−n²/16)·sin(nx/2)/n), which is
+/// right to 1e-15 up to 6.
+static SQL_ERF: LazyLock<String> = LazyLock::new(|| {
+    let wave = |n: f64| {
+        format!("{:?}*SIN({:?}*$a:power) + ", FRAC_2_PI * libm::exp(-n * n / 16.0) / n, n / 2.0)
+    };
+    let waves: String = (1..=23).rev().map(f64::from).map(wave).collect();
+    format!(
+        "CASE WHEN $a > 6 THEN 1.0 WHEN $a < -6 THEN -1.0 \
+         WHEN ABS($a) < 1e-8 THEN {FRAC_2_SQRT_PI:?}*$a:power ELSE {waves}{:?}*$a:power END",
+        FRAC_2_PI / 4.0
+    )
+});
+
 /// PostgreSQL takes a result that underflows for an error, so one below about 1e-300 is written as
 /// 0. The 1e-320 keeps a logarithm's argument positive.
 pub fn sql_template(function: Function) -> Template {
     use Function::*;
     match function {
-        Add | Sub | Neg | Less | Greater | Abs | Sqrt | Log | Sin | Cos | Tan | Tanh => {
-            row(function).excel
-        }
+        Add | Sub | Neg | Less | Greater | Abs | Sqrt | Log | Sin | Cos | Tan | Tanh | Asin
+        | Acos | Atan => row(function).excel,
+        Erf => SQL_ERF.as_str().into(),
         Mul => "CASE WHEN LN(ABS($a) + 1e-320) + LN(ABS($b) + 1e-320) < -700 THEN 0.0 \
                 ELSE $a:product*$b:power END"
             .into(),

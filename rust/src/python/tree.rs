@@ -200,6 +200,18 @@ pub fn marker_at(start: i64, levels: i64) -> crate::Result<Marker> {
     Ok(Marker { start: start as usize, levels: levels as usize })
 }
 
+/// Whether a user's function may not have this name.
+#[pyfunction]
+pub fn is_reserved(name: &str) -> bool {
+    Function::reserves(name)
+}
+
+/// A formula for the eye, which SymPy may not read.
+#[pyfunction]
+pub fn brief_infix(tree: &PyTree, digits: usize) -> PyResult<String> {
+    Ok(notation::brief_infix(&tree.0, Some(digits))?)
+}
+
 /// Each built-in function's name and arity.
 #[pyfunction]
 pub fn functions() -> Vec<(&'static str, usize)> {

@@ -21,6 +21,8 @@ const LARGEST_LOG: f64 = 600.0;
 const ROUNDING: f64 = 1e-17;
 /// A divisor this small may count as 0.
 const NEGLIGIBLE: f64 = 1e-100;
+/// No double is near enough to a pole for its tangent to reach this.
+const LARGEST_TANGENT: f64 = 1e19;
 
 /// A little more than `range`, with short ends. A column of one sign keeps it.
 pub fn around(range: Interval, config: &Config) -> Interval {
@@ -76,8 +78,10 @@ impl Part {
         let (inside, anywhere) = (bounds(|part| part.inside), bounds(|part| part.anywhere));
         let terms = arguments.iter().filter(|_| matches!(function, Add | Sub));
         let least = terms.map(|term| ROUNDING * term.anywhere.magnitude().low).fold(0.0, f64::max);
-        let is_elementary =
-            matches!(function, Pow | Exp | Log | ProtectedLog | Sin | Cos | Tan | Tanh);
+        let is_elementary = matches!(
+            function,
+            Pow | Exp | Log | ProtectedLog | Sin | Cos | Tan | Tanh | Asin | Acos | Atan | Erf
+        );
         let nodes = arguments.iter().flat_map(|part| part.nodes.iter().copied());
         Self {
             nodes: [function.into()].into_iter().chain(nodes).collect(),
@@ -130,6 +134,12 @@ impl Part {
         }
         let least = if may_be_zero { 0.0 } else { power_of_ten(self.inside.low.max(0.0) / REACH) };
         Self::call(Max, &[self, &Self::constant(least)])
+    }
+
+    /// Held from -1 to 1, unless it is there already.
+    fn sine(&self) -> Self {
+        let slack = if self.is_exact { 1.0 } else { 1.0 + 1e-12 };
+        Self { anywhere: self.anywhere * slack.into(), ..self.clone() }.within(either_sign(1.0))
     }
 
     fn quotient(&self, function: Function, divisor: &Self) -> Self {
@@ -191,6 +201,8 @@ impl Part {
         let plain = Self::call(function, &arguments.iter().collect::<Vec<_>>());
         let part = match function {
             Sqrt | Log => Self::call(function, &[&first.positive(function == Sqrt)]),
+            Asin | Acos => Self::call(function, &[&first.sine()]),
+            Tan if !plain.is_safe() => Self { anywhere: either_sign(LARGEST_TANGENT), ..plain },
             Div | ProtectedDiv => first.quotient(function, last),
             Pow => first.power(last),
             Aq if last.size().powi(2) >= OVERFLOW => Self::call(Aq, &[first, &last.moderate()]),
@@ -219,8 +231,8 @@ fn beyond(values: Interval, least: f64) -> Interval {
 /// on every finite row.
 ///
 /// Each input is held to its `domain`, or if the formula `extrapolates` to [`REACH`] times that.
-/// Then, where bounds show a need, the argument of a root, power or logarithm is held positive, a
-/// quotient by 0 is 1, and nothing overflows.
+/// Then, where bounds show a need, the argument of a root, power or logarithm is held positive, that
+/// of `asin` or `acos` from -1 to 1, a quotient by 0 is 1, and nothing overflows.
 pub fn guarded(
     tree: &Tree,
     domain: impl Fn(Name) -> Option<Interval>,

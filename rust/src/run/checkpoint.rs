@@ -84,6 +84,10 @@ impl Run {
     pub(super) fn adopt(&mut self, mut saved: Checkpoint) -> Result<()> {
         require!(saved.is_whole(), "its parts do not agree");
         room::to_plant(&saved.trees)?;
+        // One of the user's functions may have become built in since the run was saved.
+        for tree in saved.trees.iter_mut().chain(saved.best.as_mut().map(|best| &mut best.tree)) {
+            *tree = tree.preferring(&self.state.scorer.problem.primitives().functions);
+        }
         for (member, tree) in saved.members.iter_mut().zip(&saved.trees) {
             member.root = self.state.plant(tree)?;
         }

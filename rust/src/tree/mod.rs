@@ -102,6 +102,19 @@ impl Tree {
         (0..self.nodes[0].kind.arity()).map(next).collect()
     }
 
+    /// With each opaque function among `functions` in the place of a built-in one of its name.
+    pub fn preferring(&self, functions: &[Kind]) -> Self {
+        let preferred = |node: &Node| {
+            let Kind::Function(ours) = node.kind else { return *node };
+            let is_namesake = |kind: &&Kind| {
+                matches!(kind, Kind::Opaque { name, .. } if name.as_str() == ours.name())
+                    && kind.arity() == ours.arity()
+            };
+            functions.iter().find(is_namesake).map_or(*node, |&own| own.into())
+        };
+        Self { nodes: self.nodes.iter().map(preferred).collect() }
+    }
+
     /// The name and lag of each variable leaf.
     pub fn variables(&self) -> impl Iterator<Item = (Name, usize)> {
         self.nodes.iter().filter_map(|node| match node.kind {

@@ -26,7 +26,7 @@ impl Tree {
             }
             if reader.rest.starts_with(')') {
                 let (place, arguments) = open.pop().ok_or_else(|| reader.error("unmatched ')'"))?;
-                reader.close(&mut nodes[place].kind, arguments)?;
+                reader.close(&mut nodes[place].kind, arguments, unknown)?;
             } else if reader.rest.is_empty() {
                 return Err(reader.error(if open.is_empty() {
                     "expected a tree"
@@ -132,14 +132,23 @@ impl<'a> Reader<'a> {
         if word.is_empty() {
             return Err(start.error("expected a function after '('"));
         }
-        if unknown == Unknown::Keep && Function::named(word).is_none() {
+        let is_ours =
+            Function::reserves(word) || Function::ALL.iter().any(|ours| ours.name() == word);
+        if unknown == Unknown::Keep && !is_ours {
             *self = start;
             return Ok(Kind::Opaque { name: self.name()?, arity: 0 });
         }
         word.parse().map(Kind::Function).map_err(|error| start.error(&error.to_string()))
     }
 
-    fn close(&mut self, function: &mut Kind, arguments: usize) -> Result<()> {
+    fn close(&mut self, function: &mut Kind, arguments: usize, unknown: Unknown) -> Result<()> {
+        if let Kind::Function(ours) = *function
+            && unknown == Unknown::Keep
+            && ours.arity() != arguments
+            && !Function::reserves(ours.name())
+        {
+            *function = Kind::Opaque { name: ours.name().into(), arity: 0 };
+        }
         if let Kind::Opaque { arity, .. } = function {
             *arity = u16::try_from(arguments).ok().filter(|&count| count > 0).ok_or_else(|| {
                 self.error(&format!("a function takes 1 to {} arguments", u16::MAX))

@@ -12,6 +12,13 @@ pub(super) fn is_plain(name: &str) -> bool {
         && name.parse::<f64>().is_err()
 }
 
+/// Whether a call by this name, without quotes, is read as a built-in function's.
+fn is_ours(name: &str, arity: u16) -> bool {
+    Function::named(name).is_some_and(|ours| {
+        Function::reserves(name) || ours.name() == name && ours.arity() == usize::from(arity)
+    })
+}
+
 /// A name, in double quotes unless it is a plain identifier.
 pub struct Quoted<'a>(pub &'a str);
 
@@ -38,8 +45,8 @@ impl Display for Kind {
     fn fmt(&self, out: &mut Formatter<'_>) -> fmt::Result {
         match *self {
             Self::Function(function) => out.write_str(function.name()),
-            Self::Opaque { name, .. }
-                if is_plain(name.as_str()) && Function::named(name.as_str()).is_some() =>
+            Self::Opaque { name, arity }
+                if is_plain(name.as_str()) && is_ours(name.as_str(), arity) =>
             {
                 write!(out, "\"{name}\"")
             }

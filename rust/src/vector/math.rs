@@ -3,6 +3,8 @@
 //! Each has a short path for ordinary arguments and a longer one that gives the same bits on
 //! them, so a lane's value never depends on its neighbours.
 
+use std::f64::consts::{FRAC_PI_2, FRAC_PI_4, PI, SQRT_2};
+
 use super::{Lanes, Real};
 
 /// What the functions need to know of a floating-point format. The polynomials are Chebyshev
@@ -26,6 +28,12 @@ pub trait Precision: Sized + 'static {
     const EXP: &[Self];
     /// (2 atanh s − 2s) / s³ in s².
     const LOG: &[Self];
+    /// (atan r − r) / r³ in r².
+    const ATAN: &[Self];
+    /// (erf x − x) / x in x², up to 1.
+    const ERF: &[Self];
+    /// (1 − erf x)·exp(x²) in (x − 2) / (x + 2), for x from 1 to 6.
+    const ERF_TAIL: &[Self];
 }
 
 impl Precision for f32 {
@@ -40,6 +48,18 @@ impl Precision for f32 {
     const COS: &[f32] = &[2.453775e-5, -0.0013888255, 0.041666664];
     const EXP: &[f32] = &[0.001392625, 0.008363233, 0.041666552, 0.16666576, 0.5];
     const LOG: &[f32] = &[0.29580986, 0.3998876, 0.66666687];
+    const ATAN: &[f32] = &[-0.06444282, 0.1074142, -0.14263742, 0.19999534, -0.3333333];
+    const ERF: &[f32] =
+        &[-0.000564806, 0.004921762, -0.026715055, 0.11280317, -0.37612343, 0.12837912];
+    const ERF_TAIL: &[f32] = &[
+        -0.0013484752,
+        0.006843287,
+        0.0038249968,
+        -0.07897179,
+        0.24165393,
+        -0.42718592,
+        0.2553957,
+    ];
 }
 
 #[rustfmt::skip]
@@ -47,7 +67,7 @@ impl Precision for f64 {
     const FRACTION_BITS: u32 = 52;
     const BIAS: u32 = 1023;
     const SMALLEST_NORMAL: f64 = f64::MIN_POSITIVE;
-    const HALF_PI: [f64; 3] = [std::f64::consts::FRAC_PI_2, 6.123233995736766e-17, -1.4973849048591698e-33];
+    const HALF_PI: [f64; 3] = [FRAC_PI_2, 6.123233995736766e-17, -1.4973849048591698e-33];
     const LN_2: [f64; 2] = [std::f64::consts::LN_2, 2.3190468138462996e-17];
     const LARGEST_QUICK_ANGLE: f64 = 1e13;
     const LARGEST_QUICK_EXPONENT: f64 = 707.0;
@@ -67,6 +87,22 @@ impl Precision for f64 {
     const LOG: &[f64] = &[
         0.14617807153417325, 0.15331611722055008, 0.1818289243253687, 0.22222211089379496,
         0.28571428626253836, 0.3999999999989889, 0.666666666666667,
+    ];
+    const ATAN: &[f64] = &[
+        -0.01912278764345682, 0.03918740290273182, -0.05083915053306858, 0.05857855104198358,
+        -0.06664477563804053, 0.07692180780934722, -0.09090904474199038, 0.11111111012693953,
+        -0.14285714284634626, 0.1999999999999537, -0.3333333333333333,
+    ];
+    const ERF: &[f64] = &[
+        -7.795898827002142e-10, 1.3720064546777686e-8, -1.6208483801871705e-7, 1.6447424703317362e-6,
+        -1.492473690741966e-5, 0.00012055294904839707, -0.0008548325975389692, 0.0052239776071164225,
+        -0.02686617064323777, 0.11283791670945006, -0.37612638903183543, 0.12837916709551256,
+    ];
+    const ERF_TAIL: &[f64] = &[
+        3.917059299925389e-6, 1.820143195975009e-6, -1.4067532694582058e-5, -2.7647305443610053e-5,
+        2.754312818566672e-5, 0.00017436697232946864, 4.3554202452705896e-5, -0.0009819773208131022,
+        -0.0008471431980760424, 0.006997461747753573, 0.00373289240349224, -0.07897858101585253,
+        0.24165819424246987, -0.4271858474139579, 0.25539567631050575,
     ];
 }
 
@@ -153,6 +189,34 @@ pub fn tan<V: Lanes>(x: V) -> V {
     mend_huge_angles(x, flip_like(quick_sine(size, 0.0) / quick_sine(size, 1.0), x), libm::tan)
 }
 
+/// atan(`rise` / `run`), where neither is negative. The angle is taken from the nearest of 0, π/4
+/// and π/2.
+#[inline(always)]
+fn angle<V: Lanes>(rise: V, run: V) -> V {
+    let (flat, steep) = (run * run.of(SQRT_2 - 1.0), run * run.of(SQRT_2 + 1.0));
+    let above = rise.if_below(flat, rise, steep.if_below(rise, -run, rise - run));
+    let below = rise.if_below(flat, run, steep.if_below(rise, rise, rise + run));
+    let start = steep.if_below(rise, run.of(FRAC_PI_2), run.of(FRAC_PI_4));
+    let r = above / below;
+    rise.if_below(flat, r.of(0.0), start) + (r * r * r).fused(polynomial(r * r, V::Scalar::ATAN), r)
+}
+
+#[inline(always)]
+pub fn atan<V: Lanes>(x: V) -> V {
+    flip_like(angle(x.magnitude(), x.of(1.0)), x)
+}
+
+#[inline(always)]
+pub fn asin<V: Lanes>(x: V) -> V {
+    flip_like(angle(x.magnitude(), (-x).fused(x, x.of(1.0)).root()), x)
+}
+
+#[inline(always)]
+pub fn acos<V: Lanes>(x: V) -> V {
+    let acute = angle((-x).fused(x, x.of(1.0)).root(), x.magnitude());
+    x.if_below(x.of(0.0), x.of(PI) - acute, acute)
+}
+
 /// Splits eˣ into 2ⁿ·(1 + q). Returns n in the low bits of a number, and q.
 #[inline(always)]
 fn split_exp<V: Lanes>(x: V) -> (V, V) {
@@ -186,6 +250,17 @@ pub fn tanh<V: Lanes>(x: V) -> V {
     let (power, q) = split_exp(saturated.if_below(size, saturated, size) * x.of(2.0));
     let exp_minus_one = two_to(power).fused(q, two_to(power) - x.of(1.0));
     flip_like(exp_minus_one / (exp_minus_one + x.of(2.0)), x)
+}
+
+#[inline(always)]
+pub fn erf<V: Lanes>(x: V) -> V {
+    let (one, two, saturated) = (x.of(1.0), x.of(2.0), x.of(6.0));
+    let size = saturated.if_below(x.magnitude(), saturated, x.magnitude());
+    let near = size.fused(polynomial(size * size, V::Scalar::ERF), size);
+    let (power, q) = split_exp(-(size * size));
+    let tail = polynomial((size - two) / (size + two), V::Scalar::ERF_TAIL);
+    let far = (-tail).fused((one + q) * two_to(power), one);
+    flip_like(size.if_below(one, near, far), x)
 }
 
 /// ln(x / 2^`shift`) for a positive normal `x`.

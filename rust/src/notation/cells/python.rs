@@ -6,7 +6,7 @@ use crate::notation::literal;
 
 /// The global names that the functions below define or use.
 pub const GLOBALS: &str =
-    "_text _number _seconds _looked_up datetime isinstance type str int ValueError";
+    "_text _number _seconds _looked_up _erf datetime isinstance type str int ValueError";
 
 const TEXT: &str = r#"def _text(cell):
     """Empty for a missing cell."""
@@ -46,12 +46,18 @@ const LOOKED_UP: &str = r#"def _looked_up(cells, pooled, values):
 
     return np.array([value(_text(cell)) for cell in cells], dtype=float)
 "#;
+const ERF: &str = r#"def _erf(values):
+    from math import erf
 
-/// The functions that these lines of [`column`] and [`variable`] call.
+    return np.vectorize(erf, otypes=[float])(values)
+"#;
+
+/// The functions that a formula and its lines of [`column`] and [`variable`] call.
 pub fn functions(body: &str) -> String {
     let all = [("_number(", NUMBER), ("_seconds(", SECONDS), ("_looked_up(", LOOKED_UP)];
     let used: Vec<_> = all.iter().filter(|one| body.contains(one.0)).map(|one| one.1).collect();
     let needed = (!used.is_empty()).then_some(TEXT).into_iter().chain(used);
+    let needed = needed.chain(body.contains("_erf(").then_some(ERF));
     needed.map(|source| format!("{source}\n\n")).collect()
 }
 

@@ -71,7 +71,8 @@ impl Library {
             let on_truths = is_truth.drain(is_truth.len() - node.kind.arity()..).all(|is| is);
             if let Kind::Opaque { name, arity } = node.kind
                 && let given = functions.get(name.as_str()).copied()
-                && let Some(ours) = given.unwrap_or_else(|| self.meaning(name.as_str(), on_truths))
+                && let Some(ours) =
+                    given.unwrap_or_else(|| self.meaning(name.as_str(), arity, on_truths))
             {
                 require!(
                     ours.arity() == usize::from(arity),
@@ -92,8 +93,8 @@ impl Library {
     }
 
     /// gplearn's div, log, sqrt and inv are protected in ways of their own, and DEAP's users often
-    /// give those names to protected forms.
-    fn meaning(self, name: &str, on_truths: bool) -> Option<Function> {
+    /// give those names, `asin` and `acos` to protected forms.
+    fn meaning(self, name: &str, arity: u16, on_truths: bool) -> Option<Function> {
         Some(match name {
             "add" => Add,
             "sub" => Sub,
@@ -101,6 +102,8 @@ impl Library {
             "neg" | "abs" | "min" | "max" | "sin" | "cos" | "tan" => Function::named(name)?,
             _ if self == Self::Gplearn => return None,
             "square" | "tanh" | "exp" => Function::named(name)?,
+            "atan" | "arctan" if arity == 1 => Atan,
+            "erf" if arity == 1 => Erf,
             "truediv" => Div,
             "subtract" => Sub,
             "multiply" => Mul,

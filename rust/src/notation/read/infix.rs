@@ -25,6 +25,9 @@ pub fn named_number(name: &str) -> Option<f64> {
 pub fn alias(name: &str) -> Option<Head> {
     match name.to_ascii_lowercase().as_str() {
         "ln" => Some(Function::Log.into()),
+        "arcsin" => Some(Function::Asin.into()),
+        "arccos" => Some(Function::Acos.into()),
+        "arctan" => Some(Function::Atan.into()),
         "pdiv" => Some(Function::ProtectedDiv.into()),
         "ite" => Some(Function::If.into()),
         "eq" => Some(Head::Equal),

@@ -9,6 +9,7 @@ mod tokens;
 pub use foreign::Library;
 pub use infix::{alias, infix, named_number, whole_power};
 pub use lines::Syntax;
+pub use terms::Head;
 
 use super::literal;
 

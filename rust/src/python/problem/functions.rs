@@ -120,7 +120,9 @@ impl OwnFunctions {
         if self.0.is_empty() {
             return trees_from(objects);
         }
-        checked_trees_from(objects, Unknown::Keep, |tree| self.admit(tree))
+        let trees = checked_trees_from(objects, Unknown::Keep, |tree| self.admit(tree))?;
+        let kinds: Vec<Kind> = self.0.iter().map(OwnFunction::kind).collect();
+        Ok(trees.iter().map(|tree| tree.preferring(&kinds)).collect())
     }
 
     fn admit(&self, tree: &Tree) -> Result<()> {

@@ -37,7 +37,9 @@ fn each_functions_bounds_hold_its_values() {
     for &function in Function::ALL {
         let mut finite = 0;
         for _ in 0..2000 {
-            let sides = [(); 3].map(|()| random_interval(&mut rng));
+            let reach =
+                if matches!(function, Function::Asin | Function::Acos) { 0.25 } else { 1.0 };
+            let sides = [(); 3].map(|()| random_interval(&mut rng) * reach.into());
             let bounds = function.bounds(sides);
             finite += usize::from(bounds.is_finite());
             for _ in 0..if bounds.is_finite() { 10 } else { 0 } {
