@@ -158,3 +158,12 @@ def test_a_tall_table_gives_what_its_pieces_give(dtype, threads):
 def test_columns_of_a_packed_record_array():
     table = np.array([(1, 2.5), (3, 4.5)], [("a", "i1"), ("b", "f8")])
     assert evaluate(["(+ a b)"], table).tolist() == [[3.5, 7.5]]
+
+
+def test_whole_powers_in_single_precision_are_rounded_doubles():
+    rng = np.random.default_rng(0)
+    bases = np.r_[rng.normal(0, 3, 2000), 0.0, -0.0, np.inf, -np.inf, nan, 1e30, 1e-30]
+    X = np.c_[np.tile(bases, 70), np.repeat(np.arange(-3, 67), len(bases))].astype(np.float32)
+    with np.errstate(all="ignore"):
+        exact = np.power(*X.T.astype(float)).astype(np.float32)
+    np.testing.assert_allclose(evaluate(["(pow x0 x1)"], X, np.float32)[0], exact, 1.2e-7, 2e-45)

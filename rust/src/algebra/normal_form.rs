@@ -75,30 +75,30 @@ impl Base {
 }
 
 impl Factor {
+    #[inline]
     pub fn new(base: Base) -> Self {
+        if let Base::Variable(index) = base {
+            return Self { shape: index as u64, power: 1, base };
+        }
         let mut hash = Fingerprint::default();
         hash.write_u64(if let Base::Call(function, _) = base { function as u64 + 1 } else { 0 });
         base.sums().iter().for_each(|sum| hash.write_u64(sum.shape()));
-        let shape =
-            if let Base::Variable(index) = base { index as u64 } else { hash.finish() | 1 << 63 };
-        Self { shape, power: 1, base }
+        Self { shape: hash.finish() | 1 << 63, power: 1, base }
     }
 }
 
 impl Term {
     /// Plain products come first, the shortest first.
     fn order(&self) -> u64 {
+        if let [Factor { shape, power: 1, .. }] = self.factors[..] {
+            return shape;
+        }
         let mut hash = Fingerprint::default();
         for factor in &self.factors {
             hash.write_u64(factor.shape);
             hash.write_u64(factor.power as u64);
         }
-        match self.factors[..] {
-            [Factor { shape, power: 1, .. }] => shape,
-            _ => {
-                hash.finish() >> 2 | 1 << 62 | self.factors[self.factors.len() - 1].shape & 1 << 63
-            }
-        }
+        hash.finish() >> 2 | 1 << 62 | self.factors[self.factors.len() - 1].shape & 1 << 63
     }
 
     /// Multiplies by `factor`, which may cancel one.

@@ -111,10 +111,17 @@ impl Algebra {
         }
     }
 
-    pub fn multiply(&self, a: Sum, b: Sum) -> Sum {
+    pub fn multiply(&self, mut a: Sum, b: Sum) -> Sum {
         match (a.as_constant(), b.as_constant()) {
             (Some(number), _) => b.times(number),
             (_, Some(number)) => a.times(number),
+            // Most products are of variables alone, to which no rule applies.
+            _ if is_monomial(&a) && is_monomial(&b) => {
+                let (product, other) = (&mut a.terms[0], as_term(b));
+                product.weight *= other.weight;
+                other.factors.into_iter().for_each(|factor| product.include(factor));
+                if is_monomial(&a) { a } else { self.settle(as_term(a)) }
+            }
             _ => {
                 let (mut product, other) = (as_term(a), as_term(b));
                 product.weight *= other.weight;
@@ -201,6 +208,14 @@ fn take_shared_power(term: &mut Term) -> Option<(Sum, f64)> {
     let (count, mut exponent) = (term.factors.len(), 0.0);
     term.factors.retain(|factor| exponent_on(&base, factor).map(|own| exponent += own).is_none());
     (term.factors.len() < count).then_some((base, exponent))
+}
+
+fn is_monomial(sum: &Sum) -> bool {
+    let is_plain = |factor: &Factor| {
+        matches!(factor.base, Base::Variable(_)) && factor.power.abs() <= MAX_POWER
+    };
+    sum.as_product()
+        .is_some_and(|term| !term.factors.is_empty() && term.factors.iter().all(is_plain))
 }
 
 /// A sum that is not a constant, as one product: in brackets, if it has several parts.

@@ -9,31 +9,34 @@ impl Tape {
     pub fn new(formula: &Sum) -> Self {
         let mut tape = Self {
             steps: Vec::with_capacity(32),
-            parts: Vec::new(),
+            parts: Vec::with_capacity(24),
             scopes: Vec::with_capacity(16),
         };
-        tape.parts = tape.parts_of(formula, true, None);
+        tape.push_parts(formula, true, None);
         tape
     }
 
-    fn parts_of(&mut self, sum: &Sum, has_offset: bool, pivot: Option<usize>) -> Vec<Input> {
+    /// `parts` serves as a stack, from which those of inner sums are taken off again.
+    fn push_parts(&mut self, sum: &Sum, has_offset: bool, pivot: Option<usize>) {
         let mut next_parameter = || {
             self.scopes.push(Scope { parameters: 0..0, nodes: 2 });
             Input { source: Source::Ones, scale: Scale::Parameter(self.scopes.len() - 1) }
         };
-        let mut parts = Vec::with_capacity(sum.terms.len() + 1);
-        parts.extend(has_offset.then(&mut next_parameter));
+        if has_offset {
+            self.parts.push(next_parameter());
+        }
+        let first = self.parts.len();
         for (index, term) in sum.terms.iter().enumerate() {
-            parts.push(if pivot == Some(index) {
+            self.parts.push(if pivot == Some(index) {
                 Input { scale: Scale::Fixed(term.weight), ..Input::ONE }
             } else {
                 next_parameter()
             });
         }
-        for (part, term) in parts[usize::from(has_offset)..].iter_mut().zip(&sum.terms) {
+        for (term, place) in sum.terms.iter().zip(first..) {
             let (first_parameter, first_step) = (self.scopes.len(), self.steps.len());
-            part.source = self.product(&term.factors);
-            if let Scale::Parameter(index) = part.scale {
+            self.parts[place].source = self.product(&term.factors);
+            if let Scale::Parameter(index) = self.parts[place].scale {
                 let nodes = 2 + self.steps[first_step..]
                     .iter()
                     .map(|step| step.function.arity())
@@ -42,7 +45,18 @@ impl Tape {
                     Scope { parameters: first_parameter..self.scopes.len(), nodes };
             }
         }
-        parts
+    }
+
+    fn total(&mut self, sum: &Sum, pivot: Option<usize>) -> Input {
+        let first = self.parts.len();
+        self.push_parts(sum, sum.offset != 0.0, pivot);
+        let zero = Input { scale: Scale::Fixed(0.0), ..Input::ONE };
+        let mut total = self.parts.get(first).copied().unwrap_or(zero);
+        for place in first + 1..self.parts.len() {
+            total = self.step(Function::Add, &[total, self.parts[place]]);
+        }
+        self.parts.truncate(first);
+        total
     }
 
     fn product(&mut self, factors: &[Factor]) -> Source {
@@ -80,11 +94,7 @@ impl Tape {
     fn base(&mut self, base: &Base) -> Input {
         let mut arguments = [Input::ONE; 3];
         for (argument, sum) in arguments.iter_mut().zip(base.sums()) {
-            let parts =
-                self.parts_of(sum, sum.offset != 0.0, base.ignores_scale().then(|| sum.pivot()));
-            let total =
-                parts.into_iter().reduce(|total, part| self.step(Function::Add, &[total, part]));
-            *argument = total.unwrap_or(Input { scale: Scale::Fixed(0.0), ..Input::ONE });
+            *argument = self.total(sum, base.ignores_scale().then(|| sum.pivot()));
         }
         match *base {
             Base::Variable(index) => Input { source: Source::Variable(index), ..Input::ONE },

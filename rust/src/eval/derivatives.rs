@@ -1,7 +1,7 @@
 //! Runs a [`Tape`] over many rows: values forwards, exact derivatives backwards.
 
 use crate::Function;
-use crate::eval::tape::{Input, Scale, Source, Tape};
+use crate::eval::tape::{Input, Scale, Source, Step, Tape};
 use crate::eval::{Operand, Word};
 use crate::functions::{Kernel, Meaning};
 use crate::vector::{Aligned, Lanes, Real, aligned, vectorized};
@@ -35,6 +35,10 @@ pub struct ReverseMode<T> {
     values: Columns<T>,
     /// A stack of the formula's derivatives by the arguments of the steps being visited.
     adjoints: Columns<T>,
+    /// For each step, whether a wanted input is below it.
+    leads_on: Vec<bool>,
+    /// Each input to visit, with its derivative: a scale, times the top one of that many columns.
+    pending: Vec<(Input, f64, usize)>,
 }
 
 impl<T: Real> ReverseMode<T> {
@@ -44,6 +48,8 @@ impl<T: Real> ReverseMode<T> {
             ones: aligned(T::from_f64(1.0), width),
             values: Columns::new(width),
             adjoints: Columns::new(width),
+            leads_on: Vec::new(),
+            pending: Vec::new(),
         }
     }
 
@@ -56,10 +62,8 @@ impl<T: Real> ReverseMode<T> {
         let values = self.values.first(tape.steps.len());
         for (index, step) in tape.steps.iter().enumerate() {
             let (done, rest) = values.split_at_mut(index * width);
-            let operand = |input: Input| {
-                operand(input, parameters, values_of(input.source, &self.ones, done, variables))
-            };
-            T::apply(step.function, &step.inputs.map(operand), &mut rest[..width]);
+            let operands = operands(step, parameters, &self.ones, done, variables);
+            T::apply(step.function, &operands, &mut rest[..width]);
         }
     }
 
@@ -82,17 +86,15 @@ impl<T: Real> ReverseMode<T> {
         mut visit: impl FnMut(&Input, Operand<T>, &[T]),
     ) {
         let (ones, values, width) = (&self.ones[..], &self.values.values[..], self.ones.len());
-        let mut leads_on = Vec::with_capacity(tape.steps.len());
+        let (leads_on, pending) = (&mut self.leads_on, &mut self.pending);
+        leads_on.clear();
         let matters = |input: &Input, leads_on: &[bool]| {
             wanted(input) || matches!(input.source, Source::Step(step) if leads_on[step])
         };
         for step in &tape.steps {
-            leads_on.push(step.inputs.iter().any(|input| matters(input, &leads_on)));
+            leads_on.push(step.inputs.iter().any(|input| matters(input, leads_on)));
         }
-        // Each input to visit, with its derivative: a scale, times the top one of that many
-        // columns.
-        let mut pending: Vec<(Input, f64, usize)> =
-            tape.parts.iter().map(|&part| (part, 1.0, 0)).collect();
+        pending.extend(tape.parts.iter().map(|&part| (part, 1.0, 0)));
         while let Some((input, scale, height)) = pending.pop() {
             let (stack, free) = self.adjoints.first(height + 3).split_at_mut(height * width);
             let adjoint = |scale| Operand {
@@ -105,16 +107,14 @@ impl<T: Real> ReverseMode<T> {
             }
             let Source::Step(index) = input.source else { continue };
             let (step, scale) = (&tape.steps[index], scale * input.scale(parameters));
-            let operands = step.inputs.map(|input| {
-                operand(input, parameters, values_of(input.source, ones, values, variables))
-            });
             let inputs =
-                step.inputs.iter().enumerate().filter(|(_, input)| matters(input, &leads_on));
+                step.inputs.iter().enumerate().filter(|(_, input)| matters(input, leads_on));
             if step.function == Function::Add {
                 // A sum passes its derivative on unchanged, so nothing need be written.
                 pending.extend(inputs.map(|(_, &input)| (input, scale, height)));
                 continue;
             }
+            let operands = operands(step, parameters, ones, values, variables);
             for ((count, (argument, &input)), out) in
                 inputs.enumerate().zip(free.chunks_exact_mut(width))
             {
@@ -135,6 +135,22 @@ pub fn is_parameter(input: &Input) -> bool {
     matches!(input.scale, Scale::Parameter(_))
 }
 
+#[inline(always)]
+fn operands<'a, 'v: 'a, T: Real>(
+    step: &Step,
+    parameters: &[f64],
+    ones: &'a [T],
+    steps: &'a [T],
+    variables: Variables<'v, T>,
+) -> [Operand<'a, T>; 3] {
+    let mut operands = [Operand { values: ones, scale: T::from_f64(1.0) }; 3];
+    for (place, &input) in operands.iter_mut().zip(&step.inputs[..step.function.arity()]) {
+        *place = operand(input, parameters, values_of(input.source, ones, steps, variables));
+    }
+    operands
+}
+
+#[inline(always)]
 fn values_of<'a, 'v: 'a, T>(
     source: Source,
     ones: &'a [T],

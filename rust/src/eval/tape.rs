@@ -110,11 +110,10 @@ impl Tape {
         variables
     }
 
+    #[inline(always)]
     pub(crate) fn step(&mut self, function: Function, given: &[Input]) -> Input {
-        self.steps.push(Step {
-            function,
-            inputs: [0, 1, 2].map(|index| given.get(index).copied().unwrap_or(Input::ONE)),
-        });
+        let input = |index: usize| given.get(index).copied().unwrap_or(Input::ONE);
+        self.steps.push(Step { function, inputs: [input(0), input(1), input(2)] });
         Input { source: Source::Step(self.steps.len() - 1), ..Input::ONE }
     }
 }

@@ -3,7 +3,7 @@
 use nalgebra::DMatrix;
 
 use crate::eval::Operand;
-use crate::vector::{Lanes, Real, sums, vectorized};
+use crate::vector::{Lanes, Real, has_wide_registers, sums, vectorized};
 
 pub struct Jacobian<'a, T> {
     /// One after another. The first is the offset's.
@@ -15,14 +15,26 @@ pub struct Jacobian<'a, T> {
 impl<T: Real> Jacobian<'_, T> {
     /// The lower triangle of the dot products of the columns, with `residuals` as one more.
     pub(super) fn products(&self, residuals: &[T]) -> DMatrix<f64> {
-        let (count, width) = (self.shifts.len(), residuals.len());
+        // Four columns at a time keep both multipliers busy, if the sums fit in the registers.
+        if has_wide_registers() {
+            self.in_tiles::<8>(residuals)
+        } else {
+            self.in_tiles::<4>(residuals)
+        }
+    }
+
+    /// A tile has `N` products, in two columns.
+    fn in_tiles<const N: usize>(&self, residuals: &[T]) -> DMatrix<f64> {
+        let (count, width, height) = (self.shifts.len(), residuals.len(), N / 2);
         let column = |index: usize| {
             if index < count { &self.columns[index * width..][..width] } else { residuals }
         };
-        let mut products = DMatrix::zeros(count + 2, count + 2);
-        for row in (0..=count).step_by(2) {
-            for other in (0..=row.min(count - 1)).step_by(2) {
-                let tile = vectorized!(zero: T => dot_products(zero, [row, row + 1, other, other + 1].map(column)));
+        let mut products = DMatrix::zeros(count + height, count + 1);
+        for other in (0..count).step_by(2) {
+            for row in (other..=count).step_by(height) {
+                let (rows, others) =
+                    ([0, 1, 2, 3].map(|at| column(row + at)), [other, other + 1].map(column));
+                let tile = vectorized!(zero: T => dot_products::<_, N>(zero, rows, others));
                 for (place, product) in tile.into_iter().enumerate() {
                     products[(row + place / 2, other + place % 2)] = product;
                 }
@@ -70,22 +82,27 @@ fn weigh<V: Lanes>(
     );
 }
 
-/// The dot product of each of the first two columns with each of the last two.
+/// The dot product of each of the first `N / 2` of `rows` with each of `others`.
 #[inline(always)]
-fn dot_products<V: Lanes>(zero: V, [a, b, c, d]: [&[V::Scalar]; 4]) -> [f64; 4] {
-    let (b, c, d) = (&b[..a.len()], &c[..a.len()], &d[..a.len()]);
+fn dot_products<V: Lanes, const N: usize>(
+    zero: V,
+    [a, b, c, d]: [&[V::Scalar]; 4],
+    [x, y]: [&[V::Scalar]; 2],
+) -> [f64; N] {
+    let len = x.len();
+    let (rows, y) = ([&a[..len], &b[..len], &c[..len], &d[..len]], &y[..len]);
     sums(
         zero,
-        a.len(),
+        len,
         #[inline(always)]
-        |at, [ac, ad, bc, bd]| {
-            let (a, b, c, d) = (
-                zero.load(&a[at..]),
-                zero.load(&b[at..]),
-                zero.load(&c[at..]),
-                zero.load(&d[at..]),
-            );
-            [a.fused(c, ac), a.fused(d, ad), b.fused(c, bc), b.fused(d, bd)]
+        |at, mut sums| {
+            let (x, y) = (zero.load(&x[at..]), zero.load(&y[at..]));
+            for index in 0..N / 2 {
+                let row = zero.load(&rows[index][at..]);
+                sums[2 * index] = row.fused(x, sums[2 * index]);
+                sums[2 * index + 1] = row.fused(y, sums[2 * index + 1]);
+            }
+            sums
         },
     )
 }

@@ -27,12 +27,17 @@ impl NormalEquations {
         let (products, shifts) = (jacobian.products(residuals), jacobian.shifts);
         let count = shifts.len();
         let shifted = |i: usize, j: usize| products[(i.max(j), i.min(j))];
-        let hessian = DMatrix::from_fn(count, count, |i, j| {
-            shifted(i, j)
-                + shifts[i] * shifted(0, j)
-                + shifts[j] * shifted(0, i)
-                + shifts[i] * shifts[j] * shifted(0, 0)
-        });
+        let (mut hessian, first) = (DMatrix::zeros(count, count), &products.as_slice()[..count]);
+        for (j, column) in hessian.as_mut_slice().chunks_exact_mut(count).enumerate() {
+            for (i, (entry, (shift, own))) in
+                column.iter_mut().zip(shifts.iter().zip(first)).enumerate()
+            {
+                *entry = shifted(i, j)
+                    + shift * first[j]
+                    + shifts[j] * own
+                    + shift * shifts[j] * first[0];
+            }
+        }
         let gradient =
             DVector::from_fn(count, |i, _| shifted(count, i) + shifts[i] * shifted(count, 0));
         // The offset is barely damped, or it could not follow the others.
@@ -44,7 +49,9 @@ impl NormalEquations {
             }
         });
         let least_damping = 4.0 / (1u64 << T::FRACTION_BITS.min(46)) as f64;
-        let is_finite = hessian.iter().chain(&gradient).all(|value| value.is_finite());
+        let are_finite =
+            |values: &[f64]| values.iter().fold(true, |all, one| all & one.is_finite());
+        let is_finite = are_finite(hessian.as_slice()) && are_finite(gradient.as_slice());
         let scales = scales.collect();
         is_finite.then_some(Self { hessian, gradient, scales, least_damping })
     }

@@ -41,21 +41,27 @@ impl Refiner<'_> {
             if !loss.is_finite() {
                 break;
             }
-            // New parameters may move a pivot, and with it the places of the parameters.
-            let laid_out = formula.clone();
             formula.set_parameters(&parameters);
-            let stopping =
-                Stopping { threshold: threshold(self.data.size(&formula)), ..self.stopping };
+            let (mut size, solved) = (self.data.size(&formula), loss);
+            let stopping = Stopping { threshold: threshold(size), ..self.stopping };
             let minimum = levenberg_marquardt(objective, &tape, &mut parameters, loss, stopping);
             let Minimum { loss, normal: Some(normal), gave_up } = minimum else { break };
-            formula.set_parameters(&parameters);
-            let (size, criterion) = (self.data.size(&formula), &self.criterion);
+            // New inner parameters may move a pivot, and with it the places of the parameters.
+            let (criterion, mut laid_out) = (&self.criterion, None);
+            if loss < solved {
+                laid_out = (!gave_up).then(|| formula.clone());
+                formula.set_parameters(&parameters);
+                size = self.data.size(&formula);
+            }
             let structure = criterion.structure_nats(&formula, true);
             let nats = structure + criterion.parameter_nats(&parameters, &normal, loss, true);
             if size <= self.max_size && parameters.len() <= criterion.most_parameters {
                 let score = criterion.length(&formula, parameters.len(), loss, nats);
                 if best.as_ref().is_some_and(|best| best.score <= score) {
                     break;
+                }
+                if gave_up {
+                    return Some(Candidate { formula, size, loss, score });
                 }
                 best = Some(Candidate { formula: formula.clone(), size, loss, score });
             }
@@ -82,7 +88,7 @@ impl Refiner<'_> {
                 break;
             }
 
-            formula = laid_out;
+            formula = laid_out.unwrap_or(formula);
             formula.set_parameters(&parameters);
             formula = self.data.algebra.tidy(formula);
         }

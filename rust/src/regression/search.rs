@@ -188,7 +188,7 @@ impl Search {
             });
         }
         Some(Optimised {
-            tree: data.algebra.tree(&data.model.genotype(&formula))?,
+            tree: data.algebra.tree(&data.model.genotype(formula))?,
             fitness: -score,
             elite,
         })

@@ -45,7 +45,7 @@ impl Variation for PowerLaws<'_> {
             let (parent, objective) =
                 (data.algebra.read(&tree()), &mut objectives[usize::from(is_logarithm)]);
             let law = logarithms.fit_template(&parent, objective, is_logarithm, rng)?;
-            data.algebra.tree(&data.model.genotype(&law))
+            data.algebra.tree(&data.model.genotype(law))
         })
     }
 }

@@ -295,5 +295,18 @@ pub fn log<V: Lanes>(x: V) -> V {
 
 #[inline(always)]
 pub fn pow<V: Lanes>(base: V, exponent: V) -> V {
-    base.each(exponent, libm::pow)
+    // Doubles have the digits to spare for a single-precision power by multiplication, which is
+    // many times quicker.
+    let has_digits_to_spare = V::Scalar::FRACTION_BITS < f64::FRACTION_BITS;
+    base.each(
+        exponent,
+        #[inline(always)]
+        |base, exponent| {
+            let whole = exponent as u32 % 64;
+            if !has_digits_to_spare || f64::from(whole) != exponent {
+                return libm::pow(base, exponent);
+            }
+            (0..whole).fold(1.0, |product, _| product * base)
+        },
+    )
 }

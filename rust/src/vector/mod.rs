@@ -72,11 +72,18 @@ pub fn prefetch<T>(simd: Option<Native>, values: &[T], starts: [usize; 4], len: 
     }
 }
 
+/// Whether a line fits in one register.
+pub fn has_wide_registers() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return AVX512.is_some();
+    #[cfg(not(target_arch = "x86_64"))]
+    false
+}
+
 /// The name of the path in use.
 pub fn vector_path() -> &'static str {
     match *NATIVE {
-        #[cfg(target_arch = "x86_64")]
-        Some(_) if AVX512.is_some() => "avx512",
+        Some(_) if has_wide_registers() => "avx512",
         Some(_) if cfg!(target_arch = "aarch64") => "neon",
         Some(_) => "avx2",
         None => "portable",

@@ -48,8 +48,8 @@ pub trait Model: Send + Sync {
     }
 
     /// The part of a fitted formula that breeds.
-    fn genotype(&self, formula: &Sum) -> Sum {
-        formula.clone()
+    fn genotype(&self, formula: Sum) -> Sum {
+        formula
     }
 
     /// The range of a genotype's outputs, if those are in the target's units.

@@ -54,9 +54,9 @@ impl Model for Tabular {
     }
 
     /// Without the linear scaling, which fitting restores and which would only hide its marker.
-    fn genotype(&self, formula: &Sum) -> Sum {
+    fn genotype(&self, formula: Sum) -> Sum {
         let scale = formula.terms.get(formula.pivot()).map_or(1.0, |term| term.weight);
-        Sum { offset: 0.0, ..formula.clone() }.rescaled(|weight| weight / scale)
+        Sum { offset: 0.0, ..formula }.rescaled(|weight| weight / scale)
     }
 
     fn output_range(&self, _: &Sample<f64>) -> Option<Interval> {
