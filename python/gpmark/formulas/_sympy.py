@@ -10,7 +10,7 @@ import numpy as np
 import sympy as sp
 from sympy.utilities.lambdify import implemented_function
 
-from gpmark._core import Tree, is_reserved, nesting
+from gpmark._core import Tree, closed_form, is_reserved, nesting
 from gpmark._trees import Node, evaluate
 
 # SymPy reasons over all levels at each step. It keeps a chain of sums or products as one level.
@@ -87,16 +87,17 @@ def expression(tree: Tree) -> Any:
     # From the leaves up, without recursion.
     results: list[Any] = []
     for node in reversed(tree.nodes):
-        results.append(_expression(node, [results.pop() for _ in range(node.arity)]))
+        results.append(_expression(tree, node, [results.pop() for _ in range(node.arity)]))
     return results[0]
 
 
-def _expression(node: Node, arguments: list[Any]) -> Any:
-    name = str(node.name)
+def _expression(tree: Tree, node: Node, arguments: list[Any]) -> Any:
+    name, form = str(node.name), closed_form(tree, node.number)
+    number = sp.sympify(form) if form else _number(node.number)
     if node.kind == "constant":
-        return _number(node.number)
+        return number
     if node.kind == "variable":
-        return _number(node.number) * sp.Symbol(f"{name}[-{node.lag}]" if node.lag else name)
+        return number * sp.Symbol(f"{name}[-{node.lag}]" if node.lag else name)
     if node.kind == "opaque":
         # lambdify would take another library's `log` for NumPy's.
         is_taken = is_reserved(name) or name in NAMES.values()
@@ -105,7 +106,7 @@ def _expression(node: Node, arguments: list[Any]) -> Any:
 
 
 def _call(name: str, arguments: list[Any]) -> Any:
-    if all(argument.is_Number for argument in arguments):
+    if all(one.is_Number or (one.is_number and one.is_real) for one in arguments):
         # SymPy might make this complex, or exact and enormous.
         return _number(float(_computed(name, *map(float, arguments))))
     needed = {"if": arguments[:1], "%": arguments[1:], "pow": []}.get(name, arguments)

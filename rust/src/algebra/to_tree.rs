@@ -1,7 +1,8 @@
 //! From the normal form to a tree with few nodes.
 
-use crate::algebra::normal_form::{Base, Factor, Sum};
+use crate::algebra::normal_form::{Base, Factor, Sum, Term};
 use crate::algebra::rules::Algebra;
+use crate::closed_form::ClosedForm;
 use crate::{Function, Node, Tree};
 
 impl Algebra {
@@ -113,5 +114,29 @@ pub fn drop_leading_minus(sum: &mut Sum) {
                 return;
             }
         }
+    }
+}
+
+/// Turns (1/3)·x into x/3, and (1/4π)·q/r² into q/(4π·r²). The result is for writing out, and no
+/// longer in normal form.
+pub fn divide_by_weights(sum: &mut Sum) {
+    let has_leader = sum.offset > 0.0 || sum.terms.iter().any(|term| term.weight > 0.0);
+    for Term { weight, factors } in &mut sum.terms {
+        factors.iter_mut().flat_map(|factor| factor.base.sums_mut()).for_each(divide_by_weights);
+        // A numerator that needed a constant 1 or -1 would make two numbers of one.
+        let takes_sign = |factor: &Factor| match factor {
+            Factor { base: Base::Variable(_), power: 1, .. } => true,
+            _ => factor.power > 0 && has_leader,
+        };
+        let divisor = ClosedForm::of(*weight).and_then(ClosedForm::divisor);
+        let Some(divisor) = divisor.filter(|_| factors.iter().any(takes_sign)) else { continue };
+        let mut below: Vec<Factor> = factors.extract_if(.., |factor| factor.power < 0).collect();
+        below.iter_mut().for_each(|factor| factor.power *= -1);
+        let mut bracket = Factor::new(Base::Group(match below.is_empty() {
+            true => divisor.into(),
+            false => Sum { offset: 0.0, terms: vec![Term { weight: divisor, factors: below }] },
+        }));
+        (*weight, bracket.power) = (weight.signum(), -1);
+        factors.push(bracket);
     }
 }

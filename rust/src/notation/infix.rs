@@ -27,6 +27,7 @@ struct Infix<const IS_FOR_SYMPY: bool>;
 
 impl<const IS_FOR_SYMPY: bool> Notation for Infix<IS_FOR_SYMPY> {
     const NAME: &'static str = "infix";
+    const PI: Option<&'static str> = Some("pi");
     const INDICATOR: [&'static str; 2] =
         if IS_FOR_SYMPY { ["Piecewise((1, ", "), (0, True))"] } else { ["(", ")"] };
 

@@ -59,6 +59,7 @@ fn in_maths_mode(glyphs: &[Glyph]) -> String {
 
 impl Notation for Latex {
     const NAME: &str = "latex";
+    const PI: Option<&str> = Some(r"\pi");
     const BRACKETS: [&str; 2] = [r"\left(", r"\right)"];
     const INDICATOR: [&str; 2] = [r"\left[", r"\right]"];
 

@@ -1,7 +1,10 @@
 //! What the languages share: the walk over a tree, templates, brackets, signs and numbers.
 
+use std::f64::consts::PI;
+
 use super::table::Template;
 use super::{MAX_CHARACTERS, MAX_DEPTH, grouped};
+use crate::closed_form::ClosedForm;
 use crate::error::{invalid, require};
 use crate::{Function, Kind, Name, Node, Result, Tree};
 
@@ -19,6 +22,7 @@ pub enum Binding {
 }
 
 /// The text of a subtree.
+#[derive(Clone)]
 pub struct Piece {
     pub text: String,
     pub binding: Binding,
@@ -63,6 +67,8 @@ pub trait Notation: Sized {
     const INDICATOR: [&str; 2] = ["(", ")"];
     /// Whether `(u**2)**2` is written `u**4`.
     const JOINS_SQUARES: bool = true;
+    /// How π is written, in a language that shows closed forms. The others keep to digits.
+    const PI: Option<&str> = None;
 
     fn template(function: Function) -> Template;
 
@@ -106,6 +112,7 @@ pub fn write<N: Notation>(notation: &mut N, tree: &Tree, digits: Option<usize>) 
         grouped(MAX_DEPTH),
         grouped(depth)
     );
+    let names = if N::PI.is_some() { tree.names() } else { Vec::new() };
     // Pieces that wait to be joined count too, or many could each come near the limit.
     let (mut pieces, mut characters) = (Vec::<Piece>::new(), 0);
     let mut nodes = tree.nodes().iter().rev().peekable();
@@ -120,7 +127,7 @@ pub fn write<N: Notation>(notation: &mut N, tree: &Tree, digits: Option<usize>) 
             }
         }
         let piece = match squares {
-            1 => write_node(notation, node, arguments, digits)?,
+            1 => write_node(notation, node, arguments, digits, &names)?,
             _ => notation.joined_squares(arguments.remove(0), N::number((1 << squares).into())),
         };
         characters += piece.text.chars().count();
@@ -140,6 +147,7 @@ fn write_node<N: Notation>(
     node: Node,
     arguments: Vec<Piece>,
     digits: usize,
+    names: &[Name],
 ) -> Result<Piece> {
     Ok(match node.kind {
         Kind::Function(function) => notation.call(function, arguments),
@@ -148,16 +156,32 @@ fn write_node<N: Notation>(
             let [open, close] = N::BRACKETS;
             Piece::atom(notation.opaque(name, arity)? + open + &texts.join(", ") + close)
         }
-        Kind::Constant => N::number(rounded(node.number, digits)),
+        Kind::Constant => closed_form(notation, node.number, names)
+            .unwrap_or_else(|| N::number(rounded(node.number, digits))),
         Kind::Variable { name, lag } => {
             let variable = Piece::atom(notation.variable(name, lag)?);
-            match rounded(node.number, digits) {
-                1.0 => variable,
-                -1.0 => notation.call(Function::Neg, vec![variable]),
-                coefficient => notation.call(Function::Mul, vec![N::number(coefficient), variable]),
+            match (closed_form(notation, node.number, names), rounded(node.number, digits)) {
+                (Some(form), _) => notation.call(Function::Mul, vec![form, variable]),
+                (_, 1.0) => variable,
+                (_, -1.0) => notation.call(Function::Neg, vec![variable]),
+                (_, coefficient) => {
+                    notation.call(Function::Mul, vec![N::number(coefficient), variable])
+                }
             }
         }
     })
+}
+
+/// `4*pi` for exactly that number, in a formula whose variables have these names.
+fn closed_form<N: Notation>(notation: &mut N, value: f64, names: &[Name]) -> Option<Piece> {
+    let pi = N::PI?;
+    let form = ClosedForm::of(value).filter(|form| form.is_clear_beside(names))?;
+    let piece = form.tree.fold(|node, arguments: &[Piece]| match node.kind {
+        Kind::Function(function) => notation.call(function, arguments.to_vec()),
+        _ if node.number == PI => Piece::atom(pi.into()),
+        _ => N::number(node.number),
+    });
+    Some(if value < 0.0 { notation.call(Function::Neg, vec![piece]) } else { piece })
 }
 
 /// The largest numbers stay as they are where they would round to infinity.

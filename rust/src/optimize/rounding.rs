@@ -2,18 +2,23 @@
 
 use super::{Objective, Stopping, levenberg_marquardt};
 use crate::algebra::normal_form::Sum;
+use crate::closed_form::ClosedForm;
 use crate::eval::tape::Tape;
+
+/// A closed form is taken only where the data fix a parameter so well that an arbitrary number
+/// would match one with at most this chance.
+const MAX_CHANCE: f64 = 0.005;
 
 pub fn to_digits(number: f64, digits: usize) -> f64 {
     format!("{number:.0$e}", digits - 1).parse().unwrap_or(number)
 }
 
-/// Makes 0.214 of 0.21399999999999997, which sums and products of rounded parameters leave behind.
+/// Makes 0.214 of 0.21399999999999997, which sums and products of rounded parameters leave behind,
+/// and restores a closed form likewise.
 pub fn clean(number: &mut f64) {
-    let short = to_digits(*number, 10);
-    if (short - *number).abs() <= 4.0 * f64::EPSILON * number.abs() {
-        *number = short;
-    }
+    let near = [to_digits(*number, 10), ClosedForm::nearest(*number).value.copysign(*number)];
+    let is_same = |value: &f64| (value - *number).abs() <= 4.0 * f64::EPSILON * number.abs();
+    *number = near.into_iter().find(is_same).unwrap_or(*number);
 }
 
 /// Values near `number`, the simplest first.
@@ -22,14 +27,13 @@ fn simpler(number: f64) -> impl Iterator<Item = f64> {
         .map(|parts| (number * parts).round() / parts)
         .into_iter()
         .filter(|value| value.abs() <= 10.0);
-    let small_fractions = [3.0, 4.0, 6.0].map(|parts| (number * parts).round() / parts).into_iter();
-    let is_near =
-        move |value: &f64| (value - number).abs() < 1e-6 * number.abs() && number.abs() < 10.0;
+    let decimal = move |digits| to_digits(number, digits);
     [0.0]
         .into_iter()
         .chain(fractions)
-        .chain(small_fractions.filter(is_near))
-        .chain((1..=8).map(move |digits| to_digits(number, digits)))
+        .chain((1..=4).map(decimal))
+        .chain([ClosedForm::nearest(number).value.copysign(number)])
+        .chain((5..=8).map(decimal))
 }
 
 /// Rounds one parameter after another, the simplest rounding first, and lets the rest make up for
@@ -55,16 +59,22 @@ pub fn round(
     let mut refused = vec![0; parameters.len()];
     let (mut rounded, mut saved) = (1, 0.0);
     loop {
-        // A weight of 1 within a bracket need not be stated at all, which is worth more.
+        // A closed form, or a weight of 1 within a bracket, needs no digits, which is worth more.
         let limit = |index: usize, value: f64| {
-            let is_saved = value.abs() == 1.0 && index >= tape.parts.len();
+            let is_saved =
+                value.abs() == 1.0 && index >= tape.parts.len() || ClosedForm::of(value).is_some();
             saved + limit(rounded + if is_saved { config.unit_roundings } else { 0 })
         };
         let proposal = |index: usize| {
             let affordable = |&(_, value): &(usize, f64)| {
                 let held = if value == 0.0 { tape.scopes[index].parameters.clone() } else { 0..0 };
-                loss + inverse_hessian.cost(index, value - parameters[index], held)
-                    <= limit(index, value)
+                let (room, cost) = (
+                    limit(index, value),
+                    inverse_hessian.cost(index, value - parameters[index], held),
+                );
+                let reach = || ((room - loss) / inverse_hessian.cost(index, 1.0, 0..0)).sqrt();
+                loss + cost <= room
+                    && ClosedForm::of(value).is_none_or(|form| form.chance(reach()) <= MAX_CHANCE)
             };
             let (rank, value) =
                 simpler(parameters[index]).enumerate().skip(refused[index]).find(affordable)?;
@@ -92,7 +102,7 @@ pub fn round(
             !trial_free[at] || trial[at].abs() <= config.rounding_growth * parameters[at].abs()
         };
         if reached <= limit(index, value) && (1..trial.len()).all(is_near) {
-            saved += (reached - limit(0, value)).max(0.0);
+            saved += (reached - limit(0, 0.0)).max(0.0);
             (loss, parameters, inverse_hessian, free, rounded) =
                 (reached, trial, trial_inverse, trial_free, rounded + 1);
         } else {

@@ -102,8 +102,8 @@ mod _core {
     use super::tabular::{NotNumbers, PyTableFile, refuse_summaries, uneven_steps};
     #[pymodule_export]
     use super::tree::{
-        PyTree, as_trees, brief_infix, drawing, functions, is_reserved, latex_text, marker_density,
-        nesting, read_trees,
+        PyTree, as_trees, brief_infix, closed_form, drawing, functions, is_reserved, latex_text,
+        marker_density, nesting, read_trees,
     };
     use crate::algorithm::Objective;
     use crate::notation::Syntax;

@@ -14,6 +14,7 @@ pub use self::exports::{cells_from, drawing, latex_text, nesting};
 use self::nodes::{fields, node_from};
 pub use self::sequences::{as_trees, checked_trees_from, read_trees, trees_from};
 use super::public;
+use crate::closed_form::ClosedForm;
 use crate::diversity::{Marker, densities};
 use crate::error::require;
 use crate::notation::{self, Cells};
@@ -204,6 +205,13 @@ pub fn marker_at(start: i64, levels: i64) -> crate::Result<Marker> {
 #[pyfunction]
 pub fn is_reserved(name: &str) -> bool {
     Function::reserves(name)
+}
+
+/// Infix text such as `4*pi`, if one of the tree's numbers is written so.
+#[pyfunction]
+pub fn closed_form(tree: &PyTree, number: f64) -> PyResult<Option<String>> {
+    let form = ClosedForm::of(number).filter(|form| form.is_clear_beside(&tree.0.names()));
+    Ok(form.map(|_| Tree::new(vec![crate::Node::constant(number)])?.to_infix()).transpose()?)
 }
 
 /// A formula for the eye, which SymPy may not read.

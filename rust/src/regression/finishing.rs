@@ -8,10 +8,10 @@ use super::sample::{Sample, Units};
 use super::sampling::Subset;
 use crate::algebra::normal_form::Sum;
 use crate::algebra::rules::Algebra;
-use crate::algebra::to_tree::drop_leading_minus;
+use crate::algebra::to_tree::{divide_by_weights, drop_leading_minus};
 use crate::eval::tape::Tape;
 use crate::optimize::{Objective, Stopping, clean, levenberg_marquardt, round};
-use crate::{Result, Tree, Workers};
+use crate::{Function, Result, Tree, Workers};
 
 /// Rounding can uncover more to simplify, such as an exponent that is a whole number.
 const ROUNDING_PASSES: usize = 3;
@@ -47,9 +47,13 @@ pub fn finish(
     let mut finished =
         workers.map(trees.iter(), nanoseconds, scratch, |(finisher, all_rows), tree| {
             let Some(simplest) = finisher.simplest(data.read(tree)?) else { return Ok(None) };
-            let Some(tree) = write(&data.algebra, finisher.rounded(&simplest)) else {
-                return Ok(None);
-            };
+            let formula = finisher.rounded(&simplest);
+            let Some(tree) = write(&data.algebra, formula.clone()) else { return Ok(None) };
+            // The nodes that x/3 takes beyond 1/3*x do not count in the score.
+            let nodes = tree.size() as f64;
+            let tree = with_divisors(&data.algebra, formula)
+                .filter(|tree| tree.size() <= max_size)
+                .unwrap_or(tree);
             let (loss, criterion) = (data.loss(&tree, all_rows)?, finisher.criterion);
             let Assessed { fitted, penalty, .. } = &simplest;
             let deviance = |loss: f64| data.likelihood.deviance(loss.max(criterion.floor));
@@ -58,7 +62,7 @@ pub fn finish(
             // What rounding costs is within the noise, and so does not count.
             let is_sampled = subset.rows.len() < data.rows.len();
             let score = match () {
-                () if is_exact => deviance(0.0) + criterion.per_nat * tree.size() as f64,
+                () if is_exact => deviance(0.0) + criterion.per_nat * nodes,
                 () if is_sampled => fitted.score - deviance(fitted.loss) + deviance(scaled_loss),
                 () => fitted.score,
             };
@@ -83,6 +87,14 @@ pub fn write(algebra: &Algebra, mut formula: Sum) -> Option<Tree> {
     formula.for_each_parameter(&mut clean);
     drop_leading_minus(&mut formula);
     algebra.tree(&formula)
+}
+
+/// As [`write`], with x/3 for a third of x.
+fn with_divisors(algebra: &Algebra, mut formula: Sum) -> Option<Tree> {
+    formula.for_each_parameter(&mut clean);
+    drop_leading_minus(&mut formula);
+    divide_by_weights(&mut formula);
+    algebra.tree(&formula).filter(|_| algebra.allows(Function::Div))
 }
 
 /// A formula with its whole description length.

@@ -3,7 +3,9 @@
 use std::collections::HashMap;
 
 use crate::Function::{self, *};
+use crate::closed_form::ClosedForm;
 use crate::error::{invalid, require};
+use crate::eval::value_at;
 use crate::tree::MAX_NODES;
 use crate::{Kind, Node, Result, Tree};
 
@@ -115,7 +117,7 @@ impl Terms {
             (Mul, &[Some(a), Some(b)]) => weighted(a, b).or(weighted(b, a)),
             _ => None,
         };
-        Ok(match merged {
+        Ok(match merged.or_else(|| closed_form(function, &leaves)) {
             Some(leaf) => self.leaf(leaf),
             None => self.term(function, arguments),
         })
@@ -176,4 +178,14 @@ fn weighted(constant: Node, variable: Node) -> Option<Node> {
     let is_variable = matches!(variable.kind, Kind::Variable { .. });
     (constant.kind == Kind::Constant && is_variable && variable.number.abs() == 1.0)
         .then_some(Node { number: constant.number * variable.number, ..variable })
+}
+
+/// A call on constants as one leaf, if it is a step in how a closed form is written.
+fn closed_form(function: Function, arguments: &[Option<Node>]) -> Option<Node> {
+    let number =
+        |leaf: &Option<Node>| Some(leaf.filter(|leaf| leaf.kind == Kind::Constant)?.number);
+    let (first, last) = (number(arguments.first()?)?, number(arguments.last()?)?);
+    let is_step = matches!(function, Mul | Div | Square | Sqrt | Exp | Log);
+    let value = is_step.then(|| value_at(function, [first, last, 0.0]))?;
+    ClosedForm::of(value).map(|_| Node::constant(value))
 }
