@@ -431,6 +431,10 @@ groups! {
         rival_share: f64 = 0.1,
         /// The nats that an effect must earn before the search, and after it.
         prices: (f64, f64) = (1.0, 4.0),
+        /// And the deviance of a row, times the root of its levels.
+        reading: f64 = 0.001,
+        /// The evaluations of a search on the rows of one level, where no effect is needed.
+        level_evaluations: u64 = 4000,
         /// About the nats of a node.
         node_nats: f64 = 1.5,
         /// With more pairs of a number and a category, only a formula's own terms are tried.

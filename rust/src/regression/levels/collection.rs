@@ -17,8 +17,12 @@ impl Values {
         self
     }
 
-    fn pooled(&self) -> f64 {
-        self.1[self.1.len() - 1]
+    /// With the levels' mean as the pooled value, which is returned too.
+    fn pooled(mut self) -> (Self, f64) {
+        let levels = self.1.len() - 1;
+        self.1[levels] = self.1[..levels].iter().sum::<f64>() / levels as f64;
+        let mean = self.1[levels];
+        (self, mean)
     }
 
     /// Combines it with the one of its category among `all`, if there is one.
@@ -168,7 +172,7 @@ impl Collector {
         }
         let mut total = Sum::default();
         for effect in effects {
-            let pooled = effect.pooled();
+            let (effect, pooled) = effect.pooled();
             constant += pooled;
             total =
                 total.plus(self.term(1.0, Vec::new(), vec![effect.map(|value| value - pooled)]));
@@ -188,7 +192,7 @@ impl Collector {
     fn term(&mut self, mut weight: f64, rest: Vec<Factor>, effects: Vec<Values>) -> Sum {
         let mut term = Term { weight: 1.0, factors: rest };
         for (at, effect) in effects.into_iter().enumerate().rev() {
-            let pooled = effect.pooled();
+            let (effect, pooled) = effect.pooled();
             let effect = match at {
                 0 => effect.map(|value| value * weight),
                 _ if effect.1.iter().all(|value| value * pooled > 0.0) => {

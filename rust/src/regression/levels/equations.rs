@@ -4,6 +4,8 @@
 //! are eliminated by that, and a step takes time in proportion to their levels. What two of those
 //! have in common is left to later steps.
 
+use std::ops::Range;
+
 use nalgebra::{Cholesky, DMatrix, DVector, Dyn};
 
 use crate::optimize::dot;
@@ -119,18 +121,40 @@ pub fn by_level(codes: &[u32], levels: usize, a: &[f64], b: &[f64]) -> Vec<f64> 
 
 impl Factored<'_> {
     pub fn step(&self) -> Vec<f64> {
-        let (gradient, kept) = (&self.equations.gradient, self.multiples.nrows());
-        let own = gradient.rows(kept, self.pivots.len());
-        let first = self.factors.solve(&(gradient.rows(0, kept) - &self.multiples * own));
+        self.solve(&self.equations.gradient)
+    }
+
+    fn solve(&self, goal: &DVector<f64>) -> Vec<f64> {
+        let kept = self.multiples.nrows();
+        let own = goal.rows(kept, self.pivots.len());
+        let first = self.factors.solve(&(goal.rows(0, kept) - &self.multiples * own));
         let rest = own.component_div(&self.pivots) - self.multiples.tr_mul(&first);
         first.iter().chain(&rest).copied().collect()
     }
 
+    /// If the sum of each of these runs of unknowns is known, the covariance falls by the outer
+    /// product of each of the results with itself.
+    pub fn given_sums(&self, runs: impl Iterator<Item = Range<usize>>) -> Vec<Vec<f64>> {
+        let (count, mut parts) = (self.equations.gradient.len(), Vec::<Vec<f64>>::new());
+        for run in runs {
+            let mut own =
+                self.solve(&DVector::from_fn(count, |at, _| f64::from(run.contains(&at))));
+            for part in &parts {
+                let shared: f64 = part[run.clone()].iter().sum();
+                own.iter_mut().zip(part).for_each(|(own, other)| *own -= shared * other);
+            }
+            let deviation = own[run].iter().sum::<f64>().sqrt();
+            parts
+                .extend((deviation > 0.0).then(|| own.iter().map(|one| one / deviation).collect()));
+        }
+        parts
+    }
+
     /// Of the sum of these unknowns, in units of the inverse Hessian.
-    pub fn variance(&self, unknowns: impl IntoIterator<Item = usize>) -> f64 {
+    pub fn variance(&self, unknowns: &[usize]) -> f64 {
         let (kept, mut own) = (self.multiples.nrows(), 0.0);
         let mut direction = DVector::zeros(kept);
-        for unknown in unknowns {
+        for &unknown in unknowns {
             match unknown.checked_sub(kept) {
                 None => direction[unknown] += 1.0,
                 Some(at) => {

@@ -6,7 +6,7 @@ use super::estimation::{DAMPINGS, Estimate, Rows};
 use super::{Category, Column, Effect, Mixed};
 use crate::error::{invalid, require};
 use crate::eval::{Table, evaluate};
-use crate::optimize::to_digits;
+use crate::optimize::{dot, to_digits};
 use crate::regression::dataset::{Dataset, Inputs};
 use crate::regression::sampling::Subset;
 use crate::regression::uncertainty::Uncertainty;
@@ -149,39 +149,65 @@ impl Reported {
             && let Some(first) = rows.estimate(mixed, 0.0)?
             && let Some(estimate) = rows.estimate(first.mixed.clone(), first.freedom())?
         {
-            reported.add_errors(&rows, &estimate);
+            reported.add_errors(&rows, &estimate)?;
         }
         Ok(reported)
     }
 
-    fn add_errors(&mut self, rows: &Rows, estimate: &Estimate) {
+    fn add_errors(&mut self, rows: &Rows, estimate: &Estimate) -> Result<()> {
         self.columns = rows.cross_fitted(estimate);
         let (equations, free) = rows.equations(estimate);
         let Some(factored) = DAMPINGS.iter().find_map(|&damping| equations.factored(damping))
         else {
-            return;
+            return Ok(());
         };
-        let error = |unknowns: &mut dyn Iterator<Item = usize>| {
-            (factored.variance(unknowns) / estimate.precision).sqrt().min(f64::MAX)
+        let pooled = |at: usize| free.iter().position(|&rank| rank == estimate.ranks[at]);
+        let levels =
+            |at: usize| equations.starts[at]..equations.starts[at] + self.tables[at].values.len();
+        // An effect that shares its level or its scale with another constant is stated around it.
+        let centred = factored
+            .given_sums((0..self.tables.len()).filter(|&at| pooled(at).is_none()).map(levels));
+        let error = |unknowns: &[usize]| {
+            let known = |part: &Vec<f64>| unknowns.iter().map(|&at| part[at]).sum::<f64>().powi(2);
+            let variance = factored.variance(unknowns) - centred.iter().map(known).sum::<f64>();
+            (variance.max(0.0) / estimate.precision).sqrt().min(f64::MAX)
         };
-        let constant =
-            |(at, &rank): (usize, &usize)| (estimate.places[rank], error(&mut (at..=at)));
-        self.errors = free.iter().enumerate().map(constant).collect();
-        for (at, table) in self.tables.iter_mut().enumerate() {
-            let pooled = free.iter().position(|&rank| rank == estimate.ranks[at]);
-            for (own, unknown) in table.standard_errors.iter_mut().zip(equations.starts[at]..) {
-                *own = error(&mut pooled.into_iter().chain([unknown]));
-            }
-            // No other constant makes up for this rounding, so it is against the smallest error.
-            let information =
-                rows.own_evidence(estimate, at).into_iter().map(|one| one.information);
-            let step =
-                rows.data.config.finishing.rounding_errors / information.fold(0.0, f64::max).sqrt();
-            for value in table.values.iter_mut().chain([&mut table.pooled]) {
-                let digits = libm::log10(value.abs()).floor() - libm::log10(step).floor() + 1.0;
-                *value = to_digits(*value, digits.max(1.0).min(MOST_DIGITS) as usize);
+        // No other constant makes up for this rounding, so it is against the error given the others.
+        let round = |value: &mut f64, information: f64| {
+            let step = rows.data.config.finishing.rounding_errors / information.sqrt();
+            let digits = libm::log10(value.abs()).floor() - libm::log10(step).floor() + 1.0;
+            *value = if digits < 1.0 {
+                0.0
+            } else {
+                to_digits(*value, digits.min(MOST_DIGITS) as usize)
+            };
+        };
+        let mut nodes = self.tree.nodes().to_vec();
+        for (at, &rank) in free.iter().enumerate() {
+            let (place, slopes) = (estimate.places[rank], estimate.slopes(rank));
+            self.errors.push((place, error(&[at])));
+            // Finishing has rounded all but the constants that effects have added to.
+            let mut number = nodes[place].number;
+            if number != to_digits(number, MOST_DIGITS as usize - 2) {
+                round(&mut number, estimate.precision * dot(slopes, slopes));
+                nodes[place].number = number;
             }
         }
+        self.tree = Tree::new(nodes)?;
+        for (at, table) in self.tables.iter_mut().enumerate() {
+            for (own, unknown) in table.standard_errors.iter_mut().zip(equations.starts[at]..) {
+                *own = error(&pooled(at).into_iter().chain([unknown]).collect::<Vec<_>>());
+            }
+            let information =
+                rows.own_evidence(estimate, at).into_iter().map(|one| one.information);
+            let information = information.fold(0.0, f64::max);
+            table
+                .values
+                .iter_mut()
+                .chain([&mut table.pooled])
+                .for_each(|value| round(value, information));
+        }
+        Ok(())
     }
 
     /// Its errors on new rows come from cross-fitted effects, and so include those of the effects.

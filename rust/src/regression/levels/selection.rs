@@ -33,9 +33,20 @@ impl Rows<'_> {
     }
 
     /// With a rough price for the formula too.
-    pub fn length(&self, estimate: &Estimate) -> f64 {
+    pub fn length(&self, estimate: &Estimate, room: Room) -> f64 {
         let nats = self.data.config.levels.node_nats * estimate.mixed.tree.size() as f64;
-        self.fit_length(estimate) + self.criterion.per_nat * nats
+        let prices = estimate.mixed.effects.iter().map(|one| self.least_gain(one.category, room));
+        self.fit_length(estimate)
+            + self.criterion.per_nat * nats
+            + prices.sum::<f64>() / self.criterion.rows
+    }
+
+    /// The deviance of all rows that an effect must save. However many there are, its table must
+    /// be worth reading.
+    fn least_gain(&self, category: usize, room: Room) -> f64 {
+        let (criterion, config) = (&self.criterion, &self.data.config.levels);
+        let lines = (self.data.categories[category].levels as f64).sqrt();
+        criterion.rows * (room.price * criterion.per_nat + config.reading * lines)
     }
 
     fn refitted(&self, tree: &Tree, effects: &[Effect], freedom: f64) -> Result<Option<Estimate>> {
@@ -52,12 +63,13 @@ impl Rows<'_> {
     ) -> Result<Option<Estimate>> {
         let config = &self.data.config.levels;
         let Some(mut best) = self.refitted(tree, &self.data.effects, 0.0)? else { return Ok(None) };
-        let least_gain = room.price * self.criterion.per_nat * self.criterion.rows;
         let priced = |one: &Estimate| {
-            self.fit_length(one) + least_gain / self.criterion.rows * one.ranks.len() as f64
+            let prices =
+                one.mixed.effects.iter().map(|effect| self.least_gain(effect.category, room));
+            self.fit_length(one) + prices.sum::<f64>() / self.criterion.rows
         };
         for round in (0..config.rounds).take_while(|&round| round == 0 || has_time()) {
-            let Some(grown) = self.grown(&best, room, least_gain, round == 0)? else { break };
+            let Some(grown) = self.grown(&best, room, round == 0)? else { break };
             if self.fit_length(&grown) >= self.fit_length(&best) {
                 break;
             }
@@ -70,7 +82,8 @@ impl Rows<'_> {
             let is_doubtful = |&at: &usize| {
                 let category = effects[at].category;
                 let has_rival = effects.iter().filter(|one| one.category == category).count() > 1;
-                !settled.contains(&category) && (has_rival || gain(at) < least_gain)
+                !settled.contains(&category)
+                    && (has_rival || gain(at) < self.least_gain(category, room))
             };
             let weakest =
                 (0..effects.len()).filter(is_doubtful).min_by(|&a, &b| gain(a).total_cmp(&gain(b)));
@@ -89,13 +102,7 @@ impl Rows<'_> {
     }
 
     /// With a new effect for each of the few categories that promise most. `None` if none does.
-    fn grown(
-        &self,
-        from: &Estimate,
-        room: Room,
-        least_gain: f64,
-        has_new_terms: bool,
-    ) -> Result<Option<Estimate>> {
+    fn grown(&self, from: &Estimate, room: Room, has_new_terms: bool) -> Result<Option<Estimate>> {
         let free_nodes = room.max_size.saturating_sub(from.mixed.tree.size());
         if free_nodes < 2 {
             return Ok(None);
@@ -103,8 +110,8 @@ impl Rows<'_> {
         let mut offers = self.offers(from, room.categories, has_new_terms);
         // Much of what a weak category promises beside a strong one is borrowed from that.
         let config = &self.data.config.levels;
-        let least = offers.first().map_or(0.0, |best| config.rival_share * best.0).max(least_gain);
-        offers.retain(|offer| offer.0 > least);
+        let least = offers.first().map_or(0.0, |best| config.rival_share * best.0);
+        offers.retain(|offer| offer.0 > least.max(self.least_gain(offer.1, room)));
         offers.truncate(config.most_new.min(free_nodes / 2));
         if offers.is_empty() {
             return Ok(None);

@@ -53,10 +53,44 @@ impl Fit<'_> {
         let adapted =
             noise.adapt(&data, &trees[..trees.len().min(1)], max_size, seed, &self.workers)?;
         trees.extend(plain);
+        if !pilot.is_exact {
+            trees.extend(self.within_one_level(first, &data, until)?);
+        }
         let end = self.share(config.levels.pilot_share, until, 0.0);
         let (best, seeds) = self.best_effects(&adapted, &trees, pilot.best.as_ref(), end)?;
         self.formulas.clear();
         Ok((Dataset { inputs: best.inputs, ..first.clone() }, [seeds, initial].concat()))
+    }
+
+    /// Short formulas for the commonest level of the first category that `with_effects` reads. A
+    /// law whose constants all differ between the levels shows only there.
+    fn within_one_level(
+        &mut self,
+        first: &Dataset,
+        with_effects: &Dataset,
+        until: Allowance,
+    ) -> Result<Vec<Tree>> {
+        let config = &first.config;
+        let Some(effect) = with_effects.effects.first() else { return Ok(Vec::new()) };
+        let (codes, mut counts) =
+            (&first.categories[effect.category].codes, vec![0; effect.values.len()]);
+        first.rows.iter().for_each(|&row| counts[codes[row] as usize] += 1);
+        let commonest = (0..counts.len()).max_by_key(|&level| counts[level]).unwrap_or(0);
+        let evaluations = config.levels.level_evaluations;
+        if evaluations == 0
+            || counts[commonest] < config.noise.fewest_rows.1
+            || !self.has_room(until, 4 * evaluations)
+        {
+            return Ok(Vec::new());
+        }
+        let (data, end) = (
+            first.only(|row| codes[row] as usize == commonest)?,
+            self.share(config.levels.pilot_share, until, 0.0),
+        );
+        let end = Allowance { evaluations: Some(self.evaluations + evaluations), ..end };
+        let outcome =
+            self.stage(&data, (config.restart, config.schedule.restart_sizes[0]), &[], end)?;
+        Ok(outcome.representatives(2).collect())
     }
 
     /// With the effects of whichever of `trees` is best with its own, and that formula.
@@ -137,7 +171,7 @@ impl Fit<'_> {
                 return Ok(None);
             }
             let selected = |estimate: Estimate| Selected {
-                length: rows.length(&estimate),
+                length: rows.length(&estimate, room),
                 columns: rows
                     .cross_fitted(&estimate)
                     .into_iter()
