@@ -58,6 +58,23 @@ def law_rows(law: dict[str, str], seed: int) -> tuple[sympy.Expr, list[sympy.Sym
     return sympy.sympify(law["formula"], known), symbols, X
 
 
+def law_table(law: dict[str, str], seed: int, rows: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rows with a finite target. A range may end in :log, :whole, :signed or :negative."""
+    rng, columns, count = np.random.default_rng(seed), {}, 200 * rows
+    for name, low, high, *manner in (part.split(":") for part in law["ranges"].split()):
+        ends = np.float64([low, high])
+        is_log = "log" in manner
+        values = np.exp(rng.uniform(*np.log(ends), count)) if is_log else rng.uniform(*ends, count)
+        signs = rng.choice([-1, 1], count) if "signed" in manner else 1 - 2 * ("negative" in manner)
+        columns[name] = signs * (np.round(values) if "whole" in manner else values)
+    symbols = {name: sympy.Symbol(name) for name in columns}
+    formula = sympy.sympify(law["formula"], symbols | {"arcsin": sympy.asin, "arccos": sympy.acos})
+    with np.errstate(all="ignore"):
+        y = sympy.lambdify(list(symbols.values()), formula, ["scipy", "numpy"])(*columns.values())
+    kept = np.flatnonzero(np.isfinite(y))[:rows]
+    return np.column_stack(list(columns.values()))[kept], y[kept]
+
+
 def timed_fit(X: Any, y: Any, seed: int, **options: Any) -> tuple[Any, float]:
     """A fitted regressor, and the CPU seconds that it took."""
     model, start = gpmark.SymbolicRegressor(random_state=seed, **options), time.process_time()

@@ -43,6 +43,13 @@ impl Rng {
         items[self.below(items.len())]
     }
 
+    /// An index, with these odds. They must not all be 0.
+    pub fn weighted(&mut self, odds: &[usize]) -> usize {
+        let mut ticket = self.below(odds.iter().sum());
+        let wins = |own: &usize| ticket.checked_sub(*own).map(|rest| ticket = rest).is_none();
+        odds.iter().position(wins).unwrap_or(0)
+    }
+
     /// Uniform in [0, 1).
     #[inline]
     pub fn unit(&mut self) -> f64 {

@@ -33,7 +33,9 @@ T = TypeVar("T")
 class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
     """The options of every estimator. As in scikit-learn, `fit` checks them."""
 
-    functions: str | Sequence[str] = "+ - * / square sqrt exp log pow sin cos tanh"
+    functions: str | Sequence[str] = (
+        "+ - * / square sqrt exp log pow sin cos tanh abs min max > tan asin acos atan erf"
+    )
     """Sums and products with fitted constants are always allowed."""
     max_size: int = 50
     """The most nodes in a formula, its scaling included."""

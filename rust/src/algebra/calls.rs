@@ -6,6 +6,7 @@ use crate::Function;
 use crate::algebra::normal_form::{Base, Factor, Sum, Term};
 use crate::algebra::rules::{Algebra, MAX_POWER};
 use crate::eval::value_at;
+use crate::optimize::clean;
 
 /// An offset within `exp` beyond this stays there, as the weight outside could not hold it.
 const MAX_EXPONENT: f64 = 30.0;
@@ -40,6 +41,14 @@ impl Algebra {
         }
         if matches!(function, Function::Min | Function::Max) && arguments[0] == arguments[1] {
             return arguments.swap_remove(0);
+        }
+        if let (Function::Less | Function::Greater, [side, limit]) = (function, &mut arguments[..])
+            && limit.terms.is_empty()
+        {
+            let scale = side.terms[side.pivot()].weight.abs();
+            limit.offset = (limit.offset - std::mem::take(&mut side.offset)) / scale;
+            clean(&mut limit.offset);
+            *side = std::mem::take(side).rescaled(|weight| weight / scale);
         }
         if arguments.len() > 1 {
             return Base::Call(function, arguments).into();

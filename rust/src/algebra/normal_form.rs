@@ -65,6 +65,11 @@ impl Base {
         }
     }
 
+    /// Whether it is a comparison or the like. Its numbers have no slopes, and are not fitted.
+    pub fn is_step(&self) -> bool {
+        matches!(self, Self::Call(function, _) if function.is_predicate())
+    }
+
     /// Whether the scale of the sum inside can move outside, so that its pivot is not fitted.
     pub fn ignores_scale(&self) -> bool {
         matches!(
@@ -214,7 +219,8 @@ impl Sum {
         {
             visit(&mut term.weight);
         }
-        for factor in self.terms.iter_mut().flat_map(|term| &mut term.factors) {
+        let factors = self.terms.iter_mut().flat_map(|term| &mut term.factors);
+        for factor in factors.filter(|factor| !factor.base.is_step()) {
             let ignores_scale = factor.base.ignores_scale();
             for sum in factor.base.sums_mut() {
                 let pivot = ignores_scale.then(|| sum.pivot());
@@ -268,6 +274,34 @@ impl Sum {
                 + base.sums().iter().map(Self::calls).sum::<usize>()
         };
         self.terms.iter().flat_map(|term| &term.factors).map(|factor| within(&factor.base)).sum()
+    }
+
+    /// Appends its brackets and calls, at any depth.
+    pub fn collect_bases(&self, out: &mut Vec<Base>) {
+        for Factor { base, .. } in self.terms.iter().flat_map(|term| &term.factors) {
+            out.extend((!matches!(base, Base::Variable(_))).then(|| base.clone()));
+            base.sums().iter().for_each(|sum| sum.collect_bases(out));
+        }
+    }
+
+    /// Itself, and the sums within it that are not constant.
+    pub fn count_sums(&self) -> usize {
+        let inner =
+            self.terms.iter().flat_map(|term| &term.factors).flat_map(|own| own.base.sums());
+        1 + inner.filter(|sum| !sum.terms.is_empty()).map(Self::count_sums).sum::<usize>()
+    }
+
+    /// One of those that [`count_sums`](Self::count_sums) counts.
+    pub fn nth_sum(&mut self, place: usize) -> Option<&mut Self> {
+        let Some(mut place) = place.checked_sub(1) else { return Some(self) };
+        let factors = self.terms.iter_mut().flat_map(|term| &mut term.factors);
+        for sum in factors.flat_map(|own| own.base.sums_mut()).filter(|sum| !sum.terms.is_empty()) {
+            match place.checked_sub(sum.count_sums()) {
+                Some(rest) => place = rest,
+                None => return sum.nth_sum(place),
+            }
+        }
+        None
     }
 
     pub fn parameters(&mut self) -> Vec<f64> {

@@ -59,11 +59,42 @@ impl Tape {
         total
     }
 
+    /// With no parameters.
+    fn fixed_total(&mut self, sum: &Sum) -> Input {
+        let (first, first_step) = (self.scopes.len(), self.steps.len());
+        let numbers = &sum.clone().parameters()[usize::from(sum.offset == 0.0)..];
+        let mut total = self.total(sum, None);
+        let inputs = self.steps[first_step..].iter_mut().flat_map(|step| &mut step.inputs);
+        for input in inputs.chain([&mut total]) {
+            if let Scale::Parameter(index) = input.scale {
+                input.scale = Scale::Fixed(numbers[index - first]);
+            }
+        }
+        self.scopes.truncate(first);
+        total
+    }
+
     fn product(&mut self, factors: &[Factor]) -> Source {
         let (mut above, mut below) = (None, None);
         for factor in factors {
+            let (parameters, power) = (self.scopes.len(), factor.power.abs());
             let value = self.base(&factor.base);
-            let value = self.power(value, factor.power.abs());
+            // A step's result is used once, and the exact power is slow scalar code.
+            let is_prime = power > 3 && power % 2 != 0 && power % 3 != 0;
+            let value = match &factor.base {
+                base if is_prime && self.scopes.len() == parameters => {
+                    let pair = [self.power(value, power - 1), self.base(base)];
+                    self.step(Function::Mul, &pair)
+                }
+                Base::Call(Function::Sqrt | Function::Abs, _) if is_prime => {
+                    let logarithm = self.step(Function::Log, &[value]);
+                    self.step(
+                        Function::Exp,
+                        &[Input { scale: Scale::Fixed(power.into()), ..logarithm }],
+                    )
+                }
+                _ => self.power(value, power),
+            };
             let side = if factor.power > 0 { &mut above } else { &mut below };
             *side = Some(side.map_or(value, |product| self.step(Function::Mul, &[product, value])));
         }
@@ -94,7 +125,10 @@ impl Tape {
     fn base(&mut self, base: &Base) -> Input {
         let mut arguments = [Input::ONE; 3];
         for (argument, sum) in arguments.iter_mut().zip(base.sums()) {
-            *argument = self.total(sum, base.ignores_scale().then(|| sum.pivot()));
+            *argument = match base.is_step() {
+                true => self.fixed_total(sum),
+                false => self.total(sum, base.ignores_scale().then(|| sum.pivot())),
+            };
         }
         match *base {
             Base::Variable(index) => Input { source: Source::Variable(index), ..Input::ONE },

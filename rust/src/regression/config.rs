@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use crate::algorithm::{Objective, Pareto, Scheme, Settings};
 use crate::diversity::Marker;
 use crate::selection::Parents;
-use crate::variation::Mutation::{Borrow, Delete, Insert, Point, PowerLaw, Rewrite};
+use crate::variation::Mutation::{Borrow, Delete, Insert, Point, PowerLaw, Residual, Rewrite};
 use crate::variation::{Limits, Mutation};
 
 /// Declares structs whose fields each stand beside their default.
@@ -44,6 +44,7 @@ groups! {
             has_doubts: false,
             leeway: 1.5,
             rewrite_rate: 0.4,
+            residual_rates: (0.15, 0.5),
             template_start: 250,
             sparsity: 0.5,
             price: 1.0,
@@ -55,6 +56,7 @@ groups! {
         prior: Prior = Prior::default(),
         noise: Noise = Noise::default(),
         rewrites: Rewrites = Rewrites::default(),
+        residuals: Residuals = Residuals::default(),
         templates: Templates = Templates::default(),
         finishing: Finishing = Finishing::default(),
         averaging: Averaging = Averaging::default(),
@@ -69,7 +71,7 @@ groups! {
         population_size: usize = 200,
         crossover_probability: f64 = 0.25,
         mutation_probability: f64 = 0.85,
-        mutations: [Mutation; 6] = [Point, Insert, Delete, Borrow, Rewrite, PowerLaw],
+        mutations: [Mutation; 7] = [Point, Insert, Delete, Borrow, Residual, Rewrite, PowerLaw],
         /// A child may have this many times a formula's nodes, as fitting prunes it.
         child_size: f64 = 1.3,
         /// The share of the first population that may be formulas from earlier stages.
@@ -80,6 +82,9 @@ groups! {
         coefficient_range: Option<f64> = None,
         /// Each stage starts with a power law too, if at most this many columns are positive.
         power_law_variables: usize = 16,
+        /// Random trees draw the usual functions this many times as often as the special ones, which
+        /// mostly come where the residuals call for them.
+        usual_odds: usize = 8,
         /// How often one shape is fitted, each time from other parameters. Refusing the rest also
         /// keeps clones out of the population.
         most_visits: u8 = 2,
@@ -133,6 +138,9 @@ groups! {
         leeway: f64 = 0.1,
         /// The chance that a child with a new shape is rewritten all the same.
         rewrite_rate: f64 = 0.1,
+        /// The chance that a child gets the terms that its residuals call for: if its shape is new,
+        /// and if that has been fitted enough.
+        residual_rates: (f64, f64) = (0.1, 0.5),
         /// From this many trees on, the nth is a template with a chance of this many in n. The
         /// simplest laws are found before, and later the parents are worth more. 0 is never.
         template_start: u64 = 0,
@@ -253,6 +261,12 @@ groups! {
         /// A root or fitted power in a formula that is one product of powers.
         power_law: f64 = 0.5,
         wave: f64 = 8.0,
+        /// An absolute value, a minimum or a maximum.
+        kink: f64 = 5.0,
+        /// A comparison, with its place.
+        step: f64 = 11.0,
+        /// An inverse of a trigonometric function, or the error function.
+        special: f64 = 7.0,
         variable_exponent: f64 = 12.0,
         /// More for each call that a call is within.
         nesting: f64 = 4.0,
@@ -315,10 +329,39 @@ groups! {
         whole_sum: f64 = 0.3,
         /// A saturation starts within this share of the target's range from its end.
         saturation_inset: f64 = 0.03,
-        /// The chance that a local term is a peak and not a step,
-        peak: f64 = 0.6,
-        /// and its widths, as shares of its variable's range.
-        local_widths: [f64; 3] = [0.03, 0.1, 0.25],
+    }
+
+    /// The `residual` operator.
+    Residuals {
+        /// The odds of new products, a changed term, a local term, a wave and a bend.
+        odds: [usize; 5] = [8, 6, 3, 1, 1],
+        /// The chance that it works within a bracket or a call.
+        inner: f64 = 0.4,
+        /// The chance that a new term is a multiple of an old one.
+        on_term: f64 = 0.5,
+        /// The chance of one more term, and the most terms and factors.
+        further_term: f64 = 0.4,
+        most_terms: usize = 3,
+        most_factors: usize = 4,
+        /// How many powers, calls and parts of the formula itself each factor is the best of.
+        powers: usize = 48,
+        calls: usize = 32,
+        own_factors: usize = 3,
+        /// The chance that a product is of powers and those parts alone.
+        plain: f64 = 0.4,
+        /// The share of its estimated weight that a term starts with.
+        step: f64 = 0.2,
+        /// The most values that are kept of each kind of factor.
+        most_cells: usize = 1 << 22,
+        /// How many a local term is the best of, and how often its width halves the range.
+        local_terms: usize = 12,
+        local_octaves: (f64, f64) = (1.0, 5.5),
+        /// A periodogram has at least the first number of cycles, and at most the second a row.
+        cycles: (f64, f64) = (12.0, 5.0),
+        /// By how many nats a wave must stand out from the best that noise would give.
+        wave_nats: f64 = 2.0,
+        /// The largest arguments that a bend is tried with.
+        bend_reaches: [f64; 2] = [0.5, 0.95],
     }
 
     /// The `power-law` operator.
@@ -535,6 +578,7 @@ impl Config {
         let mut config = Self::default();
         config.evolution.coefficient_range = Some(2.0);
         config.evolution.power_law_variables = 0;
+        config.evolution.usual_odds = 1;
         config.finishing.most_rows = 8192;
         config.finishing.seconds = [0.05, 4e-4, 3e-6];
         // A free run's errors are far from independent, so it overfits easily.

@@ -27,6 +27,12 @@ pub fn structure_nats(
     if formula.terms.is_empty() { 0.0 } else { prior.relation + code.sum(formula, 0) }
 }
 
+/// Whether few formulas need it.
+pub fn is_special(function: Function) -> bool {
+    use Function::*;
+    matches!(function, Abs | Min | Max | Less | Greater | Tan | Asin | Acos | Atan | Erf)
+}
+
 /// Whether it is one product of powers of variables, plainly written, apart from its offset. A
 /// variable with a fitted exponent must occur only there.
 pub fn is_power_law(formula: &Sum) -> bool {
@@ -100,6 +106,9 @@ impl Code<'_> {
                 let kind = match function {
                     Function::Sin | Function::Cos | Function::Tan => prior.wave,
                     Function::Pow if base.exponent().is_none() => prior.variable_exponent,
+                    Function::Abs | Function::Min | Function::Max => prior.kink,
+                    _ if function.is_predicate() => prior.step,
+                    _ if is_special(*function) => prior.special,
                     _ => prior.call,
                 };
                 kind + prior.nesting * depth as f64

@@ -1,5 +1,6 @@
 //! The problem that the engine evolves formulas for, in one stage of a fit.
 
+use std::iter::repeat_n;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -7,6 +8,7 @@ use super::config::Stage;
 use super::criterion::Criterion;
 use super::dataset::Dataset;
 use super::model::TableObjective;
+use super::prior::is_special;
 use super::refinement::{Candidate, Refiner};
 use super::sample::{Sample, Units};
 use super::sampling::Subset;
@@ -17,8 +19,10 @@ use crate::eval::tape::Tape;
 use crate::memory::require_room;
 use crate::optimize::{Objective, Stopping};
 use crate::problem::{Optimised, Optimiser, PerCase, Primitives, Problem, Score};
-use crate::variation::{Logarithms, Mutation, PowerLaws, Rewrites, Variation};
-use crate::{Forest, Id, Result, Rng, Tree, Workers};
+use crate::variation::{
+    Library, Logarithms, Mutation, PowerLaws, ResidualTerms, Rewrites, Variation,
+};
+use crate::{Forest, Id, Kind, Result, Rng, Tree, Workers};
 
 /// It fits formulas on a sample of the rows, in scaled units.
 pub struct Search {
@@ -29,10 +33,11 @@ pub struct Search {
     /// Its effective rows.
     rows: f64,
     primitives: Primitives,
-    single: Sample<f32>,
+    pub single: Sample<f32>,
     pub double: Sample<f64>,
     /// If the data suit power laws.
     pub logarithms: Option<Logarithms>,
+    pub library: Library,
 }
 
 /// For a first fit, and for a precise one.
@@ -66,6 +71,7 @@ impl Search {
             primitives: primitives(data),
             rows: data.effective_rows(&subset.weights),
             logarithms: Logarithms::new(data, &subset),
+            library: Library::new(data, rows),
             single: Sample::new(data, subset, Units::Scaled),
             double,
         })
@@ -73,6 +79,13 @@ impl Search {
 
     fn criterion(&self) -> Criterion<'_> {
         Criterion::new(&self.data, self.rows).in_stage(&self.stage)
+    }
+
+    /// About what a factor adds to a row's description length.
+    pub fn price(&self, factor: &Sum) -> f64 {
+        let (criterion, prior) = (self.criterion(), &self.data.config.prior);
+        let nats = criterion.structure_nats(factor, false) - prior.relation - prior.term;
+        criterion.per_nat * nats + self.stage.sparsity * factor.calls() as f64
     }
 
     /// The given trees, a constant, a linear model and a power law, fitted. The best comes first.
@@ -214,11 +227,17 @@ impl Search {
     }
 }
 
-/// Without constant columns.
+/// Without constant columns, and with each function as often as it should be drawn.
 fn primitives(data: &Dataset) -> Primitives {
     let mut primitives = data.primitives.clone();
     let varies = |index: usize| data.columns[index].range.width() > 0.0;
     primitives.terminals.retain(|&kind| data.algebra.index(kind).is_none_or(varies));
+    let odds = |kind: Kind| match kind {
+        Kind::Function(function) if is_special(function) => 1,
+        _ => data.config.evolution.usual_odds,
+    };
+    let repeated = primitives.functions.iter().flat_map(|&kind| repeat_n(kind, odds(kind)));
+    primitives.functions = repeated.collect();
     primitives
 }
 
@@ -269,6 +288,7 @@ impl Problem for Search {
 
     fn variation(&self, mutation: Mutation) -> Option<Box<dyn Variation + '_>> {
         match mutation {
+            Mutation::Residual => Some(Box::new(ResidualTerms(self))),
             Mutation::Rewrite => Some(Box::new(Rewrites(self))),
             Mutation::PowerLaw => Some(Box::new(PowerLaws(self))),
             _ => None,

@@ -6,6 +6,7 @@ mod join;
 mod mutation;
 mod point;
 mod power_law;
+mod residual;
 mod rewrite;
 mod template;
 
@@ -16,6 +17,7 @@ pub use mutation::Mutation;
 use mutation::NodeMutations;
 pub use point::{Among, Point, Points};
 pub use power_law::{Logarithms, PowerLaws};
+pub use residual::{Library, ResidualTerms};
 pub use rewrite::Rewrites;
 use serde::{Deserialize, Serialize};
 

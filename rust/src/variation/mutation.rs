@@ -23,6 +23,8 @@ pub enum Mutation {
     Rewrite,
     /// Puts a fitted template of power laws in a whole formula's place.
     PowerLaw,
+    /// Adds the terms that a formula's residuals call for.
+    Residual,
 }
 
 /// With `mutation_probability`, a uniform one of these at a random node.
@@ -66,7 +68,7 @@ impl Variation for NodeMutations {
 
 impl Mutation {
     /// Those that the problem supplies. Each is offered every child, and has its own rate.
-    pub const ON_FORMULAS: &[Self] = &[Self::Rewrite, Self::PowerLaw];
+    pub const ON_FORMULAS: &[Self] = &[Self::Residual, Self::Rewrite, Self::PowerLaw];
 
     /// What to put in the place of `subtree`, if there is anything. `loan` may be borrowed.
     fn replacement(
@@ -96,7 +98,7 @@ impl Mutation {
                 }
                 Some(forest.join(function, children))
             }
-            Self::Rewrite | Self::PowerLaw => None,
+            Self::Rewrite | Self::PowerLaw | Self::Residual => None,
             Self::Delete => any_of(
                 forest[subtree].children.into_iter().filter(|&child| child != Forest::NOTHING),
                 rng,

@@ -3,8 +3,6 @@
 //! Most leave the values nearly as they were and add parameters, so that fitting decides what to
 //! make of them and pruning takes back what it does not use.
 
-use std::iter::repeat_n;
-
 use super::Variation;
 use crate::algebra::normal_form::{Base, Sum, Term};
 use crate::algebra::rules::Algebra;
@@ -67,8 +65,8 @@ enum Rewrite {
     Expand,
     /// The whole formula f → min(f, c) or max(f, c), for c near an end of the target's range.
     Saturate,
-    /// The whole formula f → f + a peak or a soft step in one variable.
-    AddLocal,
+    /// One variable, wherever it occurs: x → x + c, x + c·y, x·y or x/y.
+    Substitute,
 }
 
 struct Rewriter<'a> {
@@ -92,18 +90,14 @@ impl Rewriter<'_> {
             Factor,
             Expand,
             Saturate,
-            AddLocal,
+            Substitute,
         ];
-        let mut tickets =
-            kinds.into_iter().zip(self.config.odds).flat_map(|(kind, odds)| repeat_n(kind, odds));
-        let Some(rewrite) = tickets.nth(self.rng.below(self.config.odds.iter().sum())) else {
-            return formula;
-        };
+        let rewrite = kinds[self.rng.weighted(&self.config.odds)];
         match rewrite {
             SnapExponents => _ = formula.snap_exponents(|_| true),
             Saturate => return self.saturate(formula),
             _ if self.data.varying.is_empty() => {}
-            AddLocal => return formula.plus(self.local_term()),
+            Substitute => return self.substitute(formula),
             _ => self.descend(&mut formula, rewrite),
         }
         self.data.algebra.tidy(formula)
@@ -176,22 +170,26 @@ impl Rewriter<'_> {
         self.data.algebra.apply(function, [formula, bound.into()].into_iter())
     }
 
-    /// At some row. Fitting cannot bring such a term there from afar, where it has no slope.
-    fn local_term(&mut self) -> Sum {
-        let (data, variable) = (self.data, self.rng.choose(&self.data.varying));
-        let (algebra, Column { scaling, range, .. }) = (&data.algebra, data.columns[variable]);
-        let centre = scaling.scaled(data.values(variable)(self.rng.choose(&data.rows)));
-        let width = self.rng.choose(&self.config.local_widths) * range.width() / scaling.scale;
-        let distance =
-            Sum::from(Base::Variable(variable)).plus((-centre).into()).times(1.0 / width);
-        let (function, argument) = match self.rng.chance(self.config.peak) {
-            true => (Function::Exp, algebra.raise(distance, 2).times(-1.0)),
-            false => (Function::Tanh, distance),
+    /// Many laws read two variables only as their difference or their ratio, and years and kelvins
+    /// count from an origin that means nothing to them.
+    fn substitute(&mut self, formula: Sum) -> Sum {
+        let (data, algebra) = (self.data, &self.data.algebra);
+        let [index, other] = [(); 2].map(|()| self.rng.choose(&data.varying));
+        let [x, y] = [index, other].map(|index| Sum::from(Base::Variable(index)));
+        let Column { scaling, range, .. } = data.columns[index];
+        let replacement = match self.rng.below(3) {
+            _ if index == other => {
+                x.plus((-scaling.scaled(range.low - self.rng.unit() * range.width())).into())
+            }
+            0 => algebra.multiply(x, algebra.raise(y, self.sign())),
+            1 => x.plus(y.times(self.config.nudge * self.rng.within(1.0))),
+            _ => x.plus(y.times(
+                self.rng.choose(&[1.0, -1.0]) * data.columns[other].scaling.scale / scaling.scale,
+            )),
         };
-        if !algebra.allows(function) {
-            return Sum::default();
-        }
-        algebra.apply(function, [argument].into_iter()).times(self.config.nudge)
+        let variable =
+            |at| if at == index { replacement.clone() } else { Base::Variable(at).into() };
+        algebra.substitute(formula, &variable)
     }
 
     fn sign(&mut self) -> i32 {

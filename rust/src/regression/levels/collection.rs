@@ -192,12 +192,12 @@ impl Collector {
     fn term(&mut self, mut weight: f64, rest: Vec<Factor>, effects: Vec<Values>) -> Sum {
         let mut term = Term { weight: 1.0, factors: rest };
         for (at, effect) in effects.into_iter().enumerate().rev() {
-            let (effect, pooled) = effect.pooled();
+            let (pooled, mean) = effect.clone().pooled();
             let effect = match at {
                 0 => effect.map(|value| value * weight),
-                _ if effect.1.iter().all(|value| value * pooled > 0.0) => {
-                    weight *= pooled;
-                    effect.map(|value| value / pooled)
+                _ if effect.1.iter().all(|value| value * mean > 0.0) => {
+                    weight *= mean;
+                    pooled.map(|value| value / mean)
                 }
                 _ => effect,
             };

@@ -176,7 +176,9 @@ impl Reported {
         let round = |value: &mut f64, information: f64| {
             let step = rows.data.config.finishing.rounding_errors / information.sqrt();
             let digits = libm::log10(value.abs()).floor() - libm::log10(step).floor() + 1.0;
-            *value = if digits < 1.0 {
+            *value = if information == 0.0 {
+                *value
+            } else if digits < 1.0 {
                 0.0
             } else {
                 to_digits(*value, digits.min(MOST_DIGITS) as usize)

@@ -179,7 +179,16 @@ impl Fit<'_> {
                     .collect(),
                 mixed: estimate.mixed,
             };
-            Ok(rows.selected(tree, room, &has_time)?.map(selected))
+            Ok(rows.selected(tree, room, &has_time)?.map(selected).inspect(|s| {
+                if std::env::var_os("DBG").is_some() {
+                    eprintln!(
+                        "{} -> {} {}",
+                        crate::notation::infix(tree, Some(3)).unwrap(),
+                        crate::notation::infix(&s.mixed.tree, Some(3)).unwrap(),
+                        s.length
+                    )
+                }
+            }))
         };
         let nanoseconds = 2000 * trees.len() * subset.rows.len();
         self.workers.without_signal().map(

@@ -12,7 +12,7 @@ use crate::regression::dataset::Dataset;
 use crate::regression::likelihood::{Precision, Residuals};
 use crate::regression::sample::Sample;
 use crate::regression::sampling::{Subset, effective_rows};
-use crate::vector::Aligned;
+use crate::vector::{Aligned, aligned};
 use crate::{Result, Rng, Tree, Workers};
 
 pub struct Tabular;
@@ -101,6 +101,25 @@ impl<'s, T: Precision> TableObjective<'s, T> {
             ridge: Vec::new(),
             penalty: 0.0,
         }
+    }
+
+    /// A formula's values as it stands.
+    pub fn values(&mut self, formula: &mut Sum) -> Aligned<T> {
+        let (tape, parameters, sample) = (Tape::new(formula), formula.parameters(), self.sample);
+        let (variables, mut values) =
+            (&|index| sample.column(index), aligned(T::zeroed(), sample.width()));
+        self.reverse_mode.forward(&tape, &parameters, variables);
+        self.reverse_mode.total(&tape, &parameters, variables, &mut values);
+        values
+    }
+
+    /// Solves for the formula's outer parameters, and returns its weighted Jacobian and residuals.
+    pub fn linearised(&mut self, formula: &mut Sum) -> Option<(&[T], &[T])> {
+        let (tape, mut parameters) = (Tape::new(formula), formula.parameters());
+        self.solve(&tape, &mut parameters, false).is_finite().then_some(())?;
+        formula.set_parameters(&parameters);
+        self.write_jacobian(&tape, &parameters, None);
+        Some((self.columns.first(parameters.len()), &self.residuals.weighted))
     }
 
     /// Computes the terms, for new inner parameters.
