@@ -57,6 +57,7 @@ groups! {
         noise: Noise = Noise::default(),
         rewrites: Rewrites = Rewrites::default(),
         residuals: Residuals = Residuals::default(),
+        reductions: Reductions = Reductions::default(),
         templates: Templates = Templates::default(),
         finishing: Finishing = Finishing::default(),
         averaging: Averaging = Averaging::default(),
@@ -94,12 +95,30 @@ groups! {
 
     /// How the budget is divided among the stages.
     Schedule {
+        /// The first restarts get at most this share, and are at most so many.
         restart_share: f64 = 0.4,
-        restart_evaluations: u64 = 8000,
+        first_restarts: u64 = 3,
+        restart_evaluations: u64 = 4000,
+        /// The share of the rest, and the most evaluations, of the first long stage.
+        survey_share: f64 = 0.2,
+        most_survey: u64 = 40_000,
+        /// If it leaves less than this share of a constant's loss, there may be a law.
+        law_loss: f64 = 0.2,
+        /// The share of the rest that further restarts then get, and else.
+        law_shares: (f64, f64) = (0.6, 0.1),
+        /// Beyond this budget, the last long stage's rows grow as this power of it.
+        usual_budget: f64 = 1e5,
+        row_power: f64 = 0.4,
+        /// The evaluations that a second counts as.
+        rate: f64 = 5e4,
+        /// Its front goes on with this many times the rows, for these shares of the evaluations and
+        /// of the time.
+        race_rows: f64 = 6.0,
+        race_shares: [f64; 2] = [0.08, 0.3],
         /// The most nodes in successive restarts.
         restart_sizes: [usize; 3] = [18, 24, 30],
         /// How many formulas each restart passes on to the long search.
-        restart_seeds: usize = 3,
+        restart_seeds: usize = 5,
         /// Restarts are made in waves, within which none hears of another's failed rows. The first
         /// is alone, the second wave has the first of these, and then they double up to the second.
         waves: (usize, usize) = (4, 256),
@@ -239,6 +258,8 @@ groups! {
         wave: (f64, f64) = (0.02, 0.2),
         /// which takes this many periods.
         periods: f64 = 2.0,
+        /// A wave is not charged if its frequencies and its phase are this near to plain ones.
+        plain_wave: f64 = 0.04,
     }
 
     /// The nats that spell out each part of a formula, beyond those that name a variable.
@@ -364,12 +385,29 @@ groups! {
         bend_reaches: [f64; 2] = [0.5, 0.95],
     }
 
+    /// Restarts on a smaller problem.
+    Reductions {
+        /// Their share of the restarts that follow the first long stage,
+        share: f64 = 0.75,
+        /// and the rows of all of those.
+        rows: usize = 192,
+        /// How many of that stage's formulas the symmetries are read from.
+        approximations: usize = 3,
+        /// The chance that one uses them, and how often its tolerance for them halves 1.
+        symmetry: f64 = 0.85,
+        tolerance_octaves: (f64, f64) = (1.5, 5.0),
+        /// The odds of each link, in the order in which `regression/reduction/mod.rs` lists them.
+        link_odds: [usize; 10] = [6, 4, 4, 3, 1, 1, 1, 1, 1, 1],
+        /// No row weighs more than this quantile of the weights.
+        weight_quantile: f64 = 0.8,
+    }
+
     /// The `power-law` operator.
     Templates {
         most_variables: usize = 9,
         largest_exponent: f64 = 8.0,
         /// With fewer rows than this, a template would fit anything.
-        fewest_rows: usize = 24,
+        fewest_rows: usize = 16,
         steps: usize = 12,
         tolerance: f64 = 1e-3,
         /// An exponent this near a whole number is rounded to it, and any other to a half.

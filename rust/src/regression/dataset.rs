@@ -228,8 +228,12 @@ impl Dataset {
     }
 
     pub fn to_user(&self, scaled: Sum) -> Sum {
+        self.target_scaling.to_user(self.in_user_variables(scaled))
+    }
+
+    pub fn in_user_variables(&self, scaled: Sum) -> Sum {
         let variable = |at: usize| self.columns[at].scaling.to_scaled(Base::Variable(at).into());
-        self.target_scaling.to_user(self.algebra.substitute(scaled, &variable))
+        self.algebra.substitute(scaled, &variable)
     }
 
     /// How many rows of equal weight would tell as much as some with these weights.

@@ -23,6 +23,7 @@ pub mod model;
 mod named_constants;
 mod noise;
 mod prior;
+mod reduction;
 mod refinement;
 mod running;
 pub mod sample;

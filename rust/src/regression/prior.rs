@@ -3,7 +3,7 @@
 use std::f64::consts::TAU;
 
 use super::config::Prior;
-use super::dataset::extremes;
+use super::dataset::{Dataset, extremes};
 use super::model::TableObjective;
 use super::sample::Sample;
 use crate::Function;
@@ -64,6 +64,9 @@ pub fn wave_charge(sample: &Sample<f64>, formula: &Sum) -> f64 {
     let config = &sample.data.config.criterion;
     let own = |base: &Base| {
         let Base::Call(Function::Sin | Function::Cos, arguments) = base else { return 0.0 };
+        if is_plain_angle(&sample.data, &arguments[0]) {
+            return 0.0;
+        }
         let mut objective = TableObjective::new(sample);
         objective.loss(&Tape::new(&arguments[0]), &arguments[0].clone().parameters());
         let repeats = extremes(&objective.outputs()).width() >= TAU * config.periods;
@@ -73,6 +76,18 @@ pub fn wave_charge(sample: &Sample<f64>, formula: &Sum) -> f64 {
         own(base) + base.sums().iter().map(|sum| wave_charge(sample, sum)).sum::<f64>()
     };
     formula.terms.iter().flat_map(|term| &term.factors).map(within).sum()
+}
+
+/// Whether a scaled sum is an angle as the user's columns give it, and so not a fitted bend.
+fn is_plain_angle(data: &Dataset, scaled: &Sum) -> bool {
+    let (angle, tolerance) =
+        (data.in_user_variables(scaled.clone()), data.config.criterion.plain_wave);
+    let is_plain = |term: &Term| {
+        let is_near = |plain: f64| (term.weight.abs() / plain - 1.0).abs() < tolerance;
+        [0.5, 1.0, 2.0, TAU, TAU / 360.0].into_iter().any(is_near)
+            && term.factors.iter().all(|factor| !matches!(factor.base, Base::Call(..)))
+    };
+    angle.offset.abs() < 2.0 * tolerance && angle.terms.iter().all(is_plain)
 }
 
 struct Code<'a> {

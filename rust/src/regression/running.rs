@@ -1,6 +1,6 @@
 //! Running stages: one on islands, or many restarts side by side.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 use std::time::Instant;
 
 use super::config::Stage;
@@ -8,6 +8,7 @@ use super::dataset::Dataset;
 use super::front::improving;
 use super::journal::unusable;
 use super::prior::is_power_law;
+use super::reduction::Reduction;
 use super::search::Search;
 use super::shipping::Recipe;
 use super::stages::{Allowance, Fit, Options, Outcome};
@@ -32,7 +33,20 @@ impl Start {
         deadline: Option<Instant>,
         workers: &Workers,
     ) -> Result<Self> {
-        let search = recipe.search(data)?;
+        // A reduction may be undefined on the rows that are drawn, or take them out of range.
+        let (search, recipe) = match recipe.search(data) {
+            Err(_) if recipe.reduction.is_some() => {
+                return Self::new(
+                    data,
+                    Recipe { reduction: None, ..recipe },
+                    seeds,
+                    deadline,
+                    workers,
+                );
+            }
+            search => (search?, recipe),
+        };
+        let seeds = if recipe.reduction.is_some() { &[] } else { seeds };
         let points = search.starting_points(seeds, deadline, workers)?;
         let trees = points.iter().map(|point| point.tree.clone()).collect();
         let elites = points.into_iter().filter_map(|point| point.elite).collect();
@@ -55,9 +69,21 @@ impl Start {
         Ok(run)
     }
 
-    fn outcome(&self, archive: &Archive) -> Outcome {
-        let data = &self.search.data;
-        let in_user_units = |tree| data.algebra.tree(&data.to_user(data.algebra.read(tree)));
+    /// What a follower of the fit may see, who knows nothing of a smaller problem's variables.
+    fn shown<'a>(&self, archive: &'a Archive) -> &'a Archive {
+        static EMPTY: LazyLock<Archive> = LazyLock::new(Archive::default);
+        if self.recipe.reduction.is_some() { &EMPTY } else { archive }
+    }
+
+    fn outcome(&self, whole: &Dataset, archive: &Archive) -> Outcome {
+        let (data, reduction) = (&self.search.data, &self.recipe.reduction);
+        let in_user_units = |tree| {
+            let formula = data.to_user(data.algebra.read(tree));
+            match reduction {
+                Some(reduction) => reduction.restored(whole, formula),
+                None => data.algebra.tree(&formula),
+            }
+        };
         let front = improving(archive.elites(), |elite| {
             [data.likelihood.worsened(elite.loss, elite.doubts), elite.score]
         });
@@ -69,7 +95,10 @@ impl Start {
             power_laws: power_laws.filter_map(in_user_units).collect(),
             best: best.and_then(|elite| in_user_units(&elite.tree)),
             is_exact: archive.has_exact(),
-            sample: self.search.double.rows.clone(),
+            sample: match reduction {
+                Some(_) => self.recipe.subset(whole).rows,
+                None => self.search.double.rows.clone(),
+            },
         }
     }
 }
@@ -90,7 +119,7 @@ impl Fit<'_> {
         let max_size = size + if size < data.config.schedule.restart_sizes[0] { 2 } else { 0 };
         let seed = self.options.seed.wrapping_add(self.options.earlier.evaluations);
         let seed = seed.wrapping_add((self.stages + ahead) << 40);
-        Recipe { stage, max_size, failed_rows: self.failed_rows.clone(), seed }
+        Recipe { stage, max_size, failed_rows: self.failed_rows.clone(), seed, reduction: None }
     }
 
     /// `seeds`, and the formulas of the fit that this one continues.
@@ -114,23 +143,25 @@ impl Fit<'_> {
         self.on_islands(data, recipe, &seeds, islands, &self.budget(evaluations, until))
     }
 
-    /// A restart for each of `sizes`. None hears of another. `merge` gets their outcomes in order,
+    /// A restart for each of `plans`. None hears of another. `merge` gets their outcomes in order,
     /// and those after it returns false do not count.
     pub(super) fn restarts(
         &mut self,
         data: &Dataset,
-        sizes: &[usize],
+        plans: Vec<((Stage, usize), Option<Reduction>)>,
         seeds: &[Tree],
         until: Allowance,
         mut merge: impl FnMut(&mut Self, Outcome) -> Result<bool>,
     ) -> Result<()> {
-        let recipe = |(&size, ahead)| self.recipe(data, (data.config.restart, size), ahead);
-        let mut recipes = sizes.iter().zip(0..).map(recipe).collect::<Vec<_>>().into_iter();
+        let count = plans.len();
+        let recipe =
+            |((plan, reduction), ahead)| Recipe { reduction, ..self.recipe(data, plan, ahead) };
+        let mut recipes = plans.into_iter().zip(0..).map(recipe).collect::<Vec<_>>().into_iter();
         let budget = self.budget(Some(data.config.schedule.restart_evaluations), until);
         while recipes.len() > 0 {
             let outcome = match self.replay(data) {
                 Some(outcome) => recipes.next().map(|_| outcome),
-                None if sizes.len() > 1 && !self.observer.follows_generations() => break,
+                None if count > 1 && !self.observer.follows_generations() => break,
                 None => (recipes.next())
                     .map(|recipe| self.on_islands(data, recipe, seeds, 1, &budget))
                     .transpose()?,
@@ -149,10 +180,12 @@ impl Fit<'_> {
         let ended = crew.share(|| encoded(data)).and_then(|()| {
             crew.advance(recipes.collect(), start, (&budget, true), |Restart(start, run), _| {
                 let archive = &run.state.scorer.archive;
-                let outcome = start.outcome(archive);
+                let outcome = start.outcome(data, archive);
                 self.record(run.evaluations(), &outcome)?;
                 let goes_on = merge(self, outcome)?;
-                self.observer.progress(data, archive, self.evaluations).map(|()| goes_on)
+                self.observer
+                    .progress(data, start.shown(archive), self.evaluations)
+                    .map(|()| goes_on)
             })
         });
         self.unless_interrupted(ended).map(drop)
@@ -182,26 +215,32 @@ impl Fit<'_> {
         let island = |seed| start.run(&self.options, size, seed);
         let mut islands = Islands::new(count, migration, start.recipe.seed, island)?;
         if self.is_interrupted {
-            let outcome = start.outcome(&islands.archive());
+            let outcome = start.outcome(data, &islands.archive());
             self.formulas.extend_from_slice(&outcome.trees);
             return Ok(outcome);
         }
         if let Some(state) = self.journal.as_mut().and_then(|journal| journal.islands(data)) {
             islands.adopt(state).map_err(unusable)?;
         }
-        let ended = self.evolve(&mut islands, data, budget);
+        let ended = self.evolve(&mut islands, &start, data, budget);
         if ended.is_err() {
             self.close_journal(Some(&islands))?;
         }
         self.unless_interrupted(ended)?;
-        let outcome = start.outcome(&islands.archive());
+        let outcome = start.outcome(data, &islands.archive());
         let noted = self.record(islands.evaluations(), &outcome);
         let noted = noted.and_then(|()| self.observer.stage(islands.history()));
         self.unless_interrupted(noted)?;
         Ok(outcome)
     }
 
-    fn evolve(&mut self, islands: &mut Islands, data: &Dataset, budget: &Budget) -> Result<()> {
+    fn evolve(
+        &mut self,
+        islands: &mut Islands,
+        start: &Start,
+        data: &Dataset,
+        budget: &Budget,
+    ) -> Result<()> {
         let crew = self.crew(islands.runs().len());
         crew.share(|| encoded(data))?;
         loop {
@@ -212,7 +251,7 @@ impl Fit<'_> {
                 self.observer.generation(islands)?;
             }
             let evaluations = self.evaluations + islands.evaluations();
-            self.observer.progress(data, &islands.archive(), evaluations)?;
+            self.observer.progress(data, start.shown(&islands.archive()), evaluations)?;
             if stop.is_some() {
                 return Ok(());
             }

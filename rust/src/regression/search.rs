@@ -44,17 +44,10 @@ pub struct Search {
 type Objectives<'a> = [Box<dyn Objective + 'a>; 2];
 
 impl Search {
-    /// The sample will hold `failed_rows`, on which earlier stages' formulas failed.
-    pub fn new(
-        data: &Dataset,
-        stage: Stage,
-        max_size: usize,
-        failed_rows: &[usize],
-        seed: u64,
-    ) -> Result<Self> {
-        let extremes = if stage.has_extremes { &data.rare_rows.extremes[..] } else { &[] };
-        let required = [failed_rows, extremes].concat();
-        let subset = Subset::new(data, stage.rows, &required, &mut Rng::for_data(seed));
+    /// On a sample that holds each column's extremes.
+    pub fn new(data: &Dataset, stage: Stage, max_size: usize, seed: u64) -> Result<Self> {
+        let subset =
+            Subset::new(data, stage.rows, &data.rare_rows.extremes, &mut Rng::for_data(seed));
         Self::on(data, subset, stage, max_size)
     }
 

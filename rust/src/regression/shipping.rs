@@ -6,10 +6,12 @@ use serde::{Deserialize, Serialize};
 
 use super::config::Stage;
 use super::dataset::Dataset;
+use super::reduction::Reduction;
+use super::sampling::Subset;
 use super::search::Search;
-use crate::Result;
 use crate::problem::Problem;
 use crate::run::decoded;
+use crate::{Result, Rng};
 
 /// With a dataset, which is sent once for many tasks, it fixes a search.
 #[derive(Serialize, Deserialize)]
@@ -18,11 +20,26 @@ pub(super) struct Recipe {
     pub max_size: usize,
     pub failed_rows: Vec<usize>,
     pub seed: u64,
+    /// If the search is on a smaller problem.
+    pub reduction: Option<Reduction>,
 }
 
 impl Recipe {
     pub fn search(&self, data: &Dataset) -> Result<Arc<Search>> {
-        Search::new(data, self.stage, self.max_size, &self.failed_rows, self.seed).map(Arc::new)
+        let subset = self.subset(data);
+        let Some(reduction) = &self.reduction else {
+            return Search::on(data, subset, self.stage, self.max_size).map(Arc::new);
+        };
+        let data = reduction.dataset(data, &subset)?;
+        Search::on(&data, Subset::of(&data, data.rows.to_vec()), self.stage, self.max_size)
+            .map(Arc::new)
+    }
+
+    /// It holds the rows on which earlier stages' formulas failed.
+    pub fn subset(&self, data: &Dataset) -> Subset {
+        let extremes = if self.stage.has_extremes { &data.rare_rows.extremes[..] } else { &[] };
+        let required = [&self.failed_rows, extremes].concat();
+        Subset::new(data, self.stage.rows, &required, &mut Rng::for_data(self.seed))
     }
 }
 

@@ -198,6 +198,12 @@ impl<'a> Fit<'a> {
         }
     }
 
+    /// `end`, or sooner after so many more evaluations.
+    pub(super) fn at_most(&self, evaluations: u64, end: Allowance) -> Allowance {
+        let most = self.evaluations + evaluations;
+        Allowance { evaluations: Some(end.evaluations.map_or(most, |end| end.min(most))), ..end }
+    }
+
     pub(super) fn deadline(&self, until: Allowance) -> Option<Instant> {
         self.started.checked_add(Duration::try_from_secs_f64(until.seconds?).ok()?)
     }

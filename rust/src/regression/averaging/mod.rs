@@ -69,8 +69,7 @@ impl<'a> Averaging<'a> {
             return Ok(None);
         }
         let stage = Stage { rows, price: config.price, ..data.config.search };
-        let (search, mut rng) =
-            (Search::new(data, stage, max_size, &[], seed)?, Rng::for_data(seed));
+        let (search, mut rng) = (Search::new(data, stage, max_size, seed)?, Rng::for_data(seed));
         let grid = Grid::new(data, &mut rng)?;
         Ok(Some(Self { data, search, additive: Additive::new(data), grid, max_size, rng, workers }))
     }

@@ -273,7 +273,7 @@ impl Estimate {
     }
 
     /// For each effect, the loss of a deviation of 1 under its prior.
-    fn ridges(&self) -> impl Iterator<Item = f64> {
+    pub fn ridges(&self) -> impl Iterator<Item = f64> {
         self.shrinkages.iter().zip(&self.ranks).map(|(shrinkage, &rank)| {
             let stiffest = 1e4 * crate::optimize::dot(self.slopes(rank), self.slopes(rank));
             (1.0 / (self.precision * shrinkage.variance)).min(stiffest)

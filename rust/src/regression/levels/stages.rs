@@ -37,7 +37,7 @@ impl Fit<'_> {
         let (config, initial) = (&first.config, self.options.initial.clone());
         let (max_size, seed) = (self.options.max_size, self.options.seed);
         let end = self.share(config.levels.pilot_share, until, 0.0);
-        let search = Search::new(first, config.search, max_size, &[], seed)?;
+        let search = Search::new(first, config.search, max_size, seed)?;
         let elites = search
             .starting_points(&initial, None, &self.workers)?
             .into_iter()
@@ -87,7 +87,7 @@ impl Fit<'_> {
             first.only(|row| codes[row] as usize == commonest)?,
             self.share(config.levels.pilot_share, until, 0.0),
         );
-        let end = Allowance { evaluations: Some(self.evaluations + evaluations), ..end };
+        let end = self.at_most(evaluations, end);
         let outcome =
             self.stage(&data, (config.restart, config.schedule.restart_sizes[0]), &[], end)?;
         Ok(outcome.representatives(2).collect())
@@ -179,16 +179,7 @@ impl Fit<'_> {
                     .collect(),
                 mixed: estimate.mixed,
             };
-            Ok(rows.selected(tree, room, &has_time)?.map(selected).inspect(|s| {
-                if std::env::var_os("DBG").is_some() {
-                    eprintln!(
-                        "{} -> {} {}",
-                        crate::notation::infix(tree, Some(3)).unwrap(),
-                        crate::notation::infix(&s.mixed.tree, Some(3)).unwrap(),
-                        s.length
-                    )
-                }
-            }))
+            Ok(rows.selected(tree, room, &has_time)?.map(selected))
         };
         let nanoseconds = 2000 * trees.len() * subset.rows.len();
         self.workers.without_signal().map(

@@ -48,6 +48,7 @@ pub struct Library {
 }
 
 const POWERS: [f64; 6] = [1.0, -1.0, 2.0, -2.0, 0.5, -0.5];
+const CALL_POWERS: [i32; 4] = [1, 1, -1, 2];
 const OF_ONE: usize = 6;
 const OF_TWO: usize = 4;
 
@@ -55,7 +56,9 @@ impl Library {
     pub fn new(data: &Dataset, rows: usize) -> Self {
         // A sum stands for the argument as it is, and a quotient for its reciprocal.
         let is_outer = |function: &Function| {
-            let is_smooth = function.arity() == 1 && !function.is_logic();
+            let is_smooth = function.arity() == 1
+                && !function.is_logic()
+                && ![Asin, Acos, Atan, Erf].contains(function);
             is_smooth || [Div, Min, Max].contains(function)
         };
         let outer: Vec<_> =
@@ -65,7 +68,8 @@ impl Library {
         let pairs = count * count.saturating_sub(1);
         Self {
             powers: slots(count * if count * POWERS.len() <= most { POWERS.len() } else { 1 }),
-            calls: [count * OF_ONE, pairs * OF_TWO].map(|arguments| slots(arguments * outer.len())),
+            calls: [count * OF_ONE, pairs * OF_TWO]
+                .map(|arguments| slots(arguments * outer.len() * CALL_POWERS.len())),
             outer,
         }
     }
@@ -120,7 +124,9 @@ impl Library {
         let (x, at, y) =
             (variable(at), at / count, variable(at % count + 1 + at / count % (count - 1).max(1)));
         let at = if is_pair { at / (count - 1) } else { at };
-        let (function, kind) = (self.outer[at % self.outer.len()], at / self.outer.len());
+        let (function, at) = (self.outer[at % self.outer.len()], at / self.outer.len());
+        let kinds = if is_pair { OF_TWO } else { OF_ONE };
+        let (kind, power) = (at % kinds, CALL_POWERS[at / kinds]);
         let argument = match (is_pair, kind) {
             (true, 0) if [Min, Max].contains(&function) => {
                 return Some(algebra.apply(function, [x, y].into_iter()));
@@ -150,7 +156,8 @@ impl Library {
             Div => is_sum.then(|| algebra.raise(argument, -1)),
             Square => is_sum.then(|| algebra.raise(argument, 2)),
             Sqrt | Abs if kind == 3 && !is_pair => None,
-            _ => Some(algebra.apply(function, [argument].into_iter())),
+            _ if power < 0 && !algebra.allows(Div) => None,
+            _ => Some(algebra.raise(algebra.apply(function, [argument].into_iter()), power)),
         }
     }
 }

@@ -1,0 +1,190 @@
+//! A smaller problem with the same solution: y = factor · link(f(a few variables)).
+//!
+//! Many laws read their inputs only as differences, products and ratios, and are a plain sum once a
+//! root or a reciprocal is undone. A restart on such a problem finds in a moment what evolution
+//! would not, as no step on the way pays. The idea is that of Udrescu and Tegmark (2020).
+
+mod symmetries;
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+pub use symmetries::Slopes;
+
+use super::dataset::{Dataset, Inputs};
+use super::likelihood::Gaussian;
+use super::sampling::Subset;
+use crate::algebra::normal_form::Sum;
+use crate::algebra::rules::Algebra;
+use crate::eval::{Table, evaluate};
+use crate::{Function, Kind, Name, Result, Rng, Tree, Workers};
+
+/// What is applied last.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Link {
+    Power(f64),
+    Exp,
+    Log,
+    Asin,
+    Acos,
+}
+
+impl Link {
+    /// In the order of the config's odds.
+    const ALL: [Self; 10] = {
+        use Link::*;
+        [
+            Power(1.0),
+            Power(0.5),
+            Power(-1.0),
+            Power(-0.5),
+            Power(2.0),
+            Power(3.0),
+            Exp,
+            Log,
+            Asin,
+            Acos,
+        ]
+    };
+
+    /// The argument that gives `value`, and the link's slope there.
+    fn undone(self, value: f64) -> (f64, f64) {
+        match self {
+            Self::Power(power) => {
+                let root = libm::pow(value.abs(), 1.0 / power).copysign(value);
+                (root, if power == 1.0 { 1.0 } else { power * value / root })
+            }
+            Self::Exp => (libm::log(value.abs()), value),
+            Self::Log => (libm::exp(value), libm::exp(-value)),
+            Self::Asin => (libm::sin(value), 1.0 / libm::cos(value)),
+            Self::Acos => (libm::cos(value), 1.0 / libm::sin(value)),
+        }
+    }
+
+    /// `None` if the functions cannot write it.
+    fn applied(self, algebra: &Algebra, argument: Sum) -> Option<Sum> {
+        let function = match self {
+            Self::Power(power) => return algebra.plain_power(&argument, power),
+            Self::Exp => Function::Exp,
+            Self::Log => Function::Log,
+            Self::Asin => Function::Asin,
+            Self::Acos => Function::Acos,
+        };
+        algebra.allows(function).then(|| algebra.apply(function, [argument].into_iter()))
+    }
+
+    /// Whether it gives values such as this one.
+    fn reaches(self, value: f64) -> bool {
+        match self {
+            Self::Power(power) => value > 0.0 || power.rem_euclid(2.0) == 1.0,
+            Self::Exp => value > 0.0,
+            Self::Log => value.abs() < 30.0,
+            Self::Asin => value.abs() < 1.6,
+            Self::Acos => (-0.03..3.2).contains(&value),
+        }
+    }
+}
+
+/// Its trees are in the user's units.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Reduction {
+    pub variables: Vec<Tree>,
+    pub factor: Tree,
+    pub link: Link,
+}
+
+impl Reduction {
+    /// With a random link that suits `slopes`' values. `None` if it would change nothing.
+    pub fn drawn(data: &Dataset, slopes: &Slopes, rng: &mut Rng) -> Result<Option<Self>> {
+        let (algebra, config) = (&data.algebra, &data.config.reductions);
+        let (variables, factor) = match rng.chance(config.symmetry) {
+            true => {
+                slopes.invariants(data, libm::exp2(-rng.between(config.tolerance_octaves)), rng)
+            }
+            false => (slopes.variables(), 1.0.into()),
+        };
+        let trees: Option<Vec<Tree>> = variables.iter().map(|sum| algebra.tree(sum)).collect();
+        let (Some(variables), Some(unsigned)) = (trees, algebra.tree(&factor)) else {
+            return Ok(None);
+        };
+        let factors = values(&unsigned, &slopes.table)?;
+        let ratios: Vec<f64> =
+            slopes.outputs.iter().zip(factors).map(|(y, factor)| y / factor).collect();
+        let sign = if ratios.iter().all(|&ratio| ratio < 0.0) { -1.0 } else { 1.0 };
+        let suits = |link: &Link| {
+            let misses = ratios.iter().filter(|&&ratio| !link.reaches(sign * ratio)).count();
+            let variable = crate::algebra::normal_form::Base::Variable(0).into();
+            misses as f64 <= data.config.noise.wrong_sign * ratios.len() as f64
+                && link.applied(algebra, variable).is_some()
+        };
+        let links = (0..Link::ALL.len()).map(|_| Link::ALL[rng.weighted(&config.link_odds)]);
+        let link = links.into_iter().find(suits).unwrap_or(Link::ALL[0]);
+        let is_new = link != Link::ALL[0] || variables.len() < data.varying.len();
+        let factor = algebra.tree(&factor.times(sign)).filter(|_| is_new && !variables.is_empty());
+        Ok(factor.map(|factor| Self { variables, factor, link }))
+    }
+
+    fn kinds(&self) -> Vec<Kind> {
+        let kind = |at| Kind::Variable { name: Name::from(format!("z{at}")), lag: 0 };
+        (1..=self.variables.len()).map(kind).collect()
+    }
+
+    /// The smaller problem on the rows of `subset`. Fails if it is undefined on all of them.
+    pub fn dataset(&self, data: &Dataset, subset: &Subset) -> Result<Dataset> {
+        let table = subset.table(data)?;
+        let mut columns =
+            self.variables.iter().map(|tree| values(tree, &table)).collect::<Result<Vec<_>>>()?;
+        let factors = values(&self.factor, &table)?;
+        // An error in the argument counts as much as the one that it causes in the target.
+        let row = |at: usize| {
+            let given = data.target[subset.rows[at]];
+            let (target, slope) = self.link.undone(given / factors[at]);
+            let noise = data.likelihood.noise_size(data.target_scaling.scaled(given));
+            let root = (factors[at] * slope / (noise * data.target_scaling.scale)).abs();
+            let is_defined = columns
+                .iter()
+                .map(|column| column[at])
+                .chain([target, root])
+                .all(|value| value.abs() < 1e100);
+            (is_defined && self.link.reaches(given / factors[at])).then_some((at, target, root))
+        };
+        let rows: Vec<_> = (0..subset.rows.len()).filter_map(row).collect();
+        let mut roots: Vec<f64> = rows.iter().map(|row| row.2).collect();
+        roots.sort_unstable_by(f64::total_cmp);
+        let most = roots
+            .get((data.config.reductions.weight_quantile * roots.len() as f64) as usize)
+            .map_or(1.0, |&root| root.max(1e-100));
+        let weight = |&(at, _, root): &(usize, f64, f64)| {
+            subset.weights[at] * (root / most).min(1.0).powi(2)
+        };
+        columns
+            .iter_mut()
+            .for_each(|column| *column = rows.iter().map(|row| column[row.0]).collect());
+        let names: Vec<Name> = self.kinds().into_iter().map(|kind| kind.name_and_lag().0).collect();
+        let table = Table::of_numbers(&names, columns, rows.len(), 0)?;
+        let inputs = Inputs::new(
+            &data.functions(),
+            self.kinds(),
+            table,
+            rows.iter().map(weight).collect(),
+            data.config,
+        )?;
+        let target: Vec<f64> = rows.iter().map(|row| row.1).collect();
+        Ok(Dataset { has_precisions: true, ..Dataset::new(&inputs, &target, Arc::new(Gaussian))? })
+    }
+
+    /// The formula for `data` that one for the smaller problem stands for.
+    pub fn restored(&self, data: &Dataset, formula: Sum) -> Option<Tree> {
+        let algebra = &data.algebra;
+        let inner = algebra.substitute(formula, &|at| algebra.read(&self.variables[at]));
+        let whole =
+            algebra.multiply(algebra.read(&self.factor), self.link.applied(algebra, inner)?);
+        algebra.tree(&algebra.shortest(whole, |formula| algebra.nodes(formula).len()))
+    }
+}
+
+fn values(tree: &Tree, table: &Table<f64>) -> Result<Vec<f64>> {
+    let mut values = vec![0.0; table.cases()];
+    evaluate(std::slice::from_ref(tree), table, &Workers::new(Some(1)), &mut values)?;
+    Ok(values)
+}
