@@ -14,7 +14,7 @@ pub use levenberg_marquardt::{Minimum, Stopping, levenberg_marquardt};
 pub use leverage::{Influence, Support, dot, jackknife, orthonormalise, project_out, remainders};
 pub use normal_equations::NormalEquations;
 pub use pruning::prune;
-pub use rounding::{clean, round, to_digits};
+pub use rounding::{clean, round, round_steps, to_digits};
 
 use crate::eval::tape::Tape;
 

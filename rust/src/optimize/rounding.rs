@@ -5,10 +5,6 @@ use crate::algebra::normal_form::Sum;
 use crate::closed_form::ClosedForm;
 use crate::eval::tape::Tape;
 
-/// A closed form is taken only where the data fix a parameter so well that an arbitrary number
-/// would match one with at most this chance.
-const MAX_CHANCE: f64 = 0.005;
-
 pub fn to_digits(number: f64, digits: usize) -> f64 {
     format!("{number:.0$e}", digits - 1).parse().unwrap_or(number)
 }
@@ -74,7 +70,8 @@ pub fn round(
                 );
                 let reach = || ((room - loss) / inverse_hessian.cost(index, 1.0, 0..0)).sqrt();
                 loss + cost <= room
-                    && ClosedForm::of(value).is_none_or(|form| form.chance(reach()) <= MAX_CHANCE)
+                    && ClosedForm::of(value)
+                        .is_none_or(|form| form.chance(reach()) <= config.closed_form_chance)
             };
             let (rank, value) =
                 simpler(parameters[index]).enumerate().skip(refused[index]).find(affordable)?;
@@ -111,4 +108,31 @@ pub fn round(
     }
     formula.set_parameters(&parameters);
     Some(())
+}
+
+/// A comparison's limit has no slope, so it gets the fewest digits that keep the loss in `limit`.
+pub fn round_steps(objective: &mut dyn Objective, formula: &mut Sum, limit: f64) {
+    fn nth(sum: &mut Sum, mut rank: usize) -> Option<&mut f64> {
+        let factors = sum.terms.iter_mut().flat_map(|term| &mut term.factors);
+        let mut steps = factors.filter(|factor| factor.base.is_step());
+        steps.find_map(|step| {
+            let last = step.base.sums_mut().last_mut()?;
+            rank.checked_sub(1).map(|rest| rank = rest).is_none().then_some(&mut last.offset)
+        })
+    }
+    for place in 0..formula.count_sums() {
+        for rank in 0.. {
+            let Some(&mut own) = formula.nth_sum(place).and_then(|sum| nth(sum, rank)) else {
+                break;
+            };
+            let with = |digits| {
+                let mut trial = formula.clone();
+                *nth(trial.nth_sum(place)?, rank)? = to_digits(own, digits);
+                (objective.loss(&Tape::new(&trial), &trial.parameters()) <= limit).then_some(trial)
+            };
+            if let Some(rounded) = (1..=8).find_map(with) {
+                *formula = rounded;
+            }
+        }
+    }
 }

@@ -228,6 +228,9 @@ groups! {
         rounding_growth: f64 = 10.0,
         /// Making an inner weight 1 may cost as much as this many roundings.
         unit_roundings: usize = 40,
+        /// A closed form is taken only where the data fix a parameter so well that an arbitrary
+        /// number would match one with at most this chance.
+        closed_form_chance: f64 = 0.005,
         /// Below errors of this size single precision cannot rank formulas, and double takes over.
         single_precision: f64 = 1e-5,
     }

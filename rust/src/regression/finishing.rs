@@ -10,7 +10,7 @@ use crate::algebra::normal_form::Sum;
 use crate::algebra::rules::Algebra;
 use crate::algebra::to_tree::{divide_by_weights, drop_leading_minus};
 use crate::eval::tape::Tape;
-use crate::optimize::{Objective, Stopping, clean, levenberg_marquardt, round};
+use crate::optimize::{Objective, Stopping, clean, levenberg_marquardt, round, round_steps};
 use crate::{Function, Result, Tree, Workers};
 
 /// Rounding can uncover more to simplify, such as an exponent that is a whole number.
@@ -232,6 +232,7 @@ pub fn rounded(
     for _ in 0..ROUNDING_PASSES {
         formula.settle_scales();
         let outline = formula.outline();
+        round_steps(objective, &mut formula, limit(1));
         round(objective, &mut formula, stopping, limit);
         formula = algebra.tidy(formula);
         if formula.outline() == outline {

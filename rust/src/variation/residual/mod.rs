@@ -43,7 +43,7 @@ impl Variation for ResidualTerms<'_> {
             rng.chance(if is_spent { spent } else { fresh }).then_some(())?;
             let grown =
                 Grower { search, config: &data.config.residuals, objective, rng }.grown(formula)?;
-            data.algebra.tree(&data.model.genotype(&grown))
+            data.algebra.tree(&data.model.genotype(grown))
         })
     }
 }
