@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from estimators import quick, record, table
 
-from gpmark import SymbolicClassifier, SymbolicRegressor, SystemIdentifier, evaluate
+from gpmark import SymbolicClassifier, SymbolicRegressor, SystemIdentifier, datasets, evaluate
 from gpmark.estimators._search import Search
 from gpmark.run._progress import ProgressBar
 
@@ -45,6 +45,15 @@ def test_the_bar_shows_a_formula_and_leaves_the_result_alone(kind, data, capsys)
     watched = quick(kind, progress=True).fit(*data)
     assert re.search(r"left, loss [0-9.e+-]+: \S", capsys.readouterr().err)
     pd.testing.assert_frame_equal(watched.front_, quick(kind).fit(*data).front_)
+
+
+def test_the_bar_outlasts_the_constants_for_levels_that_a_search_drops(leaders):
+    X = datasets.load("stops")
+    y = X.pop("distance")
+    options = {"max_evaluations": 40_000}
+    watched = quick(SymbolicRegressor, progress=True, **options).fit(X, y)
+    assert any("[surface]" in name for tree, _ in leaders for name in tree.variables)
+    assert watched.formula_ == quick(SymbolicRegressor, **options).fit(X, y).formula_
 
 
 def test_a_status_keeps_to_one_line(capsys, monkeypatch):

@@ -13,7 +13,7 @@ from gpmark._trees import Node
 
 SIGNS = ("+", "−")
 # A bracket of more letters than this may be broken across lines.
-MOST_LETTERS = 50
+MOST_LETTERS = 30
 TALL = ("mfrac", "msqrt")
 
 

@@ -207,5 +207,5 @@ def _number(value: Any, digits: int = DIGITS) -> str:
         return ""
     if not isinstance(value, float):
         return str(value)
-    rounded = float(f"{value:.{digits}g}")
+    rounded = float(f"{value:.{digits}g}") or 0.0  # Not −0.
     return f"{rounded:,.12g}".replace("-", "−")

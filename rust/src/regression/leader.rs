@@ -28,8 +28,10 @@ impl Leader {
             return Ok(None);
         };
         let challenger = data.algebra.tree(&data.to_user(data.algebra.read(&best.tree)));
-        // The holder is measured again, as the noise model or the class may have changed.
-        let trees: Vec<_> = challenger.into_iter().chain(self.tree.take()).collect();
+        // The holder is measured again, as the noise model or the class may have changed. It
+        // leaves with any constant for levels that it reads.
+        let holder = self.tree.take().filter(|tree| data.admit(tree).is_ok());
+        let trees: Vec<_> = challenger.into_iter().chain(holder).collect();
         let losses = data.losses(&trees)?;
         let finite = trees.into_iter().zip(losses).filter(|(_, loss)| loss.is_finite());
         let leader = finite.min_by(|a, b| a.1.total_cmp(&b.1));
