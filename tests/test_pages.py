@@ -114,6 +114,8 @@ def test_a_model_shows_what_it_knows(model):
         assert number(error) == pytest.approx(constant["standard_error"], rel=0.06)
     assert list(map(number, page.row("x0")[:2])) == model.domain_.loc["x0", "low":"high"].tolist()
     assert [row[0] for row in page.marked] == [f"{model.tree_.size} ★"]
+    # For a notebook that removes MathML, which would leave x2 of a square.
+    assert page.marked[0][-1].endswith(model.tree_.to_infix(digits=4))
 
 
 def test_the_mark_follows_a_selection(model):

@@ -19,6 +19,8 @@ MOST_ROWS = 25
 """Of a table of levels, and of the rows that are named as outliers."""
 MOST_FRONT_TREES = 3
 MOST_DOMAIN_LEVELS = 6
+CELL = Markup('<span class="typeset" style="display: none">{}</span><code class="plain">{}</code>')
+"""An `Equation` in a table."""
 
 NOISES = {
     "squared": "Noise of one size. The loss is the squared error.",
@@ -46,9 +48,9 @@ def formula(model: Any, notes: Sequence[str] = ()) -> Section:
     )
 
 
-def equation(tree: Tree, side: str | None) -> Equation:
-    text = tree.to_infix(digits=DIGITS)
-    return Equation(typeset(tree, DIGITS, side=side), f"{side} = {text}" if side else text)
+def equation(tree: Tree, side: str | None, digits: int = DIGITS, is_large: bool = True) -> Equation:
+    text, markup = tree.to_infix(digits=digits), typeset(tree, digits, side=side, is_large=is_large)
+    return Equation(markup, f"{side} = {text}" if side else text)
 
 
 def _kind(model: Any) -> str:
@@ -179,7 +181,7 @@ def front(model: Any, held_out: Mapping[int, float] | None = None) -> Section:
         names = model._predictor.sides if len(model.trees_) > 1 else [None]
         columns["formula"] = [
             Markup("<br>").join(
-                typeset(tree, FRONT_DIGITS, side=side, is_large=False)
+                CELL.format(*equation(tree, side, FRONT_DIGITS, is_large=False))
                 for tree, side in zip(one.trees, names, strict=True)
             )
             for one in members
