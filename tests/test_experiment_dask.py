@@ -107,7 +107,7 @@ def test_a_result_that_cannot_be_fetched_yet_is_asked_for_again(monkeypatch):
 
 
 def test_a_scheduler_that_is_not_there(monkeypatch, capsys):
-    monkeypatch.setattr("gpmark.cli._experiments.CONNECT_SECONDS", 0.2)
+    monkeypatch.setattr("gpmark.cli._cluster.CONNECT_SECONDS", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"

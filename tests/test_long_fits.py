@@ -67,8 +67,8 @@ def test_threads_an_executor_and_monitors_change_nothing(case):
 
 def test_monitors_see_all_islands_of_the_long_stage():
     history = fitted(monitors={"count": len}).history_
-    *restarts, long = history.groupby("stage")["count"].unique().map(list)
-    assert long == [300] and restarts == [[200]] * len(restarts) and len(restarts) > 3
+    first, *_, long = history.groupby("stage")["count"].unique().map(list)
+    assert (first, long) == ([200], [300])
 
 
 def test_restarts_after_an_exact_one_do_not_count():

@@ -42,14 +42,14 @@ class FitCheckpoint(CheckpointFile):
             warnings.warn(f"the checkpoint was not saved: {error}", RuntimeWarning, stacklevel=1)
 
     def _store(self, journal: bytes) -> None:
-        identity, unused = self._identity.settings, {"seconds": 0, "measured_rows": 0}
-        self._write(
-            Checkpoint(
-                identity=identity,
-                seed=self._seed,
-                readings={},
-                gpmark=__version__,
-                state=journal,
-                **unused,
-            )
+        checkpoint = Checkpoint(
+            identity=self._identity.settings,
+            seed=self._seed,
+            # The journal has the fit's own time.
+            seconds=0,
+            readings={},
+            measured_rows=0,
+            gpmark=__version__,
+            state=journal,
         )
+        self._write(checkpoint)

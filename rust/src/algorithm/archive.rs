@@ -26,6 +26,7 @@ pub struct Archive {
     /// The best of each size.
     by_size: Vec<Option<Elite>>,
     /// How often each shape was optimised lately: part of its hash, and a count in the low byte.
+    #[serde(with = "sparse")]
     visits: Vec<u32>,
     /// The smallest exact tree's size, and the count of evaluations at which it was found.
     exact: Option<(usize, u64)>,
@@ -139,5 +140,41 @@ impl Archive {
             lowest
         };
         (0..=largest).map(so_far).collect()
+    }
+}
+
+/// The visits as bytes: for each 64 slots, a mask of those in use and then their values. Serde
+/// would take milliseconds over them one by one, at each of an island's journeys.
+mod sparse {
+    use serde::de::Error;
+    use serde::{Deserialize, Deserializer, Serializer};
+
+    pub fn serialize<S: Serializer>(slots: &[u32], to: S) -> Result<S::Ok, S::Error> {
+        let mut bytes = Vec::new();
+        for group in slots.as_chunks::<64>().0 {
+            let mask = (0..64).fold(0u64, |mask, at| mask | u64::from(group[at] != 0) << at);
+            bytes.extend(mask.to_le_bytes());
+            places(mask).for_each(|at| bytes.extend(group[at].to_le_bytes()));
+        }
+        to.serialize_bytes(&bytes)
+    }
+
+    pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Vec<u32>, D::Error> {
+        unpacked(<&[u8]>::deserialize(from)?).ok_or_else(|| Error::custom("the visits are cut off"))
+    }
+
+    fn unpacked(mut bytes: &[u8]) -> Option<Vec<u32>> {
+        let mut slots = vec![0; if bytes.is_empty() { 0 } else { super::VISIT_SLOTS }];
+        for group in slots.chunks_exact_mut(64) {
+            for at in places(u64::from_le_bytes(bytes.split_off(..8)?.try_into().ok()?)) {
+                group[at] = u32::from_le_bytes(bytes.split_off(..4)?.try_into().ok()?);
+            }
+        }
+        Some(slots)
+    }
+
+    fn places(mask: u64) -> impl Iterator<Item = usize> {
+        let rests = std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)));
+        rests.take_while(|&rest| rest != 0).map(|rest| rest.trailing_zeros() as usize)
     }
 }
