@@ -19,6 +19,7 @@ import numpy as np
 import pandas as pd
 import sympy
 from cases import LAW_ROWS, law_table, read_laws
+from scipy.linalg import norm
 from scipy.optimize import least_squares
 from timing import row
 
@@ -81,7 +82,7 @@ def has_true_form(model: gpmark.SymbolicRegressor, X: np.ndarray, y: np.ndarray)
 def trial(options: argparse.Namespace, law: Law) -> tuple[bool, float, str]:
     warnings.simplefilter("ignore")
     (X, y), fresh = tables(options.folder, law, options.seed)
-    scale = options.noise * np.sqrt(np.mean(y**2))
+    scale = options.noise * norm(y) / np.sqrt(len(y))
     y = y + np.random.default_rng([options.seed, 1]).normal(0, scale, len(y))
     settings = {"max_time": options.seconds, "algorithm": options.algorithm}
     if "units" in law:
@@ -90,7 +91,10 @@ def trial(options: argparse.Namespace, law: Law) -> tuple[bool, float, str]:
     gpmark.SymbolicRegressor._config = options.config
     model = gpmark.SymbolicRegressor(random_state=options.seed, **settings)
     start = time.process_time()
-    model.fit(X, y)
+    try:
+        model.fit(X, y)
+    except ValueError as error:
+        return False, 0.0, f"refused: {error}"
     return has_true_form(model, *fresh), time.process_time() - start, model.tree_.to_infix()
 
 
