@@ -271,8 +271,13 @@ pub fn fit<'py>(
             functions.iter().map(|name| name.parse()).collect::<Result<Vec<Function>>>()?;
         let variables =
             variables.iter().map(|(name, lag)| Kind::Variable { name: name.into(), lag: *lag });
-        let inputs =
-            Inputs::new(&functions, variables.collect(), table, weights, task.config(&config)?)?;
+        let inputs = Inputs::new(
+            &functions,
+            variables.collect(),
+            table,
+            weights,
+            task.config(&config)?.allowing(max_size),
+        )?;
         let inputs = inputs.with_categories(categories);
         let (stored, models) = inputs.with_stored(models.into_iter().zip(tables).collect())?;
         let mut fit =

@@ -244,6 +244,8 @@ groups! {
         /// However many rows there are, a part must be worth reading: its price stays as for this
         /// many.
         most_rows: f64 = 5000.0,
+        /// That is for formulas of up to this size.
+        usual_size: f64 = 50.0,
         /// Uneven weights leave the price as for at least this many rows.
         fewest_rows: f64 = 30.0,
         /// The nats of a parameter that is on the edge of being pruned.
@@ -380,6 +382,8 @@ groups! {
         /// How many a local term is the best of, and how often its width halves the range.
         local_terms: usize = 12,
         local_octaves: (f64, f64) = (1.0, 5.5),
+        /// The chance that a peak is in two variables.
+        spot: f64 = 0.5,
         /// A periodogram has at least the first number of cycles, and at most the second a row.
         cycles: (f64, f64) = (12.0, 5.0),
         /// By how many nats a wave must stand out from the best that noise would give.
@@ -475,6 +479,8 @@ groups! {
         /// Any other formula gives way if it differs from the average by this share of the
         /// variance.
         least_gap: f64 = 0.03,
+        /// Those two where the best formula has effects and is no law, as chance then plays more.
+        with_effects: (f64, f64) = (4.0, 0.003),
         /// The share of the price of a nat that the average's members pay.
         price: f64 = 0.2,
         /// A weight's logarithm falls with the description length by this times the root of the
@@ -508,15 +514,15 @@ groups! {
         /// They are fitted to this many times the rows that finishing has.
         row_factor: usize = 2,
         /// The rounds of selection, the most new effects in each, and the steps that fit them.
-        rounds: usize = 4,
+        rounds: usize = 6,
         most_new: usize = 6,
         steps: usize = 2,
         /// Each must promise this share of what the round's best does.
-        rival_share: f64 = 0.1,
+        rival_share: f64 = 0.05,
         /// The nats that an effect must earn before the search, and after it.
         prices: (f64, f64) = (1.0, 4.0),
         /// And the deviance of a row, times the root of its levels.
-        reading: f64 = 0.001,
+        reading: f64 = 0.0006,
         /// The evaluations of a search on the rows of one level, where no effect is needed.
         level_evaluations: u64 = 4000,
         /// About the nats of a node.
@@ -597,6 +603,13 @@ groups! {
 }
 
 impl Config {
+    /// Whoever allows more nodes than usual will read parts that tell less.
+    pub fn allowing(mut self, max_size: usize) -> Self {
+        let ratio = (max_size as f64 / self.criterion.usual_size).max(1.0);
+        self.criterion.most_rows *= ratio * ratio;
+        self
+    }
+
     pub fn for_classification() -> Self {
         let mut config = Self::default();
         // Labels are never fitted exactly.

@@ -50,9 +50,19 @@ fn is_constant(finished: &Finished) -> bool {
 
 /// Whether one of `found` leaves so little unexplained that no average is worth making.
 pub fn is_decided(data: &Dataset, found: &[Finished]) -> bool {
-    let best = found.iter().map(|one| one.score).fold(f64::INFINITY, f64::min);
-    let lead = data.config.averaging.decisive_lead;
-    found.iter().any(|one| is_constant(one) && one.score - best > lead)
+    let Some(best) = found.iter().min_by(|a, b| a.score.total_cmp(&b.score)) else { return false };
+    found.iter().any(|one| is_constant(one) && one.score - best.score > margins(data, best).0)
+}
+
+/// The lead over a constant with which `best` stands, and the gap to the average.
+fn margins(data: &Dataset, best: &Finished) -> (f64, f64) {
+    let (config, names) = (&data.config.averaging, best.tree.names());
+    let has_effects = data.effects.iter().any(|effect| names.contains(&effect.name));
+    if has_effects && !best.is_law {
+        config.with_effects
+    } else {
+        (config.decisive_lead, config.least_gap)
+    }
 }
 
 impl<'a> Averaging<'a> {
@@ -97,7 +107,7 @@ impl<'a> Averaging<'a> {
         let Reference { values, mut terms } = self.reference(&formulas, best)?;
         let gap = self.grid.distance(&self.grid.values(&best.tree)?, &values);
         let (_, spread) = mean_and_deviation(&data.target, &data.weights);
-        if !is_constant(best) && gap <= config.least_gap * spread * spread {
+        if !is_constant(best) && gap <= margins(data, best).1 * spread * spread {
             return Ok(None);
         }
         terms.extend_from_slice(&self.additive.terms);

@@ -16,6 +16,9 @@ use crate::{Name, Result, Tree, Workers};
 /// The digits of an exact value, beyond which the fit's rounding errors would show.
 const MOST_DIGITS: f64 = 12.0;
 
+/// A pooled value gets one more digit than its error calls for.
+const POOLED_PRECISION: f64 = 100.0;
+
 /// A constant that depends on a level. Model files hold this.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct LevelTable {
@@ -203,11 +206,10 @@ impl Reported {
             let information =
                 rows.own_evidence(estimate, at).into_iter().map(|one| one.information);
             let information = information.fold(0.0, f64::max);
-            table
-                .values
-                .iter_mut()
-                .chain([&mut table.pooled])
-                .for_each(|value| round(value, information));
+            table.values.iter_mut().for_each(|value| round(value, information));
+            // The levels' own scatter leaves the pooled value much less certain.
+            let scatter = estimate.shrinkages[at].variance / table.values.len() as f64;
+            round(&mut table.pooled, information.min(POOLED_PRECISION / scatter));
         }
         Ok(())
     }

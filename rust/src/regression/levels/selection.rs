@@ -113,7 +113,12 @@ impl Rows<'_> {
         let config = &self.data.config.levels;
         let least = offers.first().map_or(0.0, |best| config.rival_share * best.0);
         offers.retain(|offer| offer.0 > least.max(self.least_gain(offer.1, room)));
-        offers.truncate(config.most_new.min(free_nodes / 2));
+        let mut nodes = 0;
+        offers.retain(|(_, _, site)| {
+            nodes += if site.variable.is_some() { 4 } else { 2 };
+            nodes <= free_nodes
+        });
+        offers.truncate(config.most_new);
         if offers.is_empty() {
             return Ok(None);
         }
@@ -172,8 +177,11 @@ impl Rows<'_> {
         let mut offers: Vec<_> =
             categories.iter().map(|&category| (0.0, category, root(Add))).collect();
         let known: Vec<_> = categories.iter().map(|&category| self.known(from, category)).collect();
-        let mut test = |site: Site, slopes: &[f64]| {
-            for ((best, category, best_site), known) in offers.iter_mut().zip(&known) {
+        let mut test_for = |only: Option<usize>, site: Site, slopes: &[f64]| {
+            let offers = offers.iter_mut().zip(&known);
+            for ((best, category, best_site), known) in
+                offers.filter(|own| only.is_none_or(|only| only == own.0.1))
+            {
                 let mut levels = self.evidence(from, *category, slopes);
                 for unit in known {
                     let shared = by_level(self.codes(*category), levels.len(), unit, slopes);
@@ -192,29 +200,38 @@ impl Rows<'_> {
         let times = |a: &[f64], b: &mut dyn Iterator<Item = f64>| -> Vec<f64> {
             a.iter().zip(b).map(|(a, b)| a * b).collect()
         };
-        test(root(Add), &from.sqrt_weights);
+        test_for(None, root(Add), &from.sqrt_weights);
         for (rank, &place) in from.places.iter().enumerate() {
             let Some(at) = from.ranks.iter().position(|&own| own == rank) else {
-                test(Site { place, ..root(Mul) }, from.slopes(rank));
+                test_for(None, Site { place, ..root(Mul) }, from.slopes(rank));
                 continue;
             };
             let effect = &from.mixed.effects[at];
             let mut values =
                 self.codes(effect.category).iter().map(|&code| effect.values[code as usize]);
-            test(Site { place, ..root(Add) }, from.slopes(rank));
-            test(Site { place, ..root(Mul) }, &times(from.slopes(rank), &mut values));
+            test_for(None, Site { place, ..root(Add) }, from.slopes(rank));
+            test_for(None, Site { place, ..root(Mul) }, &times(from.slopes(rank), &mut values));
         }
-        test(root(Mul), &times(&from.sqrt_weights, &mut from.outputs.iter().copied()));
+        test_for(None, root(Mul), &times(&from.sqrt_weights, &mut from.outputs.iter().copied()));
         // A slope that differs in sign between the levels is in no formula yet.
         let (read, numbers) = (from.mixed.tree.names(), self.data.numbers());
         let is_narrow = numbers.len() * categories.len() <= self.data.config.levels.most_pairs;
         for (index, &kind) in numbers.iter().enumerate().filter(|_| has_new_terms && is_narrow) {
             if !read.contains(&kind.name_and_lag().0) {
                 let mut values = self.subset.rows.iter().copied().map(self.data.values(index));
-                test(
+                test_for(
+                    None,
                     Site { variable: Some(kind), ..root(Add) },
                     &times(&from.sqrt_weights, &mut values),
                 );
+            }
+        }
+        // An effect may itself change with a number, as that of the hour does on a holiday.
+        for (effect, &rank) in from.mixed.effects.iter().zip(&from.ranks).filter(|_| is_narrow) {
+            for (index, &kind) in numbers.iter().enumerate() {
+                let mut values = self.subset.rows.iter().copied().map(self.data.values(index));
+                let site = Site { place: from.places[rank], function: Add, variable: Some(kind) };
+                test_for(Some(effect.category), site, &times(from.slopes(rank), &mut values));
             }
         }
         offers.sort_by(|a, b| b.0.total_cmp(&a.0));

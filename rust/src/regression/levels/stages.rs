@@ -3,12 +3,13 @@
 use super::estimation::{Estimate, Rows};
 use super::selection::Room;
 use super::{Column, Mixed};
+use crate::algebra::normal_form::{Base, Sum};
 use crate::regression::dataset::Dataset;
 use crate::regression::noise::Noise;
 use crate::regression::sampling::Subset;
 use crate::regression::search::Search;
 use crate::regression::stages::{Allowance, Fit, Outcome};
-use crate::{Result, Tree};
+use crate::{Function, Result, Tree};
 
 /// A formula with its own effects.
 struct Selected {
@@ -16,6 +17,20 @@ struct Selected {
     /// Each effect's cross-fitted values.
     columns: Vec<Vec<f64>>,
     length: f64,
+}
+
+/// The exponential of a linear model, unfitted, whose rates are as likely to differ between levels
+/// as a line's slopes are.
+fn exponential(data: &Dataset) -> Vec<Tree> {
+    let rate = |&index: &usize| {
+        let range = data.columns[index].range;
+        Sum::from(Base::Variable(index)).plus((-range.low).into()).times(-1.0 / range.width())
+    };
+    let exponent = data.varying.iter().map(rate).fold(Sum::default(), Sum::plus);
+    let formula = data.algebra.apply(Function::Exp, [exponent].into_iter());
+    let is_possible = data.algebra.allows(Function::Exp)
+        && data.varying.len() <= data.config.evolution.power_law_variables;
+    data.algebra.tree(&formula).filter(|_| is_possible).into_iter().collect()
 }
 
 impl Fit<'_> {
@@ -39,7 +54,7 @@ impl Fit<'_> {
         let end = self.share(config.levels.pilot_share, until, 0.0);
         let search = Search::new(first, config.search, max_size, seed)?;
         let elites = search
-            .starting_points(&initial, None, &self.workers)?
+            .starting_points(&[&initial[..], &exponential(first)].concat(), None, &self.workers)?
             .into_iter()
             .filter_map(|point| point.elite);
         let in_user_units =

@@ -24,15 +24,30 @@ impl Grower<'_, '_> {
             let row = drawn.max_by(|&a, &b| residuals[a].abs().total_cmp(&residuals[b].abs()));
             let centre = f64::from(values[row.unwrap_or(0)]);
             let width = span * libm::exp2(-self.rng.between(config.local_octaves));
+            let other = self.rng.choose(&data.varying);
             let distance = from(centre).times(1.0 / width);
             terms.extend(match self.rng.choose(&[Exp, Exp, Exp, Tanh, Tanh, Abs, Max, Min, Div]) {
-                Exp => call(Exp, vec![algebra.raise(distance, 2).times(-1.0)]),
+                Exp => {
+                    // A spot on a map shows in neither of its coordinates alone.
+                    let mut square = algebra.raise(distance, 2);
+                    if other != index && self.rng.chance(config.spot) {
+                        let (column, centre) = (
+                            data.columns[other],
+                            self.search.single.column(other)[row.unwrap_or(0)],
+                        );
+                        let scale = span / width * column.scaling.scale / column.range.width();
+                        let across =
+                            Sum::from(Base::Variable(other)).plus(f64::from(-centre).into());
+                        square = square.plus(algebra.raise(across.times(scale), 2));
+                    }
+                    call(Exp, vec![square.times(-1.0)])
+                }
                 Div => {
                     let gap = self.rng.within(8.0) * width / rows as f64;
                     algebra.allows(Div).then(|| algebra.raise(from(centre + gap), -1))
                 }
                 kink @ (Min | Max) => call(kink, vec![from(0.0), centre.into()]),
-                other => call(other, vec![distance]),
+                function => call(function, vec![distance]),
             });
         }
         if let Some(ends) = breakpoint(&values[..rows], residuals, slopes) {
