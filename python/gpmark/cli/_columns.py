@@ -68,7 +68,7 @@ def inputs(
             table.notes.append(note)
         else:
             columns[name] = values
-    if chosen:
+    if chosen or options.form:
         return columns
     known = y[~pd.isna(y)]
     order = pd.factorize(known)[0] if y.dtype == object else known

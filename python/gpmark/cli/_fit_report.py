@@ -40,24 +40,36 @@ def findings(model: Any, file_rows: Values) -> Facts:
         found |= {"noise": model.loss_, "outlier_rows": file_rows[model.outliers_].tolist()}
     if hasattr(model, "constants_"):
         found |= {"form": model.form_.to_infix(), "constants": model.constants_.to_dict("index")}
-    return found
+    return found | ({"has_form": True} if model._front.has_form else {})
 
 
 def report(
+    targets: list[tuple[Facts, list[Row], Any]], sheet: Facts, options: argparse.Namespace
+) -> None:
+    """Each target has a summary, a front and a model. `sheet` is for an export to a spreadsheet."""
+    if options.json:
+        found = [_facts(*target) for target in targets]
+        _options.print_json(found[0] if len(found) == 1 else {"targets": found})
+        return
+    for at, target in enumerate(targets):
+        print(end="\n" * bool(at))
+        _print(*target, sheet, options)
+
+
+def _facts(summary: Facts, front: list[Row], model: Any) -> Facts:
+    sides = model._predictor.sides
+    rows = [
+        {"size": size, "loss": loss, "scores": scores, "formula": _formula(trees, sides)}
+        for size, loss, scores, trees in front
+    ]
+    size, formula = model._front.choice.size, _formula(model.trees_, sides)
+    return summary | {"size": size, "formula": formula, "front": rows}
+
+
+def _print(
     summary: Facts, front: list[Row], model: Any, sheet: Facts, options: argparse.Namespace
 ) -> None:
-    """`sheet` holds the options of an export to a spreadsheet."""
-    chosen, sides = model.trees_, model._predictor.sides
-    size = next(member.size for member in front if member.trees == chosen)
-    if options.json:
-        rows = [
-            {"size": size, "loss": loss, "scores": scores, "formula": _formula(trees, sides)}
-            for size, loss, scores, trees in front
-        ]
-        _options.print_json(
-            summary | {"size": size, "formula": _formula(chosen, sides), "front": rows}
-        )
-        return
+    chosen, sides, size = model.trees_, model._predictor.sides, model._front.choice.size
     equations = [f"{side} = {tree.to_infix()}" for side, tree in zip(sides, chosen, strict=True)]
     shortened = (SHOWN_DIGITS, SHOWN_LEVELS) if sys.stdout.isatty() else ()
     equations += model._predictor.legend("infix", *shortened)
@@ -97,6 +109,12 @@ def _closing_lines(summary: Facts) -> list[str]:
     manner = "a free run over " * (summary["task"] == "system")
     shown, named = "{} = {value:.6g} ± {standard_error:.2g}", summary.get("constants", {})
     constants = [shown.format(name, **one) for name, one in named.items()]
+    if summary.get("has_form"):
+        levels = [one for one in summary["levels"] if one["rows"]]
+        names = (f"{one['constant'].partition('[')[0]}[{one['level']}]" for one in levels)
+        shown_levels = zip(names, levels[:SHOWN_LEVELS], strict=False)
+        constants += [shown.format(name, **one) for name, one in shown_levels]
+        constants += [f"{len(levels) - SHOWN_LEVELS:,} more"] * (len(levels) > SHOWN_LEVELS)
     entries = {
         "inputs": ", ".join(summary["inputs"]),
         "search": "{evaluations:,} evaluations in {seconds:.1f} s, seed {seed}".format(**summary),

@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 
 import gpmark
 from gpmark._checks import thread_count, whole
-from gpmark.cli import _columns, _fit_course, _fit_report, _tasks
+from gpmark.cli import _columns, _fit_course, _fit_form, _fit_report, _tasks
 from gpmark.cli._cluster import connected
 from gpmark.cli._columns import joined
 from gpmark.cli._fit_report import Row
@@ -32,89 +32,151 @@ FEWEST_ROWS_TO_SPARE = 20
 MOST_CLASSES = 100
 
 
+class Job:
+    """One target's rows and model."""
+
+    def __init__(
+        self, table: TableFile, name: str, others: list[str], options: argparse.Namespace, seed: int
+    ) -> None:
+        self.task, self.seed, first = _tasks.TASKS[options.task], seed, len(table.notes)
+        X, target, weights = _rows(self.task, table, name, others, options)
+        self.rows: list[Any] = [X, target] if weights is None else [X, target, weights]
+        self.file_rows, self.notes = table.rows[X.index], list(table.notes)
+        # The next target makes its own.
+        del table.notes[first:]
+        holdout = options.holdout or _fit_form.holdout(options.form)
+        self.is_held = _held_out(self.task, target.to_numpy(), holdout, seed)
+        self.model: Any = None
+
+    @property
+    def training(self) -> list[Any]:
+        return [part[~self.is_held] for part in self.rows] if self.is_held.any() else self.rows
+
+    def preface(self, form: str | None) -> str:
+        X, target = self.rows[:2]
+        means = form or joined(X) or "its own past"
+        notes = "".join(f"note: {note}\n" for note in self.notes)
+        return f"{notes}{len(X):,} row(s); explaining {target.name} by {means}"
+
+    def score(self) -> None:
+        """A score is only honest before the constants have seen the held-out rows."""
+        (X, target, *weights), model, task = self.rows, self.model, self.task
+        y, scored = target.to_numpy(), self.is_held if self.is_held.any() else ~self.is_held
+        self.compared = y[scored], task.predictions(model._predictor, X, y, scored)
+        score = partial(task.scores, y[scored], weights=weights[0][scored] if weights else None)
+        self.scores, self.scores_by_shape = score(self.compared[1]), {}
+        for member in model._front.members:
+            predictor = Predictor.of(model._front, target.name, model._predictor.classes, member)
+            self.scores_by_shape[member.shape] = score(task.predictions(predictor, X, y, scored))
+        self.searched = copy.copy(model)
+
+    def front(self) -> list[Row]:
+        scores = self.scores_by_shape | {self.model._front.choice.shape: self.scores}
+        members = self.model._front.members
+        return [Row(one.size, one.loss, scores.get(one.shape), one.trees) for one in members]
+
+    def summary(self, seconds: float, is_refitted: bool) -> dict[str, Any]:
+        (X, target, *weights), model = self.rows, self.model
+        fitted_rows = self.file_rows if is_refitted else self.file_rows[~self.is_held]
+        return {
+            "task": self.task.name,
+            "target": target.name,
+            "inputs": list(model._front.encoding if model._front.has_form else X),
+            "notes": self.notes,
+            "rows": len(X),
+            "held_out_rows": int(self.is_held.sum()),
+            "refitted": is_refitted,
+            "scores": self.scores,
+            "seed": self.seed,
+            "evaluations": int(model.evaluations_),
+            "seconds": round(seconds, 3),
+            "saved": None,
+            "weighted": bool(weights),
+        } | _fit_report.findings(model, fitted_rows)
+
+
 def fit(options: argparse.Namespace) -> None:
     task = _tasks.TASKS[options.task]
     _tasks.refuse_foreign_options(task, options)
     model = _fit_course.estimator(task, options)
     seed = _fit_course.seed(model, options)
-    settings = _settings(options, whole("seed", seed, 0))
+    model.set_params(**_settings(options, whole("seed", seed, 0)))
     table = _columns.read(options)
-    X, target, weights = _rows(task, table, options)
-    file_rows = table.rows[X.index]
-    notes, notation = table.notes, table.notation
+    jobs, notation = _jobs(table, options, seed), table.notation
     sheet = {"cells": table.header, "first_row": table.rows[0]} if options.export == "excel" else {}
     del table
     # Arrow would keep the memory that held the file's text.
     pa.default_memory_pool().release_unused()
-    y = target.to_numpy()
-    is_held = _held_out(task, y, options.holdout, seed)
-    preface = "".join(f"note: {note}\n" for note in notes)
-    preface += f"{len(X):,} row(s); explaining {target.name} by {joined(X) or 'its own past'}"
+    preface = "\n".join(job.preface(options.form) for job in jobs)
     # A person may want to stop a search at once. For a program, an error stays the only line.
     if is_watched():
         say(preface)
 
-    model.set_params(**settings)
-    model._notation = notation
     if options.input_lags:
         given = dict(options.input_lags)
-        model.input_lags = dict.fromkeys(X, given.pop("", model.input_lags)) | given
+        model.input_lags = dict.fromkeys(jobs[0].rows[0], given.pop("", model.input_lags)) | given
     started = time.perf_counter()
-    rows: list[Any] = [X, target] if weights is None else [X, target, weights]
-    training = [part[~is_held] for part in rows] if is_held.any() else rows
     with connected(options.scheduler, options.checkpoint) as model.executor:
-        interruption = _interruption_of(model.fit, *training)
+        interruption = _fit_all(model, "fit", [job.training for job in jobs])
     seconds = time.perf_counter() - started
     if not is_watched():
         say(preface)
-    for note in model._front.notes:
-        notes.append(note)
-        say(f"note: {note}")
-
-    # A score is only honest before the constants have seen the held-out rows.
-    scored = is_held if is_held.any() else ~is_held
-    predicted = task.predictions(model._predictor, X, y, scored)
-    score = partial(task.scores, y[scored], weights=None if weights is None else weights[scored])
-    scores, scores_by_shape = score(predicted), {}
-    for member in model._front.members:
-        predictor = Predictor.of(model._front, model.target_name_, model._predictor.classes, member)
-        scores_by_shape[member.shape] = score(task.predictions(predictor, X, y, scored))
-    searched, is_refitted = copy.copy(model), bool(is_held.any() and not interruption)
+    for job, own in zip(jobs, getattr(model, "estimators_", [model]), strict=True):
+        job.model, own._notation = own, notation
+        for note in own._front.notes:
+            job.notes.append(note)
+            say(f"note: {note}")
+        job.score()
+    is_refitted = any(job.is_held.any() for job in jobs) and not interruption
     if is_refitted:
-        interruption = _interruption_of(model.refit, *rows)
-    scores_by_shape[model._front.choice.shape] = scores
-    front = [
-        Row(one.size, one.loss, scores_by_shape.get(one.shape), one.trees)
-        for one in model._front.members
-    ]
-    summary = {
-        "task": task.name,
-        "target": target.name,
-        "inputs": list(X),
-        "notes": notes,
-        "rows": len(X),
-        "held_out_rows": int(is_held.sum()),
-        "refitted": is_refitted,
-        "scores": scores,
-        "seed": seed,
-        "evaluations": int(model.evaluations_),
-        "seconds": round(seconds, 3),
-        "saved": None,
-        "weighted": weights is not None,
-    } | _fit_report.findings(model, file_rows if is_refitted else file_rows[~is_held])
+        interruption = _fit_all(model, "refit", [job.rows for job in jobs])
+    summaries = [job.summary(seconds, is_refitted and bool(job.is_held.any())) for job in jobs]
     # A full disk must not cost the printed formulas, nor a closed pipe the files.
     try:
         if options.out:
             model.save(options.out)
-            summary["saved"] = options.out
+            summaries = [summary | {"saved": options.out} for summary in summaries]
         if options.plot or options.report:
             from gpmark.cli._fit_pictures import write
 
-            write(options, (searched, model), rows, is_held, (y[scored], predicted), summary)
+            [job] = jobs
+            write(options, (job.searched, model), job.rows, job.is_held, job.compared, *summaries)
     finally:
-        _fit_report.report(summary, front, model, sheet, options)
+        pairs = zip(summaries, jobs, strict=True)
+        _fit_report.report([(one, job.front(), job.model) for one, job in pairs], sheet, options)
     if interruption:
         raise interruption
+
+
+def _jobs(table: TableFile, options: argparse.Namespace, seed: int) -> list[Job]:
+    names = list(dict.fromkeys(_columns.named(table, [options.target]))) or [
+        table.find(options.target)
+    ]
+    if len(names) > 1 and options.task != "regression":
+        raise ValueError(f"several targets are for regression, not {options.task}")
+    for option in ("plot", "report", "export"):
+        if len(names) > 1 and getattr(options, option):
+            remedy = "save the model with --out and use gpmark export --target"
+            remedy = remedy if option == "export" else "fit that target alone"
+            raise ValueError(f"--{option} is for one target; {remedy}")
+    jobs = [
+        Job(table, name, [other for other in names if other != name], options, seed)
+        for name in names
+    ]
+    if len(jobs) > 1:
+        # One model file has one set of columns.
+        shared = [name for name in jobs[0].rows[0] if all(name in job.rows[0] for job in jobs)]
+        for job in jobs:
+            job.rows[0] = job.rows[0][shared]
+    _fit_form.require_columns(options.form, table.names, jobs[0].rows[0])
+    return jobs
+
+
+def _fit_all(model: Any, method: str, rows: list[list[Any]]) -> KeyboardInterrupt | None:
+    """`rows` are the arguments of `fit` or `refit` for each target."""
+    if len(rows) == 1:
+        return _interruption_of(getattr(model, method), *rows[0])
+    return _interruption_of(model._each_target, method, rows)
 
 
 def _interruption_of(fit: Callable[..., object], *rows: Any) -> KeyboardInterrupt | None:
@@ -133,10 +195,13 @@ def _interruption_of(fit: Callable[..., object], *rows: Any) -> KeyboardInterrup
 
 def _settings(options: argparse.Namespace, seed: int) -> dict[str, Any]:
     """The estimator's options. Those not given keep its own defaults."""
-    same = "max_time max_evaluations max_size loss algorithm output_lags islands checkpoint"
+    same = "max_time max_evaluations max_size loss algorithm output_lags islands checkpoint form"
     settings = {name: getattr(options, name) for name in same.split()} | {
         "functions": options.functions and " ".join(options.functions),
         "initial": options.initial and [gpmark.Tree.from_infix(text) for text in options.initial],
+        "start": options.form_start and dict(options.form_start),
+        "limits": options.form_limits and dict(options.form_limits),
+        "fixed": options.form_fixed and dict(options.form_fixed),
         "class_weight": "balanced" if options.balanced else None,
         "n_jobs": thread_count(options.threads) or -1,
     }
@@ -145,13 +210,14 @@ def _settings(options: argparse.Namespace, seed: int) -> dict[str, Any]:
 
 
 def _rows(
-    task: Task, table: TableFile, options: argparse.Namespace
+    task: Task, table: TableFile, name: str, others: list[str], options: argparse.Namespace
 ) -> tuple[pd.DataFrame, "pd.Series[Any]", Values | None]:
     """The inputs, the target and any weights. The table's notes say what was left out."""
-    name = table.find(options.target)
     y = task.target(table, name)
     weighing = _columns.weights(table, name, options)
-    options.ignore = [*options.ignore, *weighing]
+    options = argparse.Namespace(
+        **vars(options) | {"ignore": [*options.ignore, *weighing, *others]}
+    )
     columns = _columns.inputs(table, name, y, options)
     refuse_summaries(table, columns | {name: y})
     if not columns and task.name != "system":

@@ -17,13 +17,34 @@ from gpmark.io._tables import TableFile, find_clock, refuse_summaries
 
 
 def predict(options: argparse.Namespace) -> None:
-    saved = ModelFile.read(options.model)
+    models = ModelFile.read_all(options.model)
+    _tasks.refuse_foreign_options(_tasks.BY_ESTIMATOR[models[0].estimator], options)
+    if options.plot and len(models) > 1:
+        raise ValueError("--plot is for a model of one target")
+    table = _columns.read(options, models[0].notation)
+    kept, results, scores = _kept(table, options.keep), {}, {}
+    for saved in models:
+        own, scores[saved.target] = _results(saved, table, options)
+        suffix = f"({saved.target})" * (len(models) > 1)
+        results |= {name + suffix: values for name, values in own.items()}
+    if taken := kept.keys() & results.keys():
+        raise ValueError(f"--keep cannot copy a column named {taken.pop()!r}, as a result is")
+    for note in dict.fromkeys(table.notes):
+        say(f"note: {note}")
+    for target, own_scores in scores.items():
+        if own_scores:
+            say(f"against {target}: {_tasks.described(own_scores)}")
+    shown = scores if len(models) > 1 else scores[models[0].target]
+    _predictions_output.write(pa.table(kept | results), shown, options)
+
+
+def _results(
+    saved: ModelFile, table: TableFile, options: argparse.Namespace
+) -> tuple[dict[str, Any], dict[str, float] | None]:
+    """One target's columns of output, and its scores."""
     front = saved.front if options.size is None else saved.front.choose(options.size)
     model = saved.predictor(options.size)
     task = _tasks.BY_ESTIMATOR[saved.estimator]
-    _tasks.refuse_foreign_options(task, options)
-    table = _columns.read(options, saved.notation)
-    kept = _kept(table, options.keep)
     # The table may lack the columns that no formula uses.
     used = [name for name in saved.columns if name in model.used_columns]
     inputs = {
@@ -56,8 +77,6 @@ def predict(options: argparse.Namespace) -> None:
             raise ValueError("--interval needs a model that knows its uncertainty; fit it again")
         ends = interval(front.choice.trees[0], uncertainty, variables, predicted, options.interval)
         results["low"], results["high"] = ends
-    if taken := kept.keys() & results.keys():
-        raise ValueError(f"--keep cannot copy a column named {taken.pop()!r}, as a result is")
 
     is_predicted = is_complete & (np.arange(len(X)) >= given)
     if (failures := is_predicted & ~np.isfinite(outputs).all(axis=0)).any():
@@ -69,12 +88,7 @@ def predict(options: argparse.Namespace) -> None:
         _fitted_columns.note_substitutes(table, model.encoding, X, is_predicted)
     _note_outside(front, table, variables, is_predicted)
     scores = _compare(saved, table, predicted, is_predicted, options.plot)
-    for note in table.notes:
-        say(f"note: {note}")
-    if scores:
-        say(f"against {model.target}: {_tasks.described(scores)}")
-    arrays = {name: pa.array(values, mask=~is_complete) for name, values in results.items()}
-    _predictions_output.write(pa.table(kept | arrays), scores, options)
+    return {name: pa.array(values, mask=~is_complete) for name, values in results.items()}, scores
 
 
 def _note_outside(front: Front, table: TableFile, X: Columns, rows: Values) -> None:

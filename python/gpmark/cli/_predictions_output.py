@@ -17,7 +17,7 @@ from gpmark.io._files import write_atomically
 from gpmark.io._tables import as_text
 
 
-def write(table: Any, scores: dict[str, float] | None, options: argparse.Namespace) -> None:
+def write(table: Any, scores: dict[str, Any] | None, options: argparse.Namespace) -> None:
     if options.out:
         write_atomically(options.out, _csv(table))
     if options.json:

@@ -19,7 +19,7 @@ Values: TypeAlias = NDArray[Any]
 class Regression:
     name = "regression"
     estimator = "SymbolicRegressor"
-    options: tuple[str, ...] = ("loss", "weights", "errors", "interval", "categories")
+    options: tuple[str, ...] = ("loss", "weights", "errors", "interval", "categories", "form")
     """The command-line options that only some tasks have."""
     plot = "predictions"
 
@@ -85,7 +85,7 @@ class Regression:
 class Classification(Regression):
     name = "classification"
     estimator = "SymbolicClassifier"
-    options = ("balanced", "weights", "probabilities", "categories")
+    options = ("balanced", "weights", "probabilities", "categories", "form")
     plot = "confusion"
 
     def target(self, table: TableFile, name: str, classes: Any = None) -> Values:

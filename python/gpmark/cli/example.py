@@ -1,4 +1,4 @@
-"""Print a small made-up table, as CSV, to try `gpmark fit` on."""
+"""Print a small table, as CSV, to try `gpmark fit` on."""
 
 import argparse
 import sys
@@ -12,8 +12,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         choices=datasets.NAMES,
         default="braking",
-        help="braking (regression; the default), stops (the same, untidy), bends (classification) "
-        "or oven (a system)",
+        help="braking (regression; the default), stops (the same, untidy), bends (classification), "
+        "oven (a system) or puromycin (measured, for a form)",
     )
 
 

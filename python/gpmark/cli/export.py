@@ -14,6 +14,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--size", type=int, metavar="NODES", help="use the best formula of at most this size"
     )
+    parser.add_argument("--target", metavar="COLUMN", help="which, of a model of several targets")
     parser.add_argument("--name", help="of the function in Python or C (default: formula)")
     parser.add_argument(
         "--header",
@@ -34,7 +35,11 @@ def run(options: argparse.Namespace) -> None:
     from gpmark.io._files import write_atomically
     from gpmark.io._models import ModelFile
 
-    saved = ModelFile.read(options.model)
+    models = {one.target: one for one in ModelFile.read_all(options.model)}
+    name = next(iter(models)) if options.target is None and len(models) == 1 else options.target
+    if name not in models:
+        raise ValueError(f"--target must name one of the model's targets: {', '.join(models)}")
+    saved = models[name]
     header = options.header and next(csv.reader([options.header], skipinitialspace=True))
     columns = saved.columns if saved.lags is None else (*saved.columns, saved.target)
     text = saved.predictor(options.size).export(options.to, columns, options.name, header)

@@ -26,9 +26,22 @@ def input_lags(text: str) -> tuple[str, int | list[int]]:
     return name, lags(value)
 
 
+def value(text: str) -> tuple[str, float]:
+    name, number = text.split("=")
+    return name.strip(), float(number)
+
+
+def limits(text: str) -> tuple[str, tuple[float | None, float | None]]:
+    name, ends = text.split("=")
+    low, high = (float(end) if end.strip() else None for end in ends.split(":"))
+    return name.strip(), (low, high)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _options.add_table(parser)
-    parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to explain")
+    parser.add_argument(
+        "--target", required=True, metavar="COLUMN", help="the column to explain, or several: a,b"
+    )
     parser.add_argument(
         "--task",
         choices=["regression", "classification", "system"],
@@ -36,6 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="default: regression; the rows of a system are even steps in time",
     )
     _add_rows_and_columns(parser.add_argument_group("rows and columns"))
+    _add_form(parser.add_argument_group("a known form"))
     _add_search(parser.add_argument_group("search"))
     _add_course(parser.add_argument_group("long fits"))
     parser.add_argument("--out", metavar="FILE", help="save the model, with its whole front")
@@ -65,6 +79,24 @@ def _add_rows_and_columns(group: "argparse._ArgumentGroup") -> None:
         metavar="[last:]SHARE",
         help="rows kept from the search to score it (default: 0.2; a system's are its last)",
     )
+
+
+def _add_form(group: "argparse._ArgumentGroup") -> None:
+    group.add_argument("--form", help='fit this as written, such as "Vm*conc/(K + conc)"')
+    for option, kind, shape, meaning in [
+        ("--start", value, "NAME=VALUE", "a constant's starting value; none is needed"),
+        ("--limits", limits, "NAME=LOW:HIGH", "a constant's range, in which an end may be empty"),
+        ("--fixed", value, "NAME=VALUE", "a constant's known value"),
+    ]:
+        group.add_argument(
+            option,
+            type=kind,
+            nargs="+",
+            action="extend",
+            dest=f"form_{option[2:]}",
+            metavar=shape,
+            help=meaning,
+        )
 
 
 def _add_search(group: "argparse._ArgumentGroup") -> None:
@@ -106,6 +138,8 @@ def _add_course(group: "argparse._ArgumentGroup") -> None:
 def run(options: argparse.Namespace) -> None:
     if options.export and options.json:
         raise ValueError("give --export or --json, not both")
+    if (options.form_start or options.form_limits or options.form_fixed) and not options.form:
+        raise ValueError("--start, --limits and --fixed are for the constants of --form")
     _outputs.check(
         Output(options.out),
         Output(options.checkpoint),

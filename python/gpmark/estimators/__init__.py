@@ -1,5 +1,8 @@
 """Formulas from data, with scikit-learn's interface."""
 
+from sklearn.base import clone
+
+from gpmark.estimators import _targets
 from gpmark.estimators._classifier import SymbolicClassifier
 from gpmark.estimators._regressor import SymbolicRegressor
 from gpmark.estimators._system import SystemIdentifier
@@ -14,8 +17,12 @@ def load(path: PathLike) -> SymbolicRegressor | SymbolicClassifier | SystemIdent
 
     No code in the file is run. A damaged file raises a ValueError that names the cause.
     """
-    saved = ModelFile.read(path)
+    files = ModelFile.read_all(path)
     kinds = SymbolicRegressor, SymbolicClassifier, SystemIdentifier
-    [kind] = (kind for kind in kinds if kind.__name__ == saved.estimator)
+    [kind] = (kind for kind in kinds if kind.__name__ == files[0].estimator)
     with naming_damage(path):
-        return kind._from_file(saved)
+        model, *others = map(kind._from_file, files)
+    if others:
+        models, model = [model, *others], clone(model)
+        _targets.adopt(model, models)
+    return model

@@ -4,6 +4,7 @@ import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 import numpy as np
@@ -66,6 +67,13 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
 
     _config: ClassVar[dict[str, Any]] = {}
     """Changes to the core's tuned numbers, for ablations."""
+
+    @cached_property
+    def _front(self) -> Front:
+        """A fit of one target sets it."""
+        if "estimators_" in vars(self):
+            raise AttributeError("this model has several targets; ask one of its estimators_")
+        raise AttributeError("this model has not been fitted")
 
     def _fit(self, task: Callable[..., Task], *data: Any) -> Self:
         """Checks the options before the data, and forgets the last fit, which may not suit it."""
@@ -134,7 +142,7 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
     def tree_(self) -> Tree:
         """The chosen tree."""
         if len(self.trees_) > 1:
-            raise AttributeError("this model has a tree for each class; use trees_")
+            raise AttributeError("this model has a tree for each class or target; use trees_")
         return self.trees_[0]
 
     @property
@@ -222,10 +230,14 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
         If that fails, any old file at `path` stays whole.
         """
         check_is_fitted(self)
+        ModelFile.write_all(path, self._files())
+
+    def _files(self) -> list[ModelFile]:
+        """One for each target."""
         options = vars(self) | {"random_state": self.seed_, "monitors": None} | UNSAVED
         # A user's subclass opens as the estimator that it extends.
         own = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("gpmark."))
-        ModelFile(
+        saved = ModelFile(
             estimator=own.__name__,
             options={one.name: encoded(options[one.name]) for one in fields(own)},
             columns=self._names,
@@ -237,7 +249,8 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
             classes=getattr(self, "classes_", None),
             lags=getattr(self, "_lags", None),
             notation=getattr(self, "_notation", None),
-        ).write(path)
+        )
+        return [saved]
 
     @classmethod
     def _from_file(cls, saved: ModelFile) -> Self:

@@ -12,7 +12,7 @@ from sklearn.base import ClassifierMixin
 from sklearn.utils.multiclass import check_classification_targets
 
 from gpmark.estimators._inputs import checked_table, checked_target, scored_rows, target_name
-from gpmark.estimators._rows import encoded_rows, labelled_rows
+from gpmark.estimators._rows import labelled_rows
 from gpmark.estimators._search import Task
 from gpmark.estimators._table import TableModel
 from gpmark.io._data import Floats, Table, checked_weights, refuse_rows
@@ -98,8 +98,8 @@ class SymbolicClassifier(ClassifierMixin, TableModel):  # type: ignore[misc]
             raise ValueError(
                 f"the target has only one class, {only}; a classifier needs two or more"
             )
-        rows = encoded_rows(self, table, target, weights, is_lost, fitting=fitting)
-        return Task({"classification": {"classes": len(self.classes_)}}, rows)
+        kind = {"classification": {"classes": len(self.classes_)}}
+        return self._encoded(kind, table, target, (weights, is_lost), fitting=fitting)
 
     def _class_weights(self, codes: NDArray[np.intp], weights: Floats) -> Floats:
         if self.class_weight == "balanced":

@@ -46,6 +46,8 @@ class Task(NamedTuple):
     rows: Rows
     lags: Sequence[tuple[str, int]] | None = None
     """The names and lags that a system's trees may use."""
+    form: dict[str, Any] | None = None
+    """The core's `Form`."""
 
 
 class Search:
@@ -65,24 +67,27 @@ class Search:
         self.budget = budget.or_default(model.DEFAULT_EVALUATIONS)
         option = model.algorithm
         self.algorithm = default_algorithm() if option is None else algorithms.get(option)
-        self.config = model._config
+        self.config, self._stop = model._config, getattr(model, "_stop", None)
         self.histories: list[Columns] = []
         self._recorder: Recorder | None = None
         self._status = ""
 
     def run(self, task: Task, front: Front | None = None) -> dict[str, Any]:
         """Searches, or refits a front: first its choice, and then each member."""
-        rows, members = task.rows, [front.choice, *front.members] if front else []
+        rows, members = task.rows, [front.choice, *front.members] if front and not task.form else []
         encoding, models = rows.encoding or {}, [member.trees for member in members]
         levels = {name: len(column.levels) for name, column in encoding.items() if column.levels}
         old = (front and front.encoding) or {}
         tables = [[table.moved(old, encoding) for table in member.tables] for member in members]
         if not front:
             _refuse_other_columns(self.initial, levels, rows.left_out)
+        if task.form and self.initial:
+            raise ValueError("initial is for a free search; a form's starting values go in start")
         algorithm = self.algorithm if models else _checked(self.algorithm)
         algorithm = _completed(algorithm, self.budget)
         request = {
             "task": task.kind,
+            "form": task.form,
             "functions": self.functions,
             "variables": task.lags or [(name, 0) for name in rows.columns if name not in levels],
             "levels": levels,
@@ -101,6 +106,12 @@ class Search:
         hooks, data, course = algorithm._hooks(), rows[:3], self.course
         with self.bar, course.during(request, data, self.initial, algorithm):
             return _core.fit(json.dumps(request), data, self.initial, models, hooks, self, course)
+
+    def check(self) -> None:
+        """Raises, once, the Ctrl-C that the main thread has had."""
+        if self._stop is not None and self._stop.is_set():
+            self._stop = None
+            raise KeyboardInterrupt
 
     def generation(self, population: Population, max_depth: int) -> None:
         self._recorder = self._recorder or Recorder(self.monitors, max_depth, self.threads)

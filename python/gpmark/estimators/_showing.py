@@ -44,7 +44,8 @@ class Shown(BaseEstimator):  # type: ignore[misc]
             return str(super()._repr_html_inner())
         from gpmark.pages import _model, _page
 
-        return _page.fragment(_model.sections(self))
+        models = getattr(self, "estimators_", [self])
+        return "".join(_page.fragment(_model.sections(one)) for one in models)
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         # scikit-learn takes `_repr_html_` away if it is set to display text.

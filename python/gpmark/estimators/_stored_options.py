@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from gpmark import algorithms
 from gpmark._core import Tree
@@ -21,10 +22,12 @@ def encoded(value: Any) -> Any:
             return None
     if isinstance(value, Tree):
         return str(value)
-    if isinstance(value, Mapping):
+    if isinstance(value, Mapping | pd.Series):
         return {"pairs": [[encoded(key), encoded(item)] for key, item in value.items()]}
     if isinstance(value, Iterable) and not isinstance(value, str):
         return [encoded(item) for item in value]
+    if isinstance(value, float) and np.isinf(value):
+        return None  # JSON has no infinity, and None is no limit either.
     return value.item() if isinstance(value, np.generic) else value
 
 

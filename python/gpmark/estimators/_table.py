@@ -1,21 +1,52 @@
 """What the regressor and the classifier share: they take a table as it is."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
+import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
+from gpmark._core import Tree
 from gpmark.estimators._base import SymbolicModel
+from gpmark.estimators._forms import Form, without_gaps
 from gpmark.estimators._inputs import checked_table, finite_columns
+from gpmark.estimators._rows import encoded_rows
 from gpmark.estimators._search import Task, job_count
 from gpmark.io._data import Floats, Table
-from gpmark.io._models import _levels
+from gpmark.io._models import _levels, _uncertainty
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class TableModel(SymbolicModel):
     """An estimator whose columns may hold numbers, categories, dates and gaps."""
+
+    form: str | None = None
+    """A formula to fit as written, such as "Vm*conc/(K + conc)". A name that is no column is a
+    constant, `Vm[state]` is one for each level, and a function such as `f(T)` is searched for."""
+    start: Mapping[str, float] | None = None
+    """Starting values for a form's constants. None are needed."""
+    limits: Mapping[str, tuple[float | None, float | None]] | None = None
+    """The lowest and the highest value of a form's constants, as in {"K": (0, None)}."""
+    fixed: Mapping[str, float] | None = None
+    """The values of a form's constants that are known."""
+
+    @property
+    def constants_(self) -> pd.DataFrame:
+        """Each fitted constant's value, standard error and 95% interval, by its name in `form_`."""
+        return _uncertainty.constants(self._estimated("constants_"))
+
+    @property
+    def form_(self) -> Tree:
+        """The chosen tree with a name in the place of each fitted constant."""
+        return Tree.parse(self._estimated("form_")["form"])
+
+    def _estimated(self, name: str) -> _uncertainty.Uncertainty:
+        if hasattr(self, "classes_") and not self._front.has_form:
+            raise AttributeError(f"a classifier has {name} only if it is given a form")
+        return self._known(name, lambda front: front.choice.uncertainty)
 
     @property
     def notes_(self) -> list[str]:
@@ -40,6 +71,30 @@ class TableModel(SymbolicModel):
         predictor, table = self._predictor, self._table(X)
         rows = pd.RangeIndex(len(next(iter(table.values()))))
         return pd.DataFrame(predictor.variables(table), rows if index is None else index)
+
+    def _fit(self, task: Callable[..., Task], *data: Any) -> Self:
+        is_warm = self.warm_start is True and hasattr(self, "_front")
+        if is_warm and (self.form is not None or self._front.has_form):
+            raise ValueError("warm_start is for a free search; refit goes on from a form's values")
+        return super()._fit(task, *data)
+
+    def _encoded(
+        self,
+        kind: dict[str, Any],
+        table: dict[str, Any],
+        target: Floats,
+        labelled: tuple[Floats, NDArray[np.bool_]],
+        *,
+        fitting: bool,
+    ) -> Task:
+        """`labelled` are the weights, and which rows lack a target."""
+        weights, is_lost = labelled
+        if (form := Form.of(self, table, fitting=fitting)) is None:
+            return Task(kind, encoded_rows(self, table, target, weights, is_lost, fitting=fitting))
+        table = form.columns(table)
+        weights, notes = without_gaps(table, weights)
+        rows = encoded_rows(self, table, target, weights, is_lost, fitting=fitting)
+        return Task(kind, rows._replace(left_out=notes), form=form.request(rows))
 
     def _table(self, X: Table) -> dict[str, Any]:
         table = checked_table(self, X, fitting=False)

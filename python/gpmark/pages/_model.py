@@ -56,6 +56,8 @@ def equation(tree: Tree, side: str | None, digits: int = DIGITS, is_large: bool 
 def _kind(model: Any) -> str:
     if hasattr(model, "simulate"):
         return "An index such as [−2] is the value two steps earlier."
+    if model._front.has_form:
+        return "This has the form that was given."
     if not any(tree.variables for tree in model.trees_):
         return "These rows show no relation that noise could not have made."
     softmax = "The softmax of the scores gives the probabilities. " * (len(model.trees_) > 1)

@@ -35,6 +35,8 @@ def task_of(model: Any) -> Literal["regression", "classification", "system"]:
     if not isinstance(model, SymbolicModel):
         raise TypeError(f"expected one of gpmark's estimators, not {type(model).__name__}")
     check_is_fitted(model)
+    if hasattr(model, "estimators_"):
+        raise ValueError("this model has several targets; show one of its estimators_")
     if hasattr(model, "classes_"):
         return "classification"
     return "system" if hasattr(model, "simulate") else "regression"
@@ -166,7 +168,7 @@ def used_columns(model: Any) -> list[str]:
 def with_band(model: Any, X: pd.DataFrame, level: float) -> Floats:
     """Three rows: the predictions, and the ends of their intervals, or NaN if there are none."""
     predicted = model.predict(X)
-    if not hasattr(model, "constants_"):
+    if hasattr(model, "classes_") or not hasattr(model, "constants_"):
         return np.stack([predicted, *np.full((2, len(X)), np.nan)])
     return np.stack([predicted, *model.predict_interval(X, level)])
 

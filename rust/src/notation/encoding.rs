@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
+use super::is_word;
 use crate::Name;
 
 /// A variable that this does not explain is a column of numbers, read as it stands.
@@ -133,7 +134,7 @@ pub enum Derived<'a> {
 }
 
 impl<'a> Derived<'a> {
-    /// A longer word before the bracket is taken for a column with its unit, as in `speed[m/s]`.
+    /// A longer word before a bracket with signs in it is a column with its unit, as `speed[m/s]`.
     pub fn of(name: &'a str) -> Option<Self> {
         if let Some(column) = name.strip_prefix("missing(").and_then(|rest| rest.strip_suffix(')'))
         {
@@ -142,6 +143,7 @@ impl<'a> Derived<'a> {
         let (constant, column) = name.strip_suffix(']')?.split_once('[')?;
         let letters = constant.trim_end_matches(|last: char| last.is_ascii_digit());
         let is_short = matches!(letters.len(), 1 | 2) && letters.chars().all(char::is_alphabetic);
-        is_short.then_some(Self::Constant(constant, column))
+        let are_words = is_word(constant, "") && is_word(column, "");
+        (is_short || are_words).then_some(Self::Constant(constant, column))
     }
 }

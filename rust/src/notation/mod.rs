@@ -33,7 +33,7 @@ pub use latex_text::latex_text;
 pub use legend::Legend;
 pub use model::{Label, Model};
 pub use python::python;
-pub use read::{Library, Syntax};
+pub use read::{Library, Syntax, infix_with_unknowns};
 pub use sql::sql;
 
 use crate::{Function, Kind, Result, Tree};

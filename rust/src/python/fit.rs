@@ -14,12 +14,13 @@ use serde_json::Value;
 use super::arrays::number_table;
 use super::executor::PyExecutor;
 use super::hooks::PyHooks;
+use super::in_python;
 use super::population::PyPopulation;
 use super::run::history_columns;
 use super::tree::{PyTree, trees_from};
-use super::{in_python, workers};
 use crate::algorithm::{Archive, Scheme, Settings};
 use crate::error::invalid;
+use crate::regression::forms::{self, Form};
 use crate::regression::levels::{Category, LevelTable};
 use crate::regression::model::Simulation;
 use crate::regression::{
@@ -27,7 +28,7 @@ use crate::regression::{
     Noise, Observer, Options, Regression, likelihood,
 };
 use crate::run::{History, Islands};
-use crate::{Error, Function, Kind, Result, Tree};
+use crate::{Error, Function, Kind, Result, Tree, Workers};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -49,6 +50,7 @@ enum Task {
 #[derive(Deserialize)]
 struct Request {
     task: Task,
+    form: Option<Form>,
     functions: Vec<String>,
     /// Names with their lags.
     variables: Vec<(String, u16)>,
@@ -90,6 +92,7 @@ impl Task {
         inputs: &Arc<Inputs>,
         target: &[f64],
         models: &[Vec<Tree>],
+        form: Option<&Form>,
     ) -> Result<Regression> {
         let labels =
             |classes| Labels { codes: target.iter().map(|&code| code as usize).collect(), classes };
@@ -97,13 +100,15 @@ impl Task {
             Self::Regression { loss, is_average } => {
                 let noise: Noise = loss.parse()?;
                 let data = Dataset::new(inputs, target, noise.first_likelihood())?;
-                return match models {
-                    [] => fit.regression(&data, &noise),
+                return match (form, models) {
+                    (Some(form), _) => fit.form(&data, &noise, form),
+                    (None, []) => fit.regression(&data, &noise),
                     _ => fit.refit_regression(&data, &noise, models.concat(), *is_average),
                 };
             }
-            &Self::Classification { classes } => match models {
-                [] => (fit.classification(inputs, &labels(classes))?, "logistic"),
+            &Self::Classification { classes } => match (form, models) {
+                (Some(form), _) => return fit.form_of_labels(inputs, &labels(classes), form),
+                (None, []) => (fit.classification(inputs, &labels(classes))?, "logistic"),
                 _ => (fit.refit_classes(inputs, &labels(classes), models)?, "logistic"),
             },
             Self::Identification { loss, output } => {
@@ -223,6 +228,7 @@ pub fn fit<'py>(
     let now = Instant::now();
     let Request {
         task,
+        form,
         functions,
         variables,
         levels,
@@ -252,6 +258,11 @@ pub fn fit<'py>(
     let (journal, formulas) = (course.journal()?, trees_from(&course.earlier_formulas)?);
     let (leader, checkpoint) =
         (has_bar.then(Leader::default), course.checkpoint.map(Bound::unbind));
+    // Only the main thread sees Ctrl-C, and tells the searches on others.
+    let told = search.clone_ref(initial.py());
+    let signal =
+        move || in_python(|py| py.check_signals().and(told.call_method0(py, "check").map(drop)));
+    let workers = Workers::new(Some(threads)).with_signal(Arc::new(signal));
     let mut watcher = Watcher { search, has_monitors, leader, checkpoint };
     let options = Options {
         max_size,
@@ -280,9 +291,8 @@ pub fn fit<'py>(
         )?;
         let inputs = inputs.with_categories(categories);
         let (stored, models) = inputs.with_stored(models.into_iter().zip(tables).collect())?;
-        let mut fit =
-            Fit::new(options, workers(Some(threads)), &mut watcher, started).with_journal(journal);
-        let found = task.run(&mut fit, &stored, &target, &models);
+        let mut fit = Fit::new(options, workers, &mut watcher, started).with_journal(journal);
+        let found = task.run(&mut fit, &stored, &target, &models, form.as_ref());
         fit.close_journal(None)?;
         let Regression { front: Front { members, chosen }, loss, outliers } = found?;
         let member = |Member { trees, loss, is_law, is_average, tables, uncertainty }| {
@@ -317,6 +327,12 @@ pub fn fit<'py>(
         other => other?,
     }
     Ok(fitted)
+}
+
+/// A form's tree, in which constants are variables and unknown functions are opaque.
+#[pyfunction]
+pub fn read_form(text: &str) -> PyResult<PyTree> {
+    Ok(PyTree(forms::read(text)?))
 }
 
 /// The default [`Config`], as JSON.

@@ -88,7 +88,7 @@ mod _core {
     #[pymodule_export]
     use super::export::{export, legend};
     #[pymodule_export]
-    use super::fit::fit;
+    use super::fit::{fit, read_form};
     use super::names::names;
     #[pymodule_export]
     use super::population::PyPopulation;

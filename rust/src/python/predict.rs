@@ -41,6 +41,7 @@ fn check(uncertainty: &Uncertainty, tree: &Tree) -> Result<()> {
     let is_leaf = |place: usize| tree.nodes().get(place).is_some_and(|node| node.kind.arity() == 0);
     require!(
         constants.iter().all(|one| is_leaf(one.place) && one.standard_error >= 0.0)
+            && (!uncertainty.is_given || uncertainty.form.size() == tree.size())
             && constants.is_sorted_by(|a, b| a.place < b.place)
             && covariance_factor.iter().rev().map(Vec::len).eq(1..=constants.len()),
         "a formula's uncertainty does not suit its constants"

@@ -30,7 +30,7 @@ impl Labels {
         usize::from(self.classes == 2)..self.classes
     }
 
-    fn against_the_rest(&self, inputs: &Arc<Inputs>, class: usize) -> Result<Dataset> {
+    pub(super) fn against_the_rest(&self, inputs: &Arc<Inputs>, class: usize) -> Result<Dataset> {
         let target =
             |&code: &usize| if code == class { 1.0 - LABEL_SMOOTHING } else { LABEL_SMOOTHING };
         Dataset::new(

@@ -62,6 +62,7 @@ groups! {
         finishing: Finishing = Finishing::default(),
         averaging: Averaging = Averaging::default(),
         levels: Levels = Levels::default(),
+        forms: Forms = Forms::default(),
         domain: Domain = Domain::default(),
         systems: Systems = Systems::default(),
         classes: Classes = Classes::default(),
@@ -538,6 +539,79 @@ groups! {
         rows_per_number: usize = 50,
         /// and they explain this deviance of a row that a search has left.
         number_gain: f64 = 0.1,
+    }
+
+    /// A form that the user has written.
+    Forms {
+        /// The rows on which minima are sought, and on which the best few are compared,
+        rows: (usize, usize) = (384, 4096),
+        /// with so many more for each value that is fitted.
+        rows_per_unknown: usize = 8,
+        /// A descent starts from the best of so many guesses.
+        guesses: usize = 8,
+        /// The search ends after the first, plus the second for each constant that is not linear,
+        /// descents without a better minimum.
+        patience: (usize, usize) = (40, 50),
+        most_bent: usize = 10,
+        /// It takes at most this many times as many in all.
+        most_patiences: usize = 6,
+        /// With more levels than this, each gets less patience.
+        searched_levels: f64 = 20.0,
+        /// How many minima are kept, and the share by which their losses must differ.
+        minima: usize = 4,
+        distinct: f64 = 1e-4,
+        /// Finished losses that differ by this share are equal.
+        tie: f64 = 1e-7,
+        /// The steps and the tolerance of a descent, of a finish, of the last undamped steps, and of
+        /// a fit with unknown functions.
+        descent: (usize, f64) = (30, 1e-6),
+        finish: (usize, f64) = (500, 1e-12),
+        polish: (usize, f64) = (40, 1e-22),
+        joint: (usize, f64) = (25, 1e-4),
+        first_damping: f64 = 1e-3,
+        damping_range: (f64, f64) = (1e-20, 1e10),
+        /// What the damping is multiplied by after the best step, and after a first failure.
+        damping_factors: (f64, f64) = (0.1, 4.0),
+        /// The share of its last length that a column is damped by at least.
+        scale_memory: f64 = 0.7,
+        /// The chance that a guess makes the two parts of a sum cancel in some row,
+        meeting: f64 = 0.5,
+        /// and otherwise the decades of their ratio.
+        term_decades: (f64, f64) = (-2.0, 1.5),
+        exponent_decades: (f64, f64) = (-0.7, 0.9),
+        /// The decades of a function's argument, and with a small chance those of a far one.
+        argument_decades: [(f64, f64); 2] = [(-1.0, 1.2), (1.0, 3.0)],
+        far_share: f64 = 0.25,
+        /// A periodogram's step, as the angle that it adds across the rows.
+        frequency_step: f64 = 2.5,
+        most_frequencies: usize = 5000,
+        peaks: usize = 3,
+        /// A periodogram follows each better minimum, and every so many descents.
+        scan_interval: usize = 24,
+        most_scans: usize = 8,
+        /// The deviance of a row, and the nats, by which another noise model must beat least squares.
+        noise_margin: (f64, f64) = (2.0, 10.0),
+        /// The rows on which unknown functions are searched for.
+        function_rows: usize = 1024,
+        /// Those of the polynomials that stand in for them at first, up to so many terms, each with
+        /// so many rows.
+        degrees: [usize; 5] = [2, 4, 6, 8, 10],
+        most_terms: usize = 70,
+        rows_per_term: usize = 3,
+        /// The first degree, where an argument holds a constant.
+        moving_degree: usize = 3,
+        /// The share of the patience for that first fit.
+        polynomial_effort: f64 = 0.15,
+        /// A formula matches a polynomial if its errors are within this many times that one's,
+        match_factor: f64 = 3.0,
+        /// and below this share of the function's deviation.
+        most_mismatch: f64 = 1e-3,
+        /// After a match, this many more trees are tried in case a shorter one exists.
+        exact_patience: u64 = 400,
+        /// How many of a stage's formulas are tried in the form.
+        candidates: usize = 3,
+        /// How many long stages each of several functions has.
+        long_rounds: usize = 2,
     }
 
     /// Where a formula must hold, and when it holds beyond.

@@ -12,6 +12,7 @@ pub mod dataset;
 pub mod domain;
 mod exploration;
 mod finishing;
+pub mod forms;
 mod front;
 mod identification;
 mod journal;

@@ -15,7 +15,7 @@ use crate::error::require;
 use crate::eval::Table;
 use crate::eval::gradients::for_each_block;
 use crate::optimize::{orthonormalise, remainders};
-use crate::{Result, Tree};
+use crate::{Kind, Result, Tree};
 
 /// The shares of the errors at which their quantiles are kept, and the same from the other end.
 const KNOTS: [f64; 12] =
@@ -33,6 +33,10 @@ pub struct Uncertainty {
     pub noise: NoiseSize,
     /// Probabilities with their quantiles, of leave-one-out errors in their own deviations.
     pub quantiles: Vec<(f64, f64)>,
+    /// Whether the form is the user's. Its nodes are then in the tree's places, and a constant is
+    /// in every one that has its name, times the number there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_given: bool,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -142,17 +146,7 @@ impl Uncertainty {
         let optimism = libm::exp(data.config.finishing.optimism * choice / rows);
         let error = |at: usize| optimism * (target[at] - outputs[at]) / remainders[at].sqrt();
         let errors: Vec<f64> = (0..count).map(error).collect();
-        let weights = if data.has_precisions { vec![1.0; count] } else { subset.weights.clone() };
-        let noise = NoiseSize::fitted(
-            &errors,
-            &outputs[..count],
-            &weights,
-            criterion.per_nat * data.config.noise.margin.1,
-        );
-        let standard = |at: usize| {
-            if noise.deviation > 0.0 { errors[at] / noise.at(outputs[at]) } else { 0.0 }
-        };
-        let quantiles = quantiles((0..count).map(standard).zip(weights).collect(), rows);
+        let (noise, quantiles) = spread_of_errors(data, subset, &errors, &outputs);
 
         let (form, named) = with_names(tree, &places, data.table.names())?;
         let constant = |(at, (name, value))| Constant {
@@ -176,7 +170,22 @@ impl Uncertainty {
             degrees_of_freedom,
             noise,
             quantiles,
+            is_given: false,
         }))
+    }
+
+    /// Each use of each constant in turn: the constant's index, the place, and its factor there.
+    fn uses(&self) -> Vec<(usize, usize, f64)> {
+        let mut uses = Vec::new();
+        for (at, constant) in self.constants.iter().enumerate() {
+            let kind = Kind::Variable { name: constant.name.as_str().into(), lag: 0 };
+            let named = self.form.nodes().iter().enumerate().filter(|(_, node)| node.kind == kind);
+            match self.is_given {
+                true => uses.extend(named.map(|(place, node)| (at, place, node.number))),
+                false => uses.push((at, constant.place, 1.0)),
+            }
+        }
+        uses
     }
 
     /// For each row of `table`, the deviation of a new target from `predicted`: that of the noise
@@ -187,9 +196,9 @@ impl Uncertainty {
         table: &Table<f64>,
         predicted: &[f64],
     ) -> Result<Vec<f64>> {
-        let (places, factor): (Vec<_>, _) =
-            (self.constants.iter().map(|one| one.place).collect(), &self.covariance_factor);
-        let is_triangle = factor.iter().rev().map(Vec::len).eq(1..=places.len());
+        let (uses, factor) = (self.uses(), &self.covariance_factor);
+        let places: Vec<usize> = uses.iter().map(|one| one.1).collect();
+        let is_triangle = factor.iter().rev().map(Vec::len).eq(1..=self.constants.len());
         require!(is_triangle, "the covariance does not suit the constants");
         let mut deviations: Vec<f64> =
             predicted.iter().map(|&output| self.noise.at(output)).collect();
@@ -198,11 +207,13 @@ impl Uncertainty {
                 deviations[from.min(predicted.len())..].iter_mut().take(block.len()).enumerate()
             {
                 let along = |column: usize| {
-                    (0..=column)
-                        .map(|at| factor[at][column - at] * gradients[at * block.len() + row])
-                        .sum::<f64>()
+                    let earlier = uses.iter().enumerate().take_while(|(_, one)| one.0 <= column);
+                    let part = |(at, &(own, _, number)): (usize, &(usize, usize, f64))| {
+                        factor[own][column - own] * number * gradients[at * block.len() + row]
+                    };
+                    earlier.map(part).sum::<f64>()
                 };
-                let variance: f64 = (0..places.len()).map(|column| along(column).powi(2)).sum();
+                let variance: f64 = (0..factor.len()).map(|column| along(column).powi(2)).sum();
                 *deviation = libm::hypot(
                     *deviation,
                     if variance.is_finite() { variance.sqrt() } else { 0.0 },
@@ -213,16 +224,32 @@ impl Uncertainty {
     }
 }
 
+/// The size of the noise and the quantiles of leave-one-out `errors` in it.
+pub(super) fn spread_of_errors(
+    data: &Dataset,
+    subset: &Subset,
+    errors: &[f64],
+    outputs: &[f64],
+) -> (NoiseSize, Vec<(f64, f64)>) {
+    let (count, rows) = (errors.len(), data.effective_rows(&subset.weights));
+    let weights = if data.has_precisions { vec![1.0; count] } else { subset.weights.clone() };
+    let margin = Criterion::new(data, rows).per_nat * data.config.noise.margin.1;
+    let noise = NoiseSize::fitted(errors, &outputs[..count], &weights, margin);
+    let standard =
+        |at: usize| if noise.deviation > 0.0 { errors[at] / noise.at(outputs[at]) } else { 0.0 };
+    (noise, quantiles((0..count).map(standard).zip(weights).collect(), rows))
+}
+
 /// The scale of an M-estimator's covariance, from how its score moves with the outputs.
-struct Scores {
+pub(super) struct Scores {
     /// Of each row's weight over the likelihood's variance there. They are padded with 0.
-    sqrt_weights: Vec<f64>,
+    pub sqrt_weights: Vec<f64>,
     /// The mean square of the score over the square of its mean slope (Huber 1964).
-    dispersion: f64,
+    pub dispersion: f64,
 }
 
 impl Scores {
-    fn new(data: &Dataset, target: &[f64], outputs: &[f64], weights: &[f64]) -> Self {
+    pub fn new(data: &Dataset, target: &[f64], outputs: &[f64], weights: &[f64]) -> Self {
         let (scale, total) = (data.target_scaling.scale, weights.iter().sum::<f64>());
         let sizes: Vec<f64> = outputs
             .iter()

@@ -84,9 +84,8 @@ class ModelFile:
         front = self.front if size is None else self.front.choose(size)
         return Predictor.of(front, self.target, self.classes)
 
-    def write(self, path: PathLike) -> None:
-        content = {"format": FORMAT, "version": VERSION, "written_by": __version__}
-        content |= {name: value for name, value in vars(self).items() if value is not None}
+    def _stored(self) -> dict[str, Any]:
+        content = {name: value for name, value in vars(self).items() if value is not None}
         members = [
             StoredMember(float(one.loss), list(map(str, one.trees)), *one[2:])
             for one in self.front.members
@@ -94,24 +93,44 @@ class ModelFile:
         facts = {name: value for name, value in vars(self.front).items() if name != "members"}
         content |= to_builtins(StoredFront(members, **facts))
         content |= {} if self.classes is None else _stored_classes(self.classes)
+        return content
+
+    @staticmethod
+    def write_all(path: PathLike, models: Sequence["ModelFile"]) -> None:
+        """The models of several targets are listed under "targets"."""
+        parts = [model._stored() for model in models]
+        content = {"format": FORMAT, "version": VERSION, "written_by": __version__}
+        content |= parts[0] if len(parts) == 1 else {"targets": parts}
         data = json.dumps(content, indent=1, ensure_ascii=False).encode()
         if len(data) > MAX_BYTES:
             raise ValueError(f"a model file holds at most {MAX_BYTES:,} bytes; use pickle")
         write_atomically(path, data)
 
     @classmethod
-    def read(cls, path: PathLike) -> Self:
+    def read_all(cls, path: PathLike) -> list[Self]:
+        """One for each target."""
         with open(user_path(path), "rb") as file, naming_damage(path):
             content = _content(file.read(MAX_BYTES + 1))
-            kind = one_of("its estimator", content["estimator"], (REGRESSOR, CLASSIFIER, SYSTEM))
-            parts = {
-                "front": _front(content, len(content["classes"]) if kind == CLASSIFIER else 0),
-                "classes": _classes(content) if kind == CLASSIFIER else None,
-                "lags": list(content["lags"]) if kind == SYSTEM else None,
-            }
-            saved = convert(content | parts, cls)
-            saved._check()
-            return saved
+            if "targets" not in content:
+                return [cls._of(content)]
+            models = [cls._of(part) for part in convert(content["targets"], list[dict[str, Any]])]
+            kinds = {(model.estimator, model.columns) for model in models}
+            names = {model.target for model in models}
+            if len(names) < max(2, len(models)) or kinds != {(REGRESSOR, models[0].columns)}:
+                raise ValueError("its targets are not distinct regressions on the same columns")
+            return models
+
+    @classmethod
+    def _of(cls, content: dict[str, Any]) -> Self:
+        kind = one_of("its estimator", content["estimator"], (REGRESSOR, CLASSIFIER, SYSTEM))
+        parts = {
+            "front": _front(content, len(content["classes"]) if kind == CLASSIFIER else 0),
+            "classes": _classes(content) if kind == CLASSIFIER else None,
+            "lags": list(content["lags"]) if kind == SYSTEM else None,
+        }
+        saved = convert(content | parts, cls)
+        saved._check()
+        return saved
 
     def _check(self) -> None:
         valid_seed(self.seed)

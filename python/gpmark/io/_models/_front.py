@@ -52,13 +52,18 @@ class Front:
     encoding: Encoding | None = None
     """Without one, as for a system or version 1 of the file, the columns are finite numbers."""
     left_out: dict[str, str] = field(default_factory=dict)
-    """The note about each column that the encoding lacks."""
+    """The note about each column that the encoding lacks, or whose gaps cost a form some rows."""
     unlabelled: int = 0
     """How many rows had no target."""
 
     @property
     def choice(self) -> Member:
         return self.members[self.chosen]
+
+    @property
+    def has_form(self) -> bool:
+        """Whether the user wrote the formula's form."""
+        return self.choice.uncertainty is not None and "is_given" in self.choice.uncertainty
 
     @property
     def notes(self) -> list[str]:

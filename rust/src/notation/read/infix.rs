@@ -5,7 +5,7 @@ use super::terms::{Head, Term, Terms};
 use super::tokens::{Token, token};
 use crate::error::{invalid, require};
 use crate::notation::writer::MAX_SQUARES;
-use crate::notation::{MAX_CHARACTERS, MAX_DEPTH, grouped};
+use crate::notation::{MAX_CHARACTERS, MAX_DEPTH, grouped, is_word};
 use crate::{Function, Kind, Node, Result, Tree};
 
 /// Writing a level takes up to four brackets.
@@ -45,6 +45,15 @@ pub fn whole_power(exponent: &str) -> Option<(Function, u32)> {
 }
 
 pub fn infix(text: &str) -> Result<Tree> {
+    read(text, Reader::default())
+}
+
+/// As [`infix`], but a function that is not built in becomes an opaque node.
+pub fn infix_with_unknowns(text: &str) -> Result<Tree> {
+    read(text, Reader { keeps_unknowns: true, ..Reader::default() })
+}
+
+fn read(text: &str, mut reader: Reader) -> Result<Tree> {
     let length = text.chars().count();
     require!(
         length <= MAX_CHARACTERS,
@@ -52,7 +61,7 @@ pub fn infix(text: &str) -> Result<Tree> {
         grouped(MAX_CHARACTERS),
         grouped(length)
     );
-    let (mut reader, mut rest) = (Reader::default(), text.trim_start());
+    let mut rest = text.trim_start();
     while let Some((token, after)) = token(rest) {
         reader.read(token).map_err(|error| invalid!("at {}: {error}", place(text, rest)))?;
         rest = after.trim_start();
@@ -74,6 +83,7 @@ struct Reader {
     operators: Vec<Function>,
     brackets: Vec<Bracket>,
     has_operand: bool,
+    keeps_unknowns: bool,
     /// The last token's term and meaning, if it could be the exponent of a whole power.
     exponent: Option<(Term, (Function, u32))>,
 }
@@ -98,7 +108,12 @@ impl Reader {
                 self.operands.push(self.terms.leaf(Kind::Variable { name, lag: 0 }.into()));
                 self.has_operand = true;
             }
-            (false, Token::Call(name)) => self.open(Some(function(name)?))?,
+            (false, Token::Call(name)) => match function(name) {
+                Err(_) if self.keeps_unknowns && is_word(name, "") => {
+                    self.open(Some(Head::Unknown(name.into())))?
+                }
+                known => self.open(Some(known?))?,
+            },
             (false, Token::Sign('(')) => self.open(None)?,
             (false, Token::Sign('-')) => self.operators.push(Function::Neg),
             (false, Token::Sign(sign)) => require!(sign == '+', "{NO_OPERAND}"),

@@ -7,7 +7,7 @@ mod terms;
 mod tokens;
 
 pub use foreign::Library;
-pub use infix::{alias, infix, named_number, whole_power};
+pub use infix::{alias, infix, infix_with_unknowns, named_number, whole_power};
 pub use lines::Syntax;
 pub use terms::Head;
 

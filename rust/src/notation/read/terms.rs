@@ -7,7 +7,7 @@ use crate::closed_form::ClosedForm;
 use crate::error::{invalid, require};
 use crate::eval::value_at;
 use crate::tree::MAX_NODES;
-use crate::{Kind, Node, Result, Tree};
+use crate::{Kind, Name, Node, Result, Tree};
 
 /// A tree's node, or what a formula may hold on its way to a tree.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -18,6 +18,8 @@ pub enum Head {
     /// `(value, condition)`
     Pair,
     Piecewise,
+    /// A function of any number of arguments.
+    Unknown(Name),
 }
 
 impl From<Function> for Head {
@@ -47,6 +49,10 @@ impl Terms {
                 return self.function(function, arguments);
             }
             Head::Piecewise => return self.piecewise(arguments),
+            Head::Unknown(name) => {
+                let arity = u16::try_from(arguments.len()).map_err(|error| invalid!("{error}"))?;
+                return Ok(self.term(Head::Node(Kind::Opaque { name, arity }.into()), arguments));
+            }
             Head::Equal => "eq",
             _ => "a pair",
         };

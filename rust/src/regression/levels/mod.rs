@@ -16,6 +16,7 @@ mod tests;
 
 use std::sync::Arc;
 
+pub(super) use equations::by_level;
 pub use reporting::LevelTable;
 use rustc_hash::FxHashSet;
 
@@ -30,8 +31,8 @@ use crate::{Kind, Name, Node, Result, Tree};
 pub struct Category {
     pub name: Name,
     /// Each row's level. The code `levels` is for a level that has no value of its own.
-    codes: Vec<u32>,
-    levels: usize,
+    pub(super) codes: Vec<u32>,
+    pub(super) levels: usize,
     /// If the levels are consecutive whole numbers of a numeric column, the lowest.
     first: Option<f64>,
 }
