@@ -2,7 +2,7 @@
 
 python benches/forms.py nist DATA/measured/nist.json [--half tune]
 python benches/forms.py made-up
-python benches/forms.py unknown [--noise 0.01]
+python benches/forms.py unknown [--noise 0.01 --evaluations 25000]
 python benches/forms.py sizes
 """
 
@@ -163,7 +163,7 @@ def unknown(options: argparse.Namespace) -> None:
             row = {"law": law}
             for label, given in {"form": form, "free": None}.items():
                 model = gpmark.SymbolicRegressor(form=given, random_state=seed)
-                model.set_params(max_evaluations=options.evaluations)
+                model.set_params(max_evaluations=options.evaluations if given else None)
                 row[f"{label} seconds"] = timed(model, X, y)
                 error = np.std(gpmark.evaluate([model.tree_], far)[0] - truth) / truth.std()
                 row[label] = error <= max(options.noise, 1e-8)
@@ -197,7 +197,9 @@ if __name__ == "__main__":
     parser.add_argument("--half", choices=["all", "tune", "report"], default="all")
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--noise", type=float, default=0.0, help="as a share of the deviation")
-    parser.add_argument("--evaluations", type=int, help="for each search")
+    parser.add_argument(
+        "--evaluations", type=int, help="with a form; the free search has its default"
+    )
     arguments = parser.parse_args()
     warnings.simplefilter("ignore")
     parts[arguments.part](arguments)

@@ -210,6 +210,11 @@ def test_refit_exports_and_files(tmp_path):
     assert "form that was given" in model.report(tmp_path / "page.html", X, y).read_text("utf-8")
 
 
+def test_a_fitted_form_is_a_form(tmp_path):
+    fitted(fitted(MENTEN).form_).save(tmp_path / "model.json")
+    assert gpmark.load(tmp_path / "model.json").form == MENTEN
+
+
 def law_table(rows=300, high=5):
     return pd.DataFrame(np.random.default_rng(rows).uniform(1, high, (rows, 3)), columns=[*"cTp"])
 
@@ -295,4 +300,6 @@ def test_the_command(run):
     predicted = pd.read_csv(io.StringIO(run("predict model.json rates.csv").out))["prediction"]
     np.testing.assert_allclose(predicted, fitted("Vm[state]*conc/(K + conc)").predict(X))
     assert json.loads(run(f"{start} --fixed K=0.5 --json").out)["constants"]["K"]["value"] == 0.5
+    TABLE.assign(conc=X["conc"].mask(X.index == 0)).to_csv("rates.csv", index=False)
+    assert json.loads(run(f"{start} --json").out)["rows"] == 22
     assert "which is no input" in run(f"{start} --ignore conc", status=2).err

@@ -273,7 +273,7 @@ ENDLESS = {"max_evaluations": 10**15}
         ((X, y[:99]), "100 rows, but the target has length 99"),
         ((X, y * 1e200), "rescale it"),
         ((X, y * 1e-200), "rescale it"),
-        ((X, X), "1d array"),
+        ((X, X[:, :, None]), "dim 3"),
         ((FRAME[:0], y[:0]), "empty"),
         ((X, y, with_cell(np.ones(100), 4, -1)), "sample_weight, row 4"),
         ((X, y, np.zeros(100)), "every sample_weight is zero"),

@@ -1,6 +1,7 @@
 """What `--form` changes in `gpmark fit`."""
 
-from collections.abc import Container
+from collections.abc import Container, Mapping
+from typing import Any
 
 from gpmark.estimators._forms import parsed, unknown_functions
 
@@ -8,6 +9,13 @@ from gpmark.estimators._forms import parsed, unknown_functions
 def holdout(form: str | None) -> tuple[float, bool] | None:
     """A form that leaves nothing to search for keeps no rows back, unless it is told to."""
     return None if form is None or unknown_functions(parsed(form)) else (0.0, False)
+
+
+def used_columns(form: str, columns: Mapping[str, Any]) -> dict[str, Any]:
+    """As numbers or in brackets."""
+    names = parsed(form).variables
+    inner = {name.removesuffix("]").partition("[")[2] for name in names}
+    return {name: values for name, values in columns.items() if name in names or name in inner}
 
 
 def require_columns(form: str | None, names: Container[str], inputs: Container[str]) -> None:

@@ -226,6 +226,9 @@ def _rows(
     is_strict = options.drop_missing or task.name == "system"
     needed = columns | {name: y} | weighing if is_strict else weighing
     is_complete = _columns.complete_rows(table, needed, remedy)
+    if options.form:
+        used = _fit_form.used_columns(options.form, columns) | {name: y}
+        is_complete &= _columns.complete_rows(table, used, None)
     X, target = pd.DataFrame(columns, pd.RangeIndex(len(y)), copy=False), pd.Series(y, name=name)
     if (is_unlabelled := pd.isna(y)).all():
         raise ValueError(f"every value in column {name!r}, the target, is missing")

@@ -22,7 +22,8 @@ def predict(options: argparse.Namespace) -> None:
     if options.plot and len(models) > 1:
         raise ValueError("--plot is for a model of one target")
     table = _columns.read(options, models[0].notation)
-    kept, results, scores = _kept(table, options.keep), {}, {}
+    kept, scores = _kept(table, options.keep), {}
+    results: dict[str, Any] = {}
     for saved in models:
         own, scores[saved.target] = _results(saved, table, options)
         suffix = f"({saved.target})" * (len(models) > 1)

@@ -56,7 +56,7 @@ class Form:
         if not fitting:
             return cls._stored(model, model._front) if model._front.has_form else None
         if model.form is None:
-            if given := [option for option in OPTIONS if getattr(model, option)]:
+            if given := [option for option in OPTIONS if getattr(model, option) is not None]:
                 raise ValueError(f"{given[0]} is for the constants of a form, and there is none")
             return None
         form = cls(parsed(model.form), model, columns)

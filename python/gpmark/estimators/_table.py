@@ -16,14 +16,14 @@ from gpmark.estimators._inputs import checked_table, finite_columns
 from gpmark.estimators._rows import encoded_rows
 from gpmark.estimators._search import Task, job_count
 from gpmark.io._data import Floats, Table
-from gpmark.io._models import _levels, _uncertainty
+from gpmark.io._models import ModelFile, _levels, _uncertainty
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class TableModel(SymbolicModel):
     """An estimator whose columns may hold numbers, categories, dates and gaps."""
 
-    form: str | None = None
+    form: str | Tree | None = None
     """A formula to fit as written, such as "Vm*conc/(K + conc)". A name that is no column is a
     constant, `Vm[state]` is one for each level, and a function such as `f(T)` is searched for."""
     start: Mapping[str, float] | None = None
@@ -77,6 +77,12 @@ class TableModel(SymbolicModel):
         if is_warm and (self.form is not None or self._front.has_form):
             raise ValueError("warm_start is for a free search; refit goes on from a form's values")
         return super()._fit(task, *data)
+
+    def _files(self) -> list[ModelFile]:
+        [saved] = super()._files()
+        if isinstance(self.form, Tree):
+            saved.options["form"] = self.form.to_infix()
+        return [saved]
 
     def _encoded(
         self,
