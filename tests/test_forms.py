@@ -12,7 +12,7 @@ import pytest
 from scipy.optimize import least_squares
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
-from test_fit_command import run  # noqa: F401
+from test_fit_command import line, run  # noqa: F401
 
 import gpmark
 from gpmark import SymbolicClassifier, SymbolicRegressor
@@ -165,9 +165,9 @@ def test_every_loss_is_minimised(loss):
 
 def test_only_overwhelming_evidence_leaves_least_squares():
     rng, x = np.random.default_rng(0), np.linspace(0, 10, 60)
-    line = noisy(3 + 2 * x)
-    line[7] += 50
-    model = fitted("a + b*x", {"x": x}, line)
+    target = noisy(3 + 2 * x)
+    target[7] += 50
+    model = fitted("a + b*x", {"x": x}, target)
     assert (model.loss_, model.outliers_.tolist()) == ("robust", [7])
     assert model.constants_["value"].tolist() == pytest.approx([3, 2], rel=0.02)
     for rate, loss in (0.15, "squared"), (1.0, "relative"):

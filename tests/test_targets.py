@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from estimators import quick
-from test_fit_command import run  # noqa: F401
+from test_fit_command import line, run  # noqa: F401
 
 import gpmark
 from gpmark import SymbolicRegressor
