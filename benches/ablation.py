@@ -22,7 +22,6 @@ from timing import header, row
 
 import gpmark
 
-ODDS = [1, 3, 1, 1, 1, 1, 1, 1, 1, 1]
 WITHOUT: dict[str, dict[str, Any]] = {
     "Restarts": {"schedule": {"restart_share": 0}},
     "Restarts' sparsity": {"restart": {"sparsity": 0}},
@@ -32,7 +31,11 @@ WITHOUT: dict[str, dict[str, Any]] = {
         "search": {"rewrite_rate": 0},
         "restart": {"rewrite_rate": 0},
     },
-    "Peaks and steps": {"rewrites": {"odds": [*ODDS[:-1], 0]}},
+    "Terms from the residuals": {
+        "search": {"residual_rates": [0, 0]},
+        "restart": {"residual_rates": [0, 0]},
+    },
+    "Smaller problems": {"reductions": {"share": 0}},
     "Refusing fitted shapes": {"evolution": {"most_visits": 255}},
     "A first power law": {"evolution": {"power_law_variables": 0}},
     "Giving up early": {"search": {"leeway": 50}, "restart": {"leeway": 50}},

@@ -61,7 +61,7 @@ class Algorithm(ABC):
     mutations: Sequence[str] = ("point", "subtree")
     """Each mutation is a uniform one of these: point, subtree, insert, delete or borrow.
 
-    In an estimator it may also name rewrite and power-law, which are offered every child.
+    In an estimator it may also name residual, rewrite and power-law, which see every child.
     """
     parents: str | ParentsHook = "tournament"
     """A name, such as "lexicase", or a function `(population, n, rng)` that returns n indices."""
