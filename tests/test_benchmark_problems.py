@@ -64,7 +64,8 @@ def test_the_rows_are_those_of_the_first_release_to_the_last_bit():
 
 
 def test_the_example_tables_are_those_of_the_first_release():
-    text = "".join(datasets.load(name).to_csv(lineterminator="\n") for name in datasets.NAMES)
+    names = "braking", "bends", "oven"
+    text = "".join(datasets.load(name).to_csv(lineterminator="\n") for name in names)
     assert hashlib.sha256(text.encode()).hexdigest()[:16] == "cb0092778c572d16"
 
 

@@ -67,7 +67,7 @@ def test_a_step_gets_a_short_place(seed):
     model = gpmark.SymbolicRegressor(max_evaluations=8000, random_state=seed)
     model.fit({"x": x, "z": z}, y)
     assert ">" in model.formula_
-    assert max(len(repr(node.value)) for node in model.tree_.nodes if node.kind == "constant") < 8
+    assert max(len(repr(node.number)) for node in model.tree_.nodes if node.kind == "constant") < 8
     assert np.std(model.predict({"x": x, "z": z}) - y) < 0.12
 
 

@@ -98,8 +98,8 @@ groups! {
     Schedule {
         /// The first restarts get at most this share, and are at most so many.
         restart_share: f64 = 0.4,
-        first_restarts: u64 = 3,
-        restart_evaluations: u64 = 4000,
+        first_restarts: u64 = 4,
+        restart_evaluations: u64 = 2500,
         /// The share of the rest, and the most evaluations, of the first long stage.
         survey_share: f64 = 0.2,
         most_survey: u64 = 40_000,
@@ -366,6 +366,8 @@ groups! {
         inner: f64 = 0.4,
         /// The chance that a new term is a multiple of an old one.
         on_term: f64 = 0.5,
+        /// The chance that a new factor goes on a whole sum.
+        whole_sum: f64 = 0.4,
         /// The chance of one more term, and the most terms and factors.
         further_term: f64 = 0.4,
         most_terms: usize = 3,
@@ -387,8 +389,8 @@ groups! {
         spot: f64 = 0.5,
         /// A periodogram has at least the first number of cycles, and at most the second a row.
         cycles: (f64, f64) = (12.0, 5.0),
-        /// By how many nats a wave must stand out from the best that noise would give.
-        wave_nats: f64 = 2.0,
+        /// By how many nats a wave or a local term must stand out from the best that noise gives.
+        least_nats: f64 = 2.0,
         /// The largest arguments that a bend is tried with.
         bend_reaches: [f64; 2] = [0.5, 0.95],
     }

@@ -142,7 +142,7 @@ impl Fit<'_> {
             let plan = |at: usize| {
                 let size = schedule.restart_sizes[at % schedule.restart_sizes.len()];
                 let reduction = match !slopes.is_empty() && rng.chance(config.reductions.share) {
-                    true => Reduction::drawn(&data, &slopes[rng.below(slopes.len())], rng)?,
+                    true => Reduction::drawn(&data, &slopes[rng.below(slopes.len())], at, rng)?,
                     false => None,
                 };
                 // The survey has shown that there is noise, or that the law is not simple.

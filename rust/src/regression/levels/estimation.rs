@@ -244,10 +244,8 @@ impl<'a> Rows<'a> {
                 let rest = whole.information - information;
                 let score = whole.score - score - information * (column[row] - effect.pooled());
                 let others = Evidence { information: rest, score };
-                column[row] = match rest > 1e-9 * whole.information {
-                    true => column[row] + others.shrunk(variance) - whole.shrunk(variance),
-                    false => effect.pooled(),
-                };
+                let is_told = rest > 1e-9 * whole.information;
+                column[row] = effect.pooled() + if is_told { others.shrunk(variance) } else { 0.0 };
             }
             (effect.clone(), column)
         };

@@ -7,6 +7,7 @@ use crate::algebra::normal_form::{Base, Sum};
 use crate::regression::dataset::Dataset;
 use crate::regression::noise::Noise;
 use crate::regression::sampling::Subset;
+use crate::regression::scaling::mean;
 use crate::regression::search::Search;
 use crate::regression::stages::{Allowance, Fit, Outcome};
 use crate::{Function, Result, Tree};
@@ -20,8 +21,8 @@ struct Selected {
 }
 
 /// The exponential of a linear model, unfitted, whose rates are as likely to differ between levels
-/// as a line's slopes are.
-fn exponential(data: &Dataset) -> Vec<Tree> {
+/// as a line's slopes are. It has no offset, with which a fit to all levels could make a line of it.
+fn exponential(data: &Dataset) -> Option<Tree> {
     let rate = |&index: &usize| {
         let range = data.columns[index].range;
         Sum::from(Base::Variable(index)).plus((-range.low).into()).times(-1.0 / range.width())
@@ -30,7 +31,8 @@ fn exponential(data: &Dataset) -> Vec<Tree> {
     let formula = data.algebra.apply(Function::Exp, [exponent].into_iter());
     let is_possible = data.algebra.allows(Function::Exp)
         && data.varying.len() <= data.config.evolution.power_law_variables;
-    data.algebra.tree(&formula).filter(|_| is_possible).into_iter().collect()
+    let formula = formula.times(mean(data.target.iter().copied(), &data.weights));
+    data.algebra.tree(&formula).filter(|_| is_possible && data.likelihood.estimates_mean())
 }
 
 impl Fit<'_> {
@@ -54,12 +56,13 @@ impl Fit<'_> {
         let end = self.share(config.levels.pilot_share, until, 0.0);
         let search = Search::new(first, config.search, max_size, seed)?;
         let elites = search
-            .starting_points(&[&initial[..], &exponential(first)].concat(), None, &self.workers)?
+            .starting_points(&initial, None, &self.workers)?
             .into_iter()
             .filter_map(|point| point.elite);
         let in_user_units =
             |tree: Tree| first.algebra.tree(&first.to_user(first.algebra.read(&tree)));
-        let plain: Vec<Tree> = elites.filter_map(|elite| in_user_units(elite.tree)).collect();
+        let fitted = elites.filter_map(|elite| in_user_units(elite.tree));
+        let plain: Vec<Tree> = fitted.chain(exponential(first)).collect();
         let (data, mut seeds) = self.best_effects(first, &plain, None, end)?;
 
         seeds.extend_from_slice(&initial);

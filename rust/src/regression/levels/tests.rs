@@ -13,12 +13,19 @@ fn elimination_gives_the_step_and_the_variances_of_dummy_columns() {
         let mut numbers = |count| (0..count).map(|_| rng.within(1.0)).collect::<Vec<_>>();
         let [a, b, residuals, first, second] = [ROWS; 5].map(&mut numbers);
         let deviations = [7, 3].map(&mut numbers);
-        let codes = [7, 3].map(|levels| (0..ROWS).map(|_| rng.below(levels + 1) as u32).collect::<Vec<_>>());
-        let block = |at: usize, slopes| Block { slopes, codes: &codes[at], deviations: &deviations[at], ridge: 0.5 };
+        let codes = [7, 3]
+            .map(|levels| (0..ROWS).map(|_| rng.below(levels + 1) as u32).collect::<Vec<_>>());
+        let block = |at: usize, slopes| Block {
+            slopes,
+            codes: &codes[at],
+            deviations: &deviations[at],
+            ridge: 0.5,
+        };
         let blocks = [block(0, &first[..]), block(1, &second[..])];
         let equations = Equations::new(&[&a, &b], &blocks, &residuals, 100);
 
-        let (mut design, mut ridge, mut values) = (DMatrix::zeros(ROWS, 12), DVector::zeros(12), DVector::zeros(12));
+        let (mut design, mut ridge, mut values) =
+            (DMatrix::zeros(ROWS, 12), DVector::zeros(12), DVector::zeros(12));
         design.column_mut(0).copy_from_slice(&a);
         design.column_mut(1).copy_from_slice(&b);
         for (block, &start) in blocks.iter().zip(&equations.starts) {
@@ -29,8 +36,10 @@ fn elimination_gives_the_step_and_the_variances_of_dummy_columns() {
                 }
             }
         }
-        let inverse = (design.tr_mul(&design) + DMatrix::from_diagonal(&ridge)).cholesky().unwrap().inverse();
-        let step = &inverse * (design.tr_mul(&DVector::from_vec(residuals.clone())) - ridge.component_mul(&values));
+        let inverse =
+            (design.tr_mul(&design) + DMatrix::from_diagonal(&ridge)).cholesky().unwrap().inverse();
+        let step = &inverse
+            * (design.tr_mul(&DVector::from_vec(residuals.clone())) - ridge.component_mul(&values));
         let factored = equations.factored(0.0).unwrap();
         assert!((DVector::from_vec(factored.step()) - step).norm() < 1e-10, "seed {seed}");
         for at in 1..12 {
@@ -50,6 +59,9 @@ fn with_equal_information_the_variance_is_the_excess_scatter() {
         let mean = values.iter().sum::<f64>() / 20.0;
         let scatter = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / 19.0;
         let found = Shrinkage::new(&values.iter().map(level).collect::<Vec<_>>()).variance;
-        assert!((found - (scatter - 1.0 / information).max(0.0)).abs() <= 0.011 * scatter, "seed {seed}");
+        assert!(
+            (found - (scatter - 1.0 / information).max(0.0)).abs() <= 0.011 * scatter,
+            "seed {seed}"
+        );
     }
 }

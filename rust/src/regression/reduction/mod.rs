@@ -19,6 +19,8 @@ use crate::algebra::rules::Algebra;
 use crate::eval::{Table, evaluate};
 use crate::{Function, Kind, Name, Result, Rng, Tree, Workers};
 
+const GOLDEN_RATIO: f64 = 1.618_033_988_75;
+
 /// What is applied last.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Link {
@@ -94,8 +96,13 @@ pub struct Reduction {
 }
 
 impl Reduction {
-    /// With a random link that suits `slopes`' values. `None` if it would change nothing.
-    pub fn drawn(data: &Dataset, slopes: &Slopes, rng: &mut Rng) -> Result<Option<Self>> {
+    /// With the link of this `turn`, among those that suit `slopes`' values. `None` if it would change nothing.
+    pub fn drawn(
+        data: &Dataset,
+        slopes: &Slopes,
+        turn: usize,
+        rng: &mut Rng,
+    ) -> Result<Option<Self>> {
         let (algebra, config) = (&data.algebra, &data.config.reductions);
         let (variables, factor) = match rng.chance(config.symmetry) {
             true => {
@@ -117,8 +124,12 @@ impl Reduction {
             misses as f64 <= data.config.noise.wrong_sign * ratios.len() as f64
                 && link.applied(algebra, variable).is_some()
         };
-        let links = (0..Link::ALL.len()).map(|_| Link::ALL[rng.weighted(&config.link_odds)]);
-        let link = links.into_iter().find(suits).unwrap_or(Link::ALL[0]);
+        // Steps of the golden ratio give each link its share of even a few turns.
+        let odds = Link::ALL.into_iter().zip(config.link_odds).filter(|(link, _)| suits(link));
+        let links: Vec<Link> =
+            odds.flat_map(|(link, odds)| std::iter::repeat_n(link, odds)).collect();
+        let place = (turn as f64 * GOLDEN_RATIO).fract() * links.len() as f64;
+        let link = links.get(place as usize).copied().unwrap_or(Link::ALL[0]);
         let is_new = link != Link::ALL[0] || variables.len() < data.varying.len();
         let factor = algebra.tree(&factor.times(sign)).filter(|_| is_new && !variables.is_empty());
         Ok(factor.map(|factor| Self { variables, factor, link }))

@@ -12,7 +12,7 @@ mod scan;
 use library::Feature;
 pub use library::Library;
 use periodogram::{Wave, strongest_wave};
-use scan::{Scan, times};
+use scan::{Scan, times, without_outlier};
 
 use super::Variation;
 use crate::Function::{Cos, Div, Exp, Sin};
@@ -37,10 +37,10 @@ impl Variation for ResidualTerms<'_> {
         }
         let scratch = || TableObjective::new(&search.single);
         breeder.replace_each(children, scratch, |objective, tree, _, rng| {
-            let (formula, (fresh, spent)) =
-                (data.algebra.read(&tree()), search.stage.residual_rates);
+            let ((fresh, spent), draw) = (search.stage.residual_rates, rng.unit());
+            let formula = (draw < fresh.max(spent)).then(|| data.algebra.read(&tree()))?;
             let is_spent = archive.visits(formula.outline()) >= data.config.evolution.most_visits;
-            rng.chance(if is_spent { spent } else { fresh }).then_some(())?;
+            (draw < if is_spent { spent } else { fresh }).then_some(())?;
             let grown =
                 Grower { search, config: &data.config.residuals, objective, rng }.grown(formula)?;
             data.algebra.tree(&data.model.genotype(grown))
@@ -61,6 +61,8 @@ struct Site<'a> {
     scan: Scan,
     /// The formula's weighted slopes by the sum.
     slopes: Aligned<f32>,
+    /// Its value where the user's formula would have 0.
+    zero: f64,
     /// The formula's brackets and calls.
     own: Vec<Feature>,
 }
@@ -87,8 +89,9 @@ impl Grower<'_, '_> {
         let (jacobian, residuals) = self.objective.linearised(&mut formula)?;
         let slopes =
             Aligned::from_slice(0, &jacobian[index * residuals.len()..][..residuals.len()]);
-        let scan = Scan::new(jacobian, residuals);
-        let mut site = Site { sum: formula.nth_sum(place)?, scan, slopes, own };
+        let scan = Scan::new(jacobian, &without_outlier(residuals));
+        let zero = if place == 0 { self.search.data.target_scaling.scaled(0.0) } else { 0.0 };
+        let mut site = Site { sum: formula.nth_sum(place)?, scan, slopes, zero, own };
 
         match self.rng.weighted(&config.odds) {
             0 => self.add_products(&mut site)?,
@@ -162,10 +165,17 @@ impl Grower<'_, '_> {
         Some(())
     }
 
-    /// t → t·m, t·(1 + c·m)ᵖ or t·exp(c·m). To first order the last two are alike.
+    /// A term or the whole sum: t → t·m, t·(1 + c·m)ᵖ or t·exp(c·m). To first order the last two are alike.
     fn change_term(&mut self, site: &mut Site) -> Option<()> {
         let algebra = &self.search.data.algebra;
-        let (term, mut slopes) = self.start(site, true);
+        let (term, mut slopes) = match self.rng.chance(self.config.whole_sum) {
+            true => {
+                let mut whole = site.sum.clone().plus((-site.zero).into());
+                let slopes = times(&site.slopes, &self.objective.values(&mut whole));
+                (whole, slopes)
+            }
+            false => self.start(site, true),
+        };
         let (product, weight) = self.best_product(site, &mut slopes)?;
         let small = product.clone().times(self.config.step * weight);
         let factor =
@@ -194,16 +204,23 @@ impl Grower<'_, '_> {
         tested.min_by(|a, b| a.0.total_cmp(&b.0)).map(|best| best.1)
     }
 
+    /// Whether noise would seldom give the best of so many rivals this share.
+    fn stands_out(&self, share: f64, rivals: f64) -> Option<()> {
+        let nats = -libm::log(1.0 - share) * self.search.single.rows.len() as f64 / 2.0;
+        (nats > libm::log(rivals) + self.config.least_nats).then_some(())
+    }
+
     fn add_local(&mut self, site: &mut Site) -> Option<()> {
         let is_term = self.rng.chance(self.config.on_term);
         let (start, slopes) = self.start(site, is_term);
         let candidates = self.local_terms(site.scan.residuals(), &slopes);
-        let (local, _, weight) = self.best_of(site, &slopes, candidates)?;
+        let (local, share, weight) = self.best_of(site, &slopes, candidates)?;
+        self.stands_out(share, self.config.local_terms as f64)?;
         self.add(site, self.search.data.algebra.multiply(start, local), weight);
         Some(())
     }
 
-    /// In a variable or the product of two, if noise would seldom give one as strong.
+    /// In a variable or the product of two.
     fn add_wave(&mut self, site: &mut Site) -> Option<()> {
         let (data, rows) = (&self.search.data, self.search.single.rows.len() as f64);
         let function = [Sin, Cos].into_iter().find(|&function| data.algebra.allows(function))?;
@@ -223,8 +240,7 @@ impl Grower<'_, '_> {
         let wave =
             data.algebra.apply(function, [axis.times(frequency).plus(phase.into())].into_iter());
         let (wave, share, weight) = self.best_of(site, &slopes, vec![wave])?;
-        (-rows * libm::log(1.0 - share) / 2.0 > libm::log(rivals) + self.config.wave_nats)
-            .then_some(())?;
+        self.stands_out(share, rivals)?;
         self.add(site, data.algebra.multiply(start, wave), weight);
         Some(())
     }

@@ -103,6 +103,14 @@ fn projections<V: Lanes<Scalar = f32>>(
     [square, along, known]
 }
 
+/// With 0 for a residual that outweighs all the others, as some term could always be found for it.
+pub fn without_outlier(residuals: &[f32]) -> Aligned<f32> {
+    let (mut own, half) =
+        (Aligned::from_slice(0, residuals), dot(residuals, residuals) as f32 / 2.0);
+    vectorized!(own.iter_mut().for_each(|one| *one = if *one * *one > half { 0.0 } else { *one }));
+    own
+}
+
 pub fn times(a: &[f32], b: &[f32]) -> Aligned<f32> {
     let mut product = Aligned::from_slice(0, a);
     vectorized!(product.iter_mut().zip(b).for_each(|(own, other)| *own *= other));
