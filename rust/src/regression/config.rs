@@ -117,7 +117,7 @@ groups! {
         race_rows: f64 = 6.0,
         race_shares: [f64; 2] = [0.08, 0.3],
         /// The most nodes in successive restarts.
-        restart_sizes: [usize; 3] = [18, 24, 30],
+        restart_sizes: [usize; 3] = [18, 26, 34],
         /// How many formulas each restart passes on to the long search.
         restart_seeds: usize = 5,
         /// Restarts are made in waves, within which none hears of another's failed rows. The first
@@ -361,7 +361,7 @@ groups! {
     /// The `residual` operator.
     Residuals {
         /// The odds of new products, a changed term, a local term, a wave and a bend.
-        odds: [usize; 5] = [8, 6, 3, 1, 1],
+        odds: [usize; 5] = [8, 6, 6, 1, 1],
         /// The chance that it works within a bracket or a call.
         inner: f64 = 0.4,
         /// The chance that a new term is a multiple of an old one.
@@ -384,7 +384,7 @@ groups! {
         most_cells: usize = 1 << 22,
         /// How many a local term is the best of, and how often its width halves the range.
         local_terms: usize = 12,
-        local_octaves: (f64, f64) = (1.0, 5.5),
+        local_octaves: (f64, f64) = (1.0, 4.5),
         /// The chance that a peak is in two variables.
         spot: f64 = 0.5,
         /// A periodogram has at least the first number of cycles, and at most the second a row.

@@ -40,7 +40,7 @@ pub struct Estimate {
     pub sqrt_weights: Vec<f64>,
     /// These and the residuals are weighted.
     slopes: Vec<f64>,
-    residuals: Vec<f64>,
+    pub residuals: Vec<f64>,
     /// What turns a change of the loss into one of the deviance of all rows.
     pub precision: f64,
     pub shrinkages: Vec<Shrinkage>,
@@ -136,34 +136,19 @@ impl<'a> Rows<'a> {
             loss,
             slopes,
         };
-        let shrinkage = |at: usize| Shrinkage::new(&self.own_evidence(&estimate, at));
+        let shrinkage = |at: usize| Shrinkage::new(&self.own_evidence(&estimate, at, &[]));
         estimate.shrinkages = (0..estimate.ranks.len()).map(shrinkage).collect();
+        // Effects of one category take up much of each other, and would then seem not to vary.
+        let beyond_others = |(at, effect): (usize, &super::Effect)| {
+            let known = self.known(&estimate, effect.category, Some(estimate.ranks[at]));
+            match known.is_empty() {
+                true => estimate.shrinkages[at],
+                false => Shrinkage::new(&self.own_evidence(&estimate, at, &known)),
+            }
+        };
+        estimate.shrinkages =
+            estimate.mixed.effects.iter().enumerate().map(beyond_others).collect();
         Ok(Some(estimate))
-    }
-
-    /// On a new effect, by which the outputs have these weighted slopes.
-    pub fn evidence(&self, estimate: &Estimate, category: usize, slopes: &[f64]) -> Vec<Evidence> {
-        let mut levels = vec![Evidence::default(); self.data.categories[category].levels + 1];
-        for ((&code, slope), residual) in
-            self.codes(category).iter().zip(slopes).zip(&estimate.residuals)
-        {
-            let (level, weight) = (&mut levels[code as usize], estimate.precision * slope);
-            level.information += weight * slope;
-            level.score += weight * residual;
-        }
-        levels.pop();
-        levels
-    }
-
-    /// On the deviations of one of its effects.
-    pub fn own_evidence(&self, estimate: &Estimate, at: usize) -> Vec<Evidence> {
-        let effect = &estimate.mixed.effects[at];
-        let mut levels =
-            self.evidence(estimate, effect.category, estimate.slopes(estimate.ranks[at]));
-        for (level, value) in levels.iter_mut().zip(&effect.values) {
-            level.score += level.information * (value - effect.pooled());
-        }
-        levels
     }
 
     /// With the rank of each constant that is an unknown.
@@ -235,7 +220,7 @@ impl<'a> Rows<'a> {
             let [information, scores] = [slopes, &estimate.residuals]
                 .map(|other| by_level(&cells, levels * folds as usize, slopes, other));
             let (whole, variance) =
-                (self.own_evidence(estimate, at), estimate.shrinkages[at].variance);
+                (self.own_evidence(estimate, at, &[]), estimate.shrinkages[at].variance);
             let mut column = effect.column(self.data);
             for ((&row, &code), &cell) in self.subset.rows.iter().zip(codes).zip(&cells) {
                 let Some(whole) = whole.get(code as usize) else { continue };

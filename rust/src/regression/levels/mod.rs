@@ -7,6 +7,7 @@
 mod collection;
 mod equations;
 mod estimation;
+mod evidence;
 mod reporting;
 mod selection;
 mod shrinkage;

@@ -204,7 +204,7 @@ impl Reported {
                 *own = error(&pooled(at).into_iter().chain([unknown]).collect::<Vec<_>>());
             }
             let information =
-                rows.own_evidence(estimate, at).into_iter().map(|one| one.information);
+                rows.own_evidence(estimate, at, &[]).into_iter().map(|one| one.information);
             let information = information.fold(0.0, f64::max);
             table.values.iter_mut().for_each(|value| round(value, information));
             // The levels' own scatter leaves the pooled value much less certain.

@@ -1,6 +1,5 @@
 //! Which of a formula's constants depend on which category, by stepwise selection.
 
-use super::equations::by_level;
 use super::estimation::{Estimate, Rows};
 use super::shrinkage::Shrinkage;
 use super::{Effect, Mixed};
@@ -138,34 +137,6 @@ impl Rows<'_> {
         Ok(grown.filter(|grown| grown.mixed.tree.size() <= room.max_size))
     }
 
-    /// What a category's effects can change already, as columns that are orthonormal within each
-    /// level, but for their priors. A new effect tells only what it adds to those.
-    fn known(&self, from: &Estimate, category: usize) -> Vec<Vec<f64>> {
-        let (codes, levels) = (self.codes(category), self.data.categories[category].levels + 1);
-        let mut units: Vec<Vec<f64>> = Vec::new();
-        for ((effect, &rank), ridge) in
-            from.mixed.effects.iter().zip(&from.ranks).zip(from.ridges())
-        {
-            if effect.category != category {
-                continue;
-            }
-            let mut own = from.slopes(rank)[..codes.len()].to_vec();
-            for unit in &units {
-                let shared = by_level(codes, levels, unit, &own);
-                own.iter_mut()
-                    .zip(unit)
-                    .zip(codes)
-                    .for_each(|((own, unit), &code)| *own -= shared[code as usize] * unit);
-            }
-            let squares = by_level(codes, levels, &own, &own);
-            own.iter_mut()
-                .zip(codes)
-                .for_each(|(own, &code)| *own /= (squares[code as usize] + ridge + 1e-200).sqrt());
-            units.push(own);
-        }
-        units
-    }
-
     /// For each category, the gain that a score test promises at its best site. The best is first.
     fn offers(
         &self,
@@ -176,20 +147,14 @@ impl Rows<'_> {
         let root = |function| Site { place: 0, function, variable: None };
         let mut offers: Vec<_> =
             categories.iter().map(|&category| (0.0, category, root(Add))).collect();
-        let known: Vec<_> = categories.iter().map(|&category| self.known(from, category)).collect();
+        let known: Vec<_> =
+            categories.iter().map(|&category| self.known(from, category, None)).collect();
         let mut test_for = |only: Option<usize>, site: Site, slopes: &[f64]| {
             let offers = offers.iter_mut().zip(&known);
             for ((best, category, best_site), known) in
                 offers.filter(|own| only.is_none_or(|only| only == own.0.1))
             {
-                let mut levels = self.evidence(from, *category, slopes);
-                for unit in known {
-                    let shared = by_level(self.codes(*category), levels.len(), unit, slopes);
-                    for (level, shared) in levels.iter_mut().zip(shared) {
-                        let rest = level.information - from.precision * shared * shared;
-                        level.information = rest.max(1e-9 * level.information);
-                    }
-                }
+                let levels = self.evidence(from, *category, slopes, known);
                 let gain = Shrinkage::new(&levels).gain;
                 // Of sites that say the same, the first is the plainest.
                 if gain > *best * (1.0 + 1e-6) {
