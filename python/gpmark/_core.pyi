@@ -77,6 +77,7 @@ __version__: str
 BENCHMARKS: list[str]
 NOTATIONS: list[str]
 MAX_ARITY: int
+HELD: Final[float]
 MAX_NODES: int
 MAX_PARITY: int
 MULTIPLEXERS: list[int]
@@ -300,9 +301,18 @@ def legend(
     language: str, trees: Iterable[Tree], encoding: str, digits: int | None, most_levels: int | None
 ) -> list[str]: ...
 def checked_uncertainty(tree: Tree, uncertainty: str) -> str: ...
-def deviations(tree: Tree, uncertainty: str, columns: Columns, predicted: Floats) -> Floats: ...
+def formula_arity(name: str, formula: str) -> int: ...
+def expanded(tree: Tree, functions: Sequence[object]) -> Tree: ...
+def deviations(
+    tree: Tree, uncertainty: str, columns: Columns, predicted: Floats, functions: Sequence[object]
+) -> Floats: ...
 def losses(
-    noise: str, outputs: Sequence[Floats], chosen: int, target: Floats, weights: Floats
+    noise: str,
+    outputs: Sequence[Floats],
+    chosen: int,
+    target: Floats,
+    weights: Floats,
+    function: object,
 ) -> list[float]: ...
 def forecast(
     tree: Tree, columns: Columns, output: str, rows: int, known: int, steps: int | None

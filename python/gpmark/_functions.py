@@ -2,8 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -14,7 +14,22 @@ from gpmark._checks import listed, whole
 BUILT_IN = dict(_core.functions())
 
 Functions: TypeAlias = str | Mapping[str, Any] | Iterable[Any]
-"""Built-in names, NumPy callables, and mappings from a name to a callable, an arity or both."""
+"""Built-in names, NumPy callables, and mappings from a name to a formula, or to a callable, an
+arity or both."""
+
+
+@dataclass(frozen=True)
+class Formula:
+    """A function written as infix text in `a`, `b` and `c`."""
+
+    text: str
+
+    def __call__(self, *arguments: NDArray[Any]) -> NDArray[Any]:
+        from gpmark._trees import evaluate
+
+        columns = dict(zip("abc", arguments, strict=False))
+        values: NDArray[Any] = evaluate([_core.Tree.from_infix(self.text)], columns, threads=1)[0]
+        return values
 
 
 @dataclass(frozen=True)
@@ -24,6 +39,21 @@ class OwnFunction:
     name: str
     arity: int
     compute: Callable[..., Any] | None
+
+    @property
+    def formula(self) -> str | None:
+        return self.compute.text if isinstance(self.compute, Formula) else None
+
+    def held(self) -> Self:
+        """With finite values, as a guarded tree takes them to be."""
+        compute = self.compute
+        assert compute is not None
+
+        def finite(*arguments: NDArray[Any]) -> NDArray[Any]:
+            values = self._converted(compute(*arguments), arguments[0])
+            return np.asarray(np.nan_to_num(values, copy=False).clip(-_core.HELD, _core.HELD))
+
+        return replace(self, compute=finite)
 
     @property
     def kernel(self) -> tuple[Callable[..., Any], Callable[..., NDArray[Any]]] | None:
@@ -88,6 +118,10 @@ def function_set(functions: Functions, *, computed_in: DTypeLike | None = None) 
     return found
 
 
+def formula_functions(formulas: Mapping[str, str]) -> tuple[OwnFunction, ...]:
+    return tuple(one for one in function_set(formulas) if isinstance(one, OwnFunction))
+
+
 def _entries(given: Any) -> Iterator[str | OwnFunction]:
     match given:
         case []:
@@ -116,6 +150,8 @@ def _defined(name: Any, definition: Any) -> str | OwnFunction:
     match definition:
         case (compute, arity) if callable(compute):
             pass
+        case str():
+            compute, arity = Formula(definition), _core.formula_arity(name, definition)
         case _ if callable(definition):
             compute, arity = definition, _arity(name, definition)
         case _:

@@ -19,6 +19,20 @@ pub enum Error {
 
 pub type Result<T> = std::result::Result<T, Error>;
 
+/// Ends the work under [`abandonable`] from code that cannot return an error, such as a loss.
+///
+/// It unwinds without a message, so work that calls the host's code must stay on one thread.
+pub fn abandon(error: Error) -> ! {
+    std::panic::resume_unwind(Box::new(error))
+}
+
+/// The result of `work`, or the error that [abandoned](abandon) it.
+pub fn abandonable<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        Err(*payload.downcast().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+    })
+}
+
 /// In quotes as Python would write it, so that what cannot be seen shows as an escape.
 pub fn quoted(text: &str) -> String {
     // Rust also escapes a combining mark, but only at the start of a text.

@@ -41,7 +41,7 @@ pub mod variation;
 pub mod vector;
 mod workers;
 
-pub use error::{Error, Result};
+pub use error::{Error, Result, abandonable};
 pub use functions::{Function, Kernel, Meaning};
 pub use population::{Hooks, Individual, Population};
 pub use random::Rng;

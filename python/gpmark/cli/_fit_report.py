@@ -76,8 +76,12 @@ def _print(
     lines = [*_front_table(front, size, summary), "", *_closing_lines(summary), "", *equations]
     print("\n".join(lines), file=sys.stderr if options.export else sys.stdout)
     if options.export in ("infix", "latex", "dot"):
-        legend = [] if options.export == "dot" else model._predictor.legend(options.export)
-        print(*(getattr(tree, f"to_{options.export}")() for tree in chosen), *legend, sep="\n")
+        predictor, trees = (
+            model._predictor._replace(functions=()),
+            map(model._front.expanded, chosen),
+        )
+        legend = [] if options.export == "dot" else predictor.legend(options.export)
+        print(*(getattr(tree, f"to_{options.export}")() for tree in trees), *legend, sep="\n")
     elif options.export:
         print(model.export(options.export, **sheet))
 

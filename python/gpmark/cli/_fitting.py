@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 
 import gpmark
 from gpmark._checks import thread_count, whole
+from gpmark._core import read_form
 from gpmark.cli import _columns, _fit_course, _fit_form, _fit_report, _tasks
 from gpmark.cli._cluster import connected
 from gpmark.cli._columns import joined
@@ -193,12 +194,20 @@ def _interruption_of(fit: Callable[..., object], *rows: Any) -> KeyboardInterrup
     return None
 
 
+def _functions(options: argparse.Namespace) -> Any:
+    names = options.functions and " ".join(options.functions)
+    return (
+        [names or gpmark.SymbolicRegressor.functions, *options.define] if options.define else names
+    )
+
+
 def _settings(options: argparse.Namespace, seed: int) -> dict[str, Any]:
     """The estimator's options. Those not given keep its own defaults."""
+    read = read_form if options.define else gpmark.Tree.from_infix
     same = "max_time max_evaluations max_size loss algorithm output_lags islands checkpoint form"
     settings = {name: getattr(options, name) for name in same.split()} | {
-        "functions": options.functions and " ".join(options.functions),
-        "initial": options.initial and [gpmark.Tree.from_infix(text) for text in options.initial],
+        "functions": _functions(options),
+        "initial": options.initial and list(map(read, options.initial)),
         "start": options.form_start and dict(options.form_start),
         "limits": options.form_limits and dict(options.form_limits),
         "fixed": options.form_fixed and dict(options.form_fixed),

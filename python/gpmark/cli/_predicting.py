@@ -76,7 +76,14 @@ def _results(
     if options.interval is not None:
         if (uncertainty := front.choice.uncertainty) is None:
             raise ValueError("--interval needs a model that knows its uncertainty; fit it again")
-        ends = interval(front.choice.trees[0], uncertainty, variables, predicted, options.interval)
+        ends = interval(
+            front.choice.trees[0],
+            uncertainty,
+            variables,
+            predicted,
+            options.interval,
+            front.functions,
+        )
         results["low"], results["high"] = ends
 
     is_predicted = is_complete & (np.arange(len(X)) >= given)

@@ -19,7 +19,15 @@ Values: TypeAlias = NDArray[Any]
 class Regression:
     name = "regression"
     estimator = "SymbolicRegressor"
-    options: tuple[str, ...] = ("loss", "weights", "errors", "interval", "categories", "form")
+    options: tuple[str, ...] = (
+        "loss",
+        "weights",
+        "errors",
+        "interval",
+        "categories",
+        "form",
+        "define",
+    )
     """The command-line options that only some tasks have."""
     plot = "predictions"
 
@@ -85,7 +93,7 @@ class Regression:
 class Classification(Regression):
     name = "classification"
     estimator = "SymbolicClassifier"
-    options = ("balanced", "weights", "probabilities", "categories", "form")
+    options = ("balanced", "weights", "probabilities", "categories", "form", "define")
     plot = "confusion"
 
     def target(self, table: TableFile, name: str, classes: Any = None) -> Values:

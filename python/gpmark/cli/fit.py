@@ -37,6 +37,13 @@ def limits(text: str) -> tuple[str, tuple[float | None, float | None]]:
     return name.strip(), (low, high)
 
 
+def definition(text: str) -> dict[str, str]:
+    name, sign, formula = text.partition("=")
+    if not sign or not name.strip().isidentifier():
+        raise argparse.ArgumentTypeError(f'expected a form such as "hill=a/(1 + a)", not {text!r}')
+    return {name.strip(): formula.strip()}
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _options.add_table(parser)
     parser.add_argument(
@@ -109,7 +116,15 @@ def _add_search(group: "argparse._ArgumentGroup") -> None:
     )
     group.add_argument("--max-size", type=_options.count, metavar="NODES", help="of a formula")
     group.add_argument("--functions", nargs="+", metavar="NAMES", help='such as "+ - * / exp"')
-    losses = "auto (the default), squared, absolute, relative, robust, poisson, or a quantile"
+    group.add_argument(
+        "--define",
+        type=definition,
+        action="append",
+        metavar="NAME=FORMULA",
+        help="a further function, of a, b and c; may be repeated",
+    )
+    losses = "auto (the default), squared, absolute, relative, robust, poisson, a quantile"
+    losses += ", or a formula in the target y and the prediction p"
     group.add_argument("--loss", help=f"{losses}; a system's is squared or absolute")
     group.add_argument("--algorithm", metavar="NAME", help=", ".join(algorithms.BY_NAME))
     group.add_argument("--initial", action="append", metavar="FORMULA", help="one to start from")

@@ -13,6 +13,8 @@ from msgspec import convert
 from sklearn.utils.validation import check_is_fitted
 
 from gpmark._core import Tree
+from gpmark._functions import Functions
+from gpmark._own_code import PYTHON_LOSS
 from gpmark.algorithms import Algorithm
 from gpmark.diversity._monitors import Monitors
 from gpmark.estimators._course import UNSAVED, CourseOptions
@@ -34,10 +36,11 @@ T = TypeVar("T")
 class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
     """The options of every estimator. As in scikit-learn, `fit` checks them."""
 
-    functions: str | Sequence[str] = (
+    functions: Functions = (
         "+ - * / square sqrt exp log pow sin cos tanh abs min max > tan asin acos atan erf"
     )
-    """Sums and products with fitted constants are always allowed."""
+    """Sums and products with fitted constants are always allowed. A table's estimator also takes
+    NumPy callables, and formulas as in {"hill": "a**2/(1 + a**2)"}."""
     max_size: int = 50
     """The most nodes in a formula, its scaling included."""
     max_time: float | None = None
@@ -65,6 +68,7 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
         _names: tuple[str, ...] = field(init=False)
         target_name_: str = field(init=False)
 
+    _takes_own_code: ClassVar[bool] = False
     _config: ClassVar[dict[str, Any]] = {}
     """Changes to the core's tuned numbers, for ablations."""
 
@@ -149,7 +153,8 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
     def formula_(self) -> str:
         """The chosen tree as infix text, with every digit.
 
-        A line that begins with "where" follows for each table of levels, filled gap and date.
+        A line that begins with "where" follows for each table of levels, filled gap, date and
+        function with a formula.
         """
         return "\n".join([self._formula(self.trees_), *self._predictor.legend()])
 
@@ -235,6 +240,8 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
     def _files(self) -> list[ModelFile]:
         """One for each target."""
         options = vars(self) | {"random_state": self.seed_, "monitors": None} | UNSAVED
+        if callable(options.get("loss")):
+            options["loss"] = PYTHON_LOSS
         # A user's subclass opens as the estimator that it extends.
         own = next(kind for kind in type(self).__mro__ if kind.__module__.startswith("gpmark."))
         saved = ModelFile(

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from gpmark import _core
 from gpmark._checks import number
 from gpmark._core import Tree
+from gpmark._functions import Functions, OwnFunction, function_set
 from gpmark.estimators._rows import Rows
 from gpmark.io._kinds import kind_of
 from gpmark.io._models import Front
@@ -38,6 +39,17 @@ def unknown_functions(tree: Tree) -> list[str]:
     return list(dict.fromkeys(str(node.name) for node in tree.nodes if node.kind == "opaque"))
 
 
+def _written_out(tree: Tree, functions: Functions) -> Tree:
+    """With the formula of each of the user's functions in the place of its calls."""
+    own = {one.name: one for one in function_set(functions) if isinstance(one, OwnFunction)}
+    calls = [(str(node.name), node.arity) for node in tree.nodes if node.kind == "opaque"]
+    for name in (name for name, _ in calls if name in own and not own[name].formula):
+        raise ValueError(f"a form cannot call the Python function {name!r}; define it by a formula")
+    # A function with code and no formula is left as it is.
+    used = [own.get(name) or OwnFunction(name, arity, abs) for name, arity in calls]
+    return _core.expanded(tree, used) if any(one.formula for one in used) else tree
+
+
 class Form:
     """Checked against the names of a table's `columns`."""
 
@@ -59,7 +71,7 @@ class Form:
             if given := [option for option in OPTIONS if getattr(model, option) is not None]:
                 raise ValueError(f"{given[0]} is for the constants of a form, and there is none")
             return None
-        form = cls(parsed(model.form), model, columns)
+        form = cls(_written_out(parsed(model.form), model.functions), model, columns)
         form._check_names(model.target_name_)
         return form
 

@@ -11,6 +11,7 @@ from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
 from gpmark._core import Tree
+from gpmark._own_code import PYTHON_LOSS, loss_name
 from gpmark.estimators import _targets
 from gpmark.estimators._inputs import checked_table, checked_target, scored_rows, target_name
 from gpmark.estimators._rows import labelled_rows
@@ -30,8 +31,9 @@ class SymbolicRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
     another.
     """
 
-    loss: str | float = "auto"
-    """Or "squared", "absolute", "relative", "robust", "poisson", or a quantile such as 0.9."""
+    loss: str | float | Callable[[Floats, Floats], ArrayLike] = "auto"
+    """Or "squared", "absolute", "relative", "robust", "poisson", a quantile such as 0.9, a formula
+    in `y` and `p`, or a function `loss(y_true, y_pred)` that returns each row's loss."""
 
     def fit(self, X: Table, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Searches for formulas, and chooses one.
@@ -81,7 +83,9 @@ class SymbolicRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
             return low, high
         uncertainty, predicted = self._estimated("prediction interval"), self.predict(X)
         columns = self._predictor.variables(self._table(X))
-        return _uncertainty.interval(self.tree_, uncertainty, columns, predicted, level)
+        return _uncertainty.interval(
+            self.tree_, uncertainty, columns, predicted, level, self._front.functions
+        )
 
     @property
     def constants_(self) -> pd.DataFrame:
@@ -103,7 +107,8 @@ class SymbolicRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
     def formula_(self) -> str:
         """The chosen tree as infix text, with every digit. Of several targets, each has a line.
 
-        A line that begins with "where" follows for each table of levels, filled gap and date.
+        A line that begins with "where" follows for each table of levels, filled gap, date and
+        function with a formula.
         """
         lines = [f"{one.target_name_} = {one.formula_}" for one in self._several]
         return "\n".join(lines) or super().formula_
@@ -116,7 +121,7 @@ class SymbolicRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
 
     @property
     def loss_(self) -> str:
-        """The noise model in use: `loss`, or the one that "auto" chose."""
+        """The noise model in use: `loss`, or the one that "auto" chose. A function is "custom"."""
         return self._known("loss_", lambda front: front.noise)
 
     @property
@@ -159,7 +164,8 @@ class SymbolicRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
 
     def _findings(self, outcome: dict[str, Any], task: Task) -> dict[str, Any]:
         outliers = tuple(np.unique(task.rows.positions[outcome["outliers"]]).tolist())
-        return super()._findings(outcome, task) | {"noise": outcome["loss"], "outliers": outliers}
+        noise = PYTHON_LOSS if callable(self.loss) else outcome["loss"]
+        return super()._findings(outcome, task) | {"noise": noise, "outliers": outliers}
 
     def _task(self, X: Table, y: Any, sample_weight: Any, *, fitting: bool) -> Task:
         table = checked_table(self, X, fitting=fitting)
@@ -167,5 +173,5 @@ class SymbolicRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
         labelled = labelled_rows(table, target, sample_weight)
         if fitting:
             self.target_name_ = target_name(y)
-        kind = {"loss": str(self.loss), "is_average": not fitting and self.is_average_}
+        kind = {"loss": loss_name(self.loss), "is_average": not fitting and self.is_average_}
         return self._encoded({"regression": kind}, table, target, labelled, fitting=fitting)

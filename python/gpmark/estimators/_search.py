@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_random_state
 from gpmark import _core, algorithms
 from gpmark._checks import whole
 from gpmark._core import Tree
-from gpmark._functions import function_names
+from gpmark._own_code import OwnCode
 from gpmark.algorithms import Algorithm, DensityFitness
 from gpmark.diversity._monitors import as_monitors
 from gpmark.estimators._course import Course
@@ -59,9 +59,13 @@ class Search:
             seed = check_random_state(seed).randint(2**31 - 1)
         self.course = Course(model, whole("random_state", seed, 0, 2**64 - 1), is_refit=is_refit)
         self.seed = self.course.seed
-        self.functions = function_names(model.functions)
+        self.code = OwnCode.of(model)
+        self.functions, self.own_functions, self.own_loss = self.code
+        if model.executor is not None and not is_refit:
+            self.code.require_no_python()
         self.max_size = whole("max_size", model.max_size, 1, MAX_SIZE)
-        self.initial, self.monitors = _as_trees(model.initial), as_monitors(model.monitors)
+        self.initial = _as_trees(model.initial, opaque=bool(self.own_functions))
+        self.monitors = as_monitors(model.monitors)
         self.threads, self.bar = job_count(model.n_jobs), ProgressBar("fit", model.progress)
         budget = Budget(model.max_evaluations, max_time=model.max_time)
         self.budget = budget.or_default(model.DEFAULT_EVALUATIONS)
@@ -98,14 +102,16 @@ class Search:
             "elapsed": time.monotonic() - self.started,
             "algorithm": json.loads(algorithm._to_core(False)),
             "seed": self.seed,
-            "threads": self.threads,
+            # Threads would only queue for the GIL.
+            "threads": 1 if self.code.in_python else self.threads,
             "has_bar": bool(self.bar.shown),
             "has_monitors": bool(self.monitors),
             "config": self.config,
         }
         hooks, data, course = algorithm._hooks(), rows[:3], self.course
-        with self.bar, course.during(request, data, self.initial, algorithm):
-            return _core.fit(json.dumps(request), data, self.initial, models, hooks, self, course)
+        with self.bar, course.during(request | self.code.settings, data, self.initial, algorithm):
+            found = _core.fit(json.dumps(request), data, self.initial, models, hooks, self, course)
+        return found | {"functions": self.own_functions}
 
     def check(self) -> None:
         """Raises, once, the Ctrl-C that the main thread has had."""
@@ -160,23 +166,23 @@ def _completed(algorithm: Algorithm, budget: Budget) -> Algorithm:
     return replace(resolved, mutations=(*resolved.mutations, *_core.FORMULA_MUTATIONS))
 
 
-def _as_trees(formulas: Any) -> list[Tree]:
+def _as_trees(formulas: Any, *, opaque: bool) -> list[Tree]:
     if formulas is None:
         return []
     is_one = isinstance(formulas, str | Tree) or not isinstance(formulas, Iterable)
-    return [_as_tree(formula) for formula in ([formulas] if is_one else formulas)]
+    return [_as_tree(formula, opaque) for formula in ([formulas] if is_one else formulas)]
 
 
-def _as_tree(formula: Tree | str) -> Tree:
+def _as_tree(formula: Tree | str, opaque: bool) -> Tree:
     if isinstance(formula, Tree):
         return formula
     if not isinstance(formula, str):
         raise TypeError(f"initial must hold trees or their text, not {formula!r}")
     try:
-        return Tree.parse(formula)
+        return Tree.parse(formula, opaque=opaque)
     except ValueError as error:
         try:
-            return Tree.from_infix(formula)
+            return _core.read_form(formula) if opaque else Tree.from_infix(formula)
         except ValueError as infix_error:
             raise ValueError(
                 f"the starting formula {formula!r} is neither a tree ({error}) "

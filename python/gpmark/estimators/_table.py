@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -16,7 +16,7 @@ from gpmark.estimators._inputs import checked_table, finite_columns
 from gpmark.estimators._rows import encoded_rows
 from gpmark.estimators._search import Task, job_count
 from gpmark.io._data import Floats, Table
-from gpmark.io._models import ModelFile, _levels, _uncertainty
+from gpmark.io._models import Front, ModelFile, _levels, _uncertainty
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -33,6 +33,8 @@ class TableModel(SymbolicModel):
     fixed: Mapping[str, float] | None = None
     """The values of a form's constants that are known."""
 
+    _takes_own_code: ClassVar[bool] = True
+
     @property
     def constants_(self) -> pd.DataFrame:
         """Each fitted constant's value, standard error and 95% interval, by its name in `form_`."""
@@ -41,7 +43,7 @@ class TableModel(SymbolicModel):
     @property
     def form_(self) -> Tree:
         """The chosen tree with a name in the place of each fitted constant."""
-        return Tree.parse(self._estimated("form_")["form"])
+        return Tree.parse(self._estimated("form_")["form"], opaque=True)
 
     def _estimated(self, name: str) -> _uncertainty.Uncertainty:
         if hasattr(self, "classes_") and not self._front.has_form:
@@ -71,6 +73,12 @@ class TableModel(SymbolicModel):
         predictor, table = self._predictor, self._table(X)
         rows = pd.RangeIndex(len(next(iter(table.values()))))
         return pd.DataFrame(predictor.variables(table), rows if index is None else index)
+
+    def expand(self, tree: Tree) -> Tree:
+        """One of the model's trees, with each of your functions that has a formula written out."""
+        check_is_fitted(self)
+        front: Front = getattr(self, "estimators_", [self])[0]._front
+        return front.expanded(tree)
 
     def _fit(self, task: Callable[..., Task], *data: Any) -> Self:
         is_warm = self.warm_start is True and hasattr(self, "_front")
@@ -116,7 +124,11 @@ class TableModel(SymbolicModel):
         numeric = [name for name in rows.columns if name not in categories]
         domain = dict(zip(numeric, outcome["domain"], strict=True))
         notes = {"left_out": dict(rows.left_out), "unlabelled": rows.unlabelled}
-        return {"domain": domain, "encoding": rows.encoding} | notes
+        return {
+            "domain": domain,
+            "encoding": rows.encoding,
+            "functions": outcome["functions"],
+        } | notes
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

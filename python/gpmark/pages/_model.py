@@ -1,6 +1,7 @@
 """What a fitted model says of itself, as sections."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -134,7 +135,9 @@ def _noise(model: Any, outlier_rows: Sequence[int] | None) -> str:
         return f"The loss is the {model.loss} error of a free run."
     noise = getattr(model, "loss_", model.loss)
     quantile = "The formula gives that quantile. The loss is twice the pinball loss."
-    text = f"“{noise}”: {NOISES.get(noise, quantile)}"
+    own = "The loss is your own, less its value for perfect predictions."
+    is_quantile = re.fullmatch(r"[0-9.]+", str(noise))
+    text = f"“{noise}”: {NOISES.get(noise, quantile if is_quantile else own)}"
     if outliers := list(outlier_rows or getattr(model, "outliers_", ())):
         where = "rows of the file" if outlier_rows else "positions from 0"
         text += f" Set aside as outliers ({where}): {_listed(outliers)}."

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 from gpmark import _core
+from gpmark._own_code import PYTHON_LOSS, loss_name, python_loss
 from gpmark.io._data import (
     Floats,
     Table,
@@ -192,9 +193,10 @@ def _front_losses(model: Any, rows: Rows, noise: str | None) -> Floats:
     else:
         rows = rows.sample(MOST_SCORED)
         outputs = [member.predict(rows.X) for member in _members(model)]
-    noise = noise or model.loss
+    noise, chosen, loss = noise or loss_name(model.loss), model._front.chosen, model.loss
+    function = python_loss(loss) if callable(loss) and noise == PYTHON_LOSS else None
     try:
-        return np.array(_core.losses(noise, outputs, model._front.chosen, rows.y, rows.weights))
+        return np.array(_core.losses(noise, outputs, chosen, rows.y, rows.weights, function))
     except ValueError:
         # These rows cannot come from the noise model, as a count below 0 cannot.
         return np.full(len(outputs), np.inf)

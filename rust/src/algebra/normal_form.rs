@@ -4,8 +4,10 @@
 //! its shape allows. Every number is a weight or an offset, so setting it to 0 removes a part.
 
 use std::hash::Hasher;
+use std::sync::Arc;
 
 use crate::Function;
+use crate::eval::definition::Definition;
 use crate::hash::Fingerprint;
 
 /// `offset + Σ terms`. An offset of 0 is absent.
@@ -37,6 +39,8 @@ pub enum Base {
     /// A sum in brackets.
     Group(Sum),
     Call(Function, Vec<Sum>),
+    /// A call of a user's function, of which little is known.
+    Own(Arc<Definition>, Vec<Sum>),
 }
 
 impl Base {
@@ -44,7 +48,7 @@ impl Base {
         match self {
             Self::Variable(_) => &[],
             Self::Group(sum) => std::slice::from_ref(sum),
-            Self::Call(_, arguments) => arguments,
+            Self::Call(_, arguments) | Self::Own(_, arguments) => arguments,
         }
     }
 
@@ -52,8 +56,12 @@ impl Base {
         match self {
             Self::Variable(_) => &mut [],
             Self::Group(sum) => std::slice::from_mut(sum),
-            Self::Call(_, arguments) => arguments,
+            Self::Call(_, arguments) | Self::Own(_, arguments) => arguments,
         }
+    }
+
+    pub fn is_call(&self) -> bool {
+        matches!(self, Self::Call(..) | Self::Own(..))
     }
 
     /// The exponent, if this is a power with a constant one.
@@ -87,6 +95,9 @@ impl Factor {
         }
         let mut hash = Fingerprint::default();
         hash.write_u64(if let Base::Call(function, _) = base { function as u64 + 1 } else { 0 });
+        if let Base::Own(function, _) = &base {
+            hash.write(function.name.as_str().as_bytes());
+        }
         base.sums().iter().for_each(|sum| hash.write_u64(sum.shape()));
         Self { shape: hash.finish() | 1 << 63, power: 1, base }
     }
@@ -140,6 +151,21 @@ impl Sum {
     /// A call as it stands, with none of the algebra's rules applied.
     pub fn call(function: Function, argument: Self) -> Self {
         Base::Call(function, vec![argument]).into()
+    }
+
+    /// A call of a user's function, or its value if the arguments are constant. An even or odd one
+    /// has no leading minus inside.
+    pub fn own_call(function: &Arc<Definition>, mut arguments: Vec<Self>) -> Self {
+        if arguments[0].terms.get(arguments[0].pivot()).is_some_and(|term| term.weight < 0.0)
+            && let Some(sign) = function.parity()
+        {
+            arguments[0] = std::mem::take(&mut arguments[0]).times(-1.0);
+            return Self::from(Base::Own(function.clone(), arguments)).times(sign);
+        }
+        match arguments.iter().map(Self::as_constant).collect::<Option<Vec<_>>>() {
+            Some(constants) => function.value_at(&constants).into(),
+            None => Base::Own(function.clone(), arguments).into(),
+        }
     }
 
     pub fn as_constant(&self) -> Option<f64> {
@@ -270,8 +296,7 @@ impl Sum {
     /// How many functions it calls, besides arithmetic.
     pub fn calls(&self) -> usize {
         let within = |base: &Base| {
-            usize::from(matches!(base, Base::Call(..)))
-                + base.sums().iter().map(Self::calls).sum::<usize>()
+            usize::from(base.is_call()) + base.sums().iter().map(Self::calls).sum::<usize>()
         };
         self.terms.iter().flat_map(|term| &term.factors).map(|factor| within(&factor.base)).sum()
     }

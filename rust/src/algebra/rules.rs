@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use crate::algebra::normal_form::{Base, Factor, Sum, Term};
+use crate::eval::definition::Definitions;
 use crate::problem::Primitives;
 use crate::{Function, Kind, Tree};
 
@@ -17,6 +18,8 @@ pub struct Algebra {
     pub is_positive: Vec<bool>,
     indices: FxHashMap<Kind, usize>,
     functions: Vec<Kind>,
+    /// What the user's own functions among them mean.
+    pub own: Definitions,
 }
 
 impl Algebra {
@@ -27,7 +30,7 @@ impl Algebra {
 
     /// With the same functions, and other variables.
     pub fn of(&self, variables: Vec<Kind>) -> Self {
-        Self::over(variables, self.functions.clone())
+        Self { own: self.own.clone(), ..Self::over(variables, self.functions.clone()) }
     }
 
     fn over(variables: Vec<Kind>, functions: Vec<Kind>) -> Self {
@@ -36,6 +39,7 @@ impl Algebra {
             is_positive: vec![false; variables.len()],
             variables,
             functions,
+            own: Definitions::default(),
         }
     }
 
@@ -48,7 +52,9 @@ impl Algebra {
     }
 
     pub fn knows(&self, kind: Kind) -> bool {
-        matches!(kind, Kind::Function(_) | Kind::Constant) || self.indices.contains_key(&kind)
+        matches!(kind, Kind::Function(_) | Kind::Constant)
+            || self.indices.contains_key(&kind)
+            || self.own.get(kind).is_some()
     }
 
     /// The normal form of a tree whose every node it [knows](Self::knows).
@@ -59,6 +65,13 @@ impl Algebra {
                 Kind::Function(function) => {
                     let first = stack.len() - function.arity();
                     self.apply(function, stack.drain(first..).rev())
+                }
+                Kind::Opaque { arity, .. } => {
+                    let arguments = stack.drain(stack.len() - usize::from(arity)..).rev();
+                    Sum::own_call(
+                        self.own.get(node.kind).expect("it is known"),
+                        arguments.collect(),
+                    )
                 }
                 Kind::Constant => node.number.into(),
                 variable => Sum::from(Base::Variable(self.indices[&variable])).times(node.number),
@@ -79,6 +92,10 @@ impl Algebra {
             let value = match base {
                 Base::Variable(index) => variable(index),
                 Base::Group(sum) => self.substitute(sum, variable),
+                Base::Own(function, arguments) => Sum::own_call(
+                    &function,
+                    arguments.into_iter().map(|sum| self.substitute(sum, variable)).collect(),
+                ),
                 Base::Call(function, arguments) => self.apply(
                     function,
                     arguments.into_iter().map(|sum| self.substitute(sum, variable)),

@@ -11,6 +11,7 @@ impl Tape {
             steps: Vec::with_capacity(32),
             parts: Vec::with_capacity(24),
             scopes: Vec::with_capacity(16),
+            own: Vec::new(),
         };
         tape.push_parts(formula, true, None);
         tape
@@ -143,6 +144,7 @@ impl Tape {
                 self.step(Function::Exp, &[exponent])
             }
             Base::Call(function, _) => self.step(function, &arguments),
+            Base::Own(ref function, _) => self.own_step(function, &arguments),
         }
     }
 }

@@ -88,6 +88,7 @@ impl Algebra {
         match base {
             Base::Variable(index) => out.push(self.variables[*index].into()),
             Base::Call(function, _) => out.push((*function).into()),
+            Base::Own(function, _) => out.push(function.kind().into()),
             Base::Group(_) => {}
         }
         base.sums().iter().for_each(|sum| self.write_sum(sum, out));

@@ -1,7 +1,7 @@
 //! Runs a [`Tape`] over many rows: values forwards, exact derivatives backwards.
 
 use crate::Function;
-use crate::eval::tape::{Input, Scale, Source, Step, Tape};
+use crate::eval::tape::{Input, Operation, Scale, Source, Step, Tape};
 use crate::eval::{Operand, Word};
 use crate::functions::{Kernel, Meaning};
 use crate::vector::{Aligned, Lanes, Real, aligned, vectorized};
@@ -63,7 +63,11 @@ impl<T: Real> ReverseMode<T> {
         for (index, step) in tape.steps.iter().enumerate() {
             let (done, rest) = values.split_at_mut(index * width);
             let operands = operands(step, parameters, &self.ones, done, variables);
-            T::apply(step.function, &operands, &mut rest[..width]);
+            let out = &mut rest[..width];
+            match step.function {
+                Operation::BuiltIn(function) => T::apply(function, &operands, out),
+                Operation::Own { index, .. } => tape.own[index as usize].apply(&operands, out),
+            }
         }
     }
 
@@ -109,7 +113,7 @@ impl<T: Real> ReverseMode<T> {
             let (step, scale) = (&tape.steps[index], scale * input.scale(parameters));
             let inputs =
                 step.inputs.iter().enumerate().filter(|(_, input)| matters(input, leads_on));
-            if step.function == Function::Add {
+            if step.function == Operation::BuiltIn(Function::Add) {
                 // A sum passes its derivative on unchanged, so nothing need be written.
                 pending.extend(inputs.map(|(_, &input)| (input, scale, height)));
                 continue;
@@ -118,13 +122,22 @@ impl<T: Real> ReverseMode<T> {
             for ((count, (argument, &input)), out) in
                 inputs.enumerate().zip(free.chunks_exact_mut(width))
             {
-                step.function.specialize(Chain {
-                    operands: &operands,
-                    result: own,
-                    adjoint: adjoint(scale),
-                    argument,
-                    out,
-                });
+                let adjoint = adjoint(scale);
+                match step.function {
+                    Operation::BuiltIn(function) => function.specialize(Chain {
+                        operands: &operands,
+                        result: own,
+                        adjoint,
+                        argument,
+                        out,
+                    }),
+                    Operation::Own { index, .. } => {
+                        tape.own[index as usize].slopes(&operands, argument, out);
+                        for (out, &outer) in out.iter_mut().zip(adjoint.values) {
+                            *out = *out * outer * adjoint.scale;
+                        }
+                    }
+                }
                 pending.push((input, 1.0, height + count + 1));
             }
         }

@@ -1,7 +1,7 @@
 //! Bounds on a tape's output over a box, tightened by branch and bound.
 
 use super::interval::Interval;
-use super::tape::{Input, Source, Tape};
+use super::tape::{Input, Operation, Source, Tape};
 
 /// A box whose ends differ by more than this factor is split at their geometric mean.
 const WIDE_RATIO: f64 = 30.0;
@@ -30,7 +30,10 @@ impl Enclosure<'_> {
         self.steps.clear();
         for step in &self.tape.steps {
             let arguments = step.inputs.each_ref().map(|input| read(input, &self.steps));
-            self.steps.push(step.function.bounds(arguments));
+            self.steps.push(match step.function {
+                Operation::BuiltIn(function) => function.bounds(arguments),
+                Operation::Own { index, .. } => self.tape.own[index as usize].bounds(arguments),
+            });
         }
         self.tape.parts.iter().fold(0.0.into(), |sum: Interval, part| sum + read(part, &self.steps))
     }

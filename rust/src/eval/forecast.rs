@@ -28,7 +28,7 @@ impl<'a> Forecast<'a> {
             !tree.variables().any(|variable| variable == (output, 0)),
             "the formula reads the output that it predicts"
         );
-        let (tape, variables) = Tape::of_tree(tree, &[])?;
+        let (tape, variables) = Tape::of_tree(tree, &[], &Default::default())?;
         Ok(Self {
             tape,
             variables: variables.into_iter().map(Kind::name_and_lag).collect(),

@@ -18,7 +18,7 @@ pub fn for_each_block(
     let is_leaf =
         |&place: &usize| tree.nodes().get(place).is_some_and(|node| node.kind.arity() == 0);
     require!(places.iter().all(is_leaf), "a constant's place is not a leaf of its formula");
-    let (tape, variables) = Tape::of_tree(tree, places)?;
+    let (tape, variables) = Tape::of_tree(tree, places, table.definitions())?;
     let parameters: Vec<f64> = places.iter().map(|&place| tree.nodes()[place].number).collect();
     let block = 8 * block_len::<f64>();
     for from in (0..table.width()).step_by(block) {

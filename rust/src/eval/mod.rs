@@ -1,5 +1,6 @@
 //! Computing trees' outputs on a table, 64 Boolean cases to a word or a vector of reals at a time.
 
+pub mod definition;
 pub mod derivatives;
 pub mod enclosure;
 mod external;

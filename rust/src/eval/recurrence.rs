@@ -1,7 +1,7 @@
 //! A formula that reads its own past outputs, run one row at a time.
 
 use crate::Function;
-use crate::eval::tape::{Input, Source, Tape};
+use crate::eval::tape::{Input, Operation, Source, Tape};
 use crate::eval::value_at;
 use crate::vector::vectorized;
 
@@ -36,12 +36,16 @@ impl<'a> Recurrence<'a> {
             };
             (register, input.scale(parameters))
         };
+        let built_in = |operation| match operation {
+            Operation::BuiltIn(function) => function,
+            Operation::Own { .. } => unreachable!("a system has only built-in functions"),
+        };
         Self {
             signals: variables.iter().map(|&index| signal(index)).collect(),
             steps: tape
                 .steps
                 .iter()
-                .map(|step| (step.function, step.inputs.each_ref().map(argument)))
+                .map(|step| (built_in(step.function), step.inputs.each_ref().map(argument)))
                 .collect(),
             parts: tape.parts.iter().map(argument).collect(),
         }

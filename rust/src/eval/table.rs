@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
+use super::definition::Definitions;
 use super::{Operand, Word};
 use crate::error::{invalid, require};
 use crate::tree::Quoted;
@@ -30,6 +31,9 @@ pub struct Table<W> {
     ones: Aligned<W>,
     #[serde(skip, default = "FxHashMap::default")]
     externals: FxHashMap<Name, External<W>>,
+    /// Those of them that have slopes.
+    #[serde(skip)]
+    definitions: Definitions,
 }
 
 impl<W: Word> Table<W> {
@@ -52,6 +56,7 @@ impl<W: Word> Table<W> {
             words,
             ones,
             externals: FxHashMap::default(),
+            definitions: Definitions::default(),
         })
     }
 
@@ -193,6 +198,25 @@ impl<T: Real> Table<T> {
             column.last().into_iter().for_each(|&last| padding.fill(last));
         }
         Ok(table)
+    }
+}
+
+impl Table<f64> {
+    /// Lets it compute and differentiate these functions.
+    pub fn with_definitions(self, definitions: &Definitions) -> Self {
+        let externals = definitions.0.iter().cloned().map(|function| {
+            let name = function.name;
+            let external: External<f64> = Arc::new(move |operands, out| {
+                function.apply(operands, out);
+                Ok(())
+            });
+            (name, external)
+        });
+        Self { definitions: definitions.clone(), ..self.with_externals(externals) }
+    }
+
+    pub fn definitions(&self) -> &Definitions {
+        &self.definitions
     }
 }
 

@@ -15,6 +15,7 @@ use super::arrays::number_table;
 use super::executor::PyExecutor;
 use super::hooks::PyHooks;
 use super::in_python;
+use super::own_code::{OwnCode, is_ctrl_c};
 use super::population::PyPopulation;
 use super::run::history_columns;
 use super::tree::{PyTree, trees_from};
@@ -25,10 +26,10 @@ use crate::regression::levels::{Category, LevelTable};
 use crate::regression::model::Simulation;
 use crate::regression::{
     Allowance, Config, Dataset, Earlier, Fit, Front, Inputs, Journal, Labels, Leader, Member,
-    Noise, Observer, Options, Regression, likelihood,
+    Observer, Options, Regression, likelihood,
 };
 use crate::run::{History, Islands};
-use crate::{Error, Function, Kind, Result, Tree, Workers};
+use crate::{Error, Function, Kind, Result, Tree, Workers, abandonable};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "kebab-case")]
@@ -88,7 +89,7 @@ impl Task {
     /// Searches, or refits `models` if there are any.
     fn run(
         &self,
-        fit: &mut Fit,
+        (fit, own): (&mut Fit, &OwnCode),
         inputs: &Arc<Inputs>,
         target: &[f64],
         models: &[Vec<Tree>],
@@ -98,7 +99,7 @@ impl Task {
             |classes| Labels { codes: target.iter().map(|&code| code as usize).collect(), classes };
         let (front, loss) = match self {
             Self::Regression { loss, is_average } => {
-                let noise: Noise = loss.parse()?;
+                let noise = own.noise(loss, target, &inputs.weights)?;
                 let data = Dataset::new(inputs, target, noise.first_likelihood())?;
                 return match (form, models) {
                     (Some(form), _) => fit.form(&data, &noise, form),
@@ -171,10 +172,7 @@ impl Observer for Watcher {
     }
 
     fn is_interruption(&self, error: &Error) -> bool {
-        let Error::Host(error) = error else { return false };
-        let is_ctrl_c =
-            |error: &PyErr| in_python(|py| Ok(error.is_instance_of::<PyKeyboardInterrupt>(py)));
-        error.downcast_ref().is_some_and(|error| is_ctrl_c(error).unwrap_or(false))
+        is_ctrl_c(error)
     }
 }
 
@@ -252,16 +250,21 @@ pub fn fit<'py>(
         let codes: PyReadonlyArray1<f64> = columns.call_method1("pop", (&name,))?.extract()?;
         categories.push(Category::new(name.into(), &codes.to_vec()?, count, target.len())?);
     }
-    let table = number_table(&columns, target.len(), max_lag)?;
+    let own = OwnCode::of(search.bind(initial.py()))?;
+    let table = number_table(&columns, target.len(), max_lag)?.with_definitions(&own.functions);
     tables.resize(models.len(), Vec::new());
     let models = models.iter().map(trees_from).collect::<PyResult<Vec<_>>>()?;
     let (journal, formulas) = (course.journal()?, trees_from(&course.earlier_formulas)?);
     let (leader, checkpoint) =
         (has_bar.then(Leader::default), course.checkpoint.map(Bound::unbind));
     // Only the main thread sees Ctrl-C, and tells the searches on others.
-    let told = search.clone_ref(initial.py());
-    let signal =
-        move || in_python(|py| py.check_signals().and(told.call_method0(py, "check").map(drop)));
+    let (told, waiting) = (search.clone_ref(initial.py()), own.clone());
+    let signal = move || {
+        in_python(|py| {
+            waiting.check()?;
+            py.check_signals().and(told.call_method0(py, "check").map(drop))
+        })
+    };
     let workers = Workers::new(Some(threads)).with_signal(Arc::new(signal));
     let mut watcher = Watcher { search, has_monitors, leader, checkpoint };
     let options = Options {
@@ -290,9 +293,11 @@ pub fn fit<'py>(
             task.config(&config)?.allowing(max_size),
         )?;
         let inputs = inputs.with_categories(categories);
-        let (stored, models) = inputs.with_stored(models.into_iter().zip(tables).collect())?;
+        let (stored, models) =
+            abandonable(|| inputs.with_stored(models.into_iter().zip(tables).collect()))?;
         let mut fit = Fit::new(options, workers, &mut watcher, started).with_journal(journal);
-        let found = task.run(&mut fit, &stored, &target, &models, form.as_ref());
+        let found =
+            abandonable(|| task.run((&mut fit, &own), &stored, &target, &models, form.as_ref()));
         fit.close_journal(None)?;
         let Regression { front: Front { members, chosen }, loss, outliers } = found?;
         let member = |Member { trees, loss, is_law, is_average, tables, uncertainty }| {
@@ -320,7 +325,7 @@ pub fn fit<'py>(
         })
     })?;
     // The last steps look for no signal, and a Ctrl-C during them must not cost the result.
-    match py.check_signals() {
+    match own.check().and_then(|()| py.check_signals()) {
         Err(error) if error.is_instance_of::<PyKeyboardInterrupt>(py) => {
             fitted.is_interrupted = true
         }

@@ -13,6 +13,7 @@ mod export;
 mod fit;
 mod hooks;
 mod names;
+mod own_code;
 mod population;
 mod predict;
 mod problem;
@@ -91,6 +92,8 @@ mod _core {
     use super::fit::{fit, read_form};
     use super::names::names;
     #[pymodule_export]
+    use super::own_code::{expanded, formula_arity};
+    #[pymodule_export]
     use super::population::PyPopulation;
     #[pymodule_export]
     use super::predict::{checked_uncertainty, deviations, forecast, guarded, losses};
@@ -139,6 +142,7 @@ mod _core {
             .iter()
             .map(|one| serde_json::json!(one).as_str().map(String::from));
         module.add("FORMULA_MUTATIONS", on_formulas.collect::<Vec<_>>())?;
+        module.add("HELD", crate::regression::domain::HELD)?;
         module.add("MAX_NODES", crate::tree::MAX_NODES)?;
         module.add("MUTATIONS", names::<Mutation>())?;
         module.add("OBJECTIVES", names::<Objective>())?;

@@ -7,6 +7,8 @@ use pyo3::prelude::*;
 use pyo3::types::PyDict;
 
 use super::arrays::number_table;
+use super::own_code::OwnCode;
+use super::problem::functions::OwnFunction;
 use super::tree::PyTree;
 use super::workers;
 use crate::error::{invalid, require};
@@ -14,7 +16,7 @@ use crate::eval::forecast::Forecast;
 use crate::eval::interval::Interval;
 use crate::regression::likelihood;
 use crate::regression::{Uncertainty, domain};
-use crate::{Name, Result, Tree};
+use crate::{Name, Result, Tree, abandonable};
 
 /// A tree that computes what a model predicts, given the ends of each column's domain.
 #[pyfunction]
@@ -64,16 +66,20 @@ pub fn deviations<'py>(
     uncertainty: &str,
     columns: &Bound<'py, PyDict>,
     predicted: PyReadonlyArray1<f64>,
+    functions: Vec<OwnFunction>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let uncertainty: Uncertainty =
         serde_json::from_str(uncertainty).map_err(|error| invalid!("{error}"))?;
     let predicted = predicted.as_array().to_vec();
     let table = number_table(columns, predicted.len(), 0)?;
-    let deviations = columns.py().detach(|| uncertainty.deviations(&tree.0, &table, &predicted))?;
+    let table = table.with_definitions(&OwnCode::new(&functions, None)?.functions);
+    let work = || uncertainty.deviations(&tree.0, &table, &predicted);
+    let deviations = columns.py().detach(|| abandonable(work))?;
     Ok(PyArray1::from_vec(columns.py(), deviations))
 }
 
-/// The mean loss of each member's `outputs`, under the noise model of this name.
+/// The mean loss of each member's `outputs`, under the noise model of this name or a user's
+/// `function`.
 #[pyfunction]
 pub fn losses(
     noise: &str,
@@ -81,10 +87,16 @@ pub fn losses(
     chosen: usize,
     target: PyReadonlyArray1<f64>,
     weights: PyReadonlyArray1<f64>,
+    function: Option<OwnFunction>,
 ) -> PyResult<Vec<f64>> {
     let copy = |column: &PyReadonlyArray1<f64>| column.as_array().to_vec();
     let outputs: Vec<_> = outputs.iter().map(copy).collect();
-    Ok(likelihood::losses(noise, &outputs, chosen, &copy(&target), &copy(&weights))?)
+    let (code, target, weights) =
+        (OwnCode::new(&[], function.as_ref())?, copy(&target), copy(&weights));
+    Ok(abandonable(|| {
+        let own = code.own_loss(noise, &target, &weights)?;
+        likelihood::losses((noise, own), &outputs, chosen, &target, &weights)
+    })?)
 }
 
 /// The column `output` as `tree` predicts it after its first `known` rows: `steps` ahead, or in a

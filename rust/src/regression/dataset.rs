@@ -66,6 +66,7 @@ pub struct Inputs {
 }
 
 impl Inputs {
+    /// Formulas may call `functions`, and those that `table` has definitions of.
     pub fn new(
         functions: &[Function],
         variables: Vec<Kind>,
@@ -74,8 +75,9 @@ impl Inputs {
         config: Config,
     ) -> Result<Arc<Self>> {
         let range = |reach: f64| (-reach, reach);
+        let own = table.definitions().0.iter().map(|function| function.kind());
         let primitives = Primitives::new(
-            functions.iter().copied().map(Kind::Function).collect(),
+            functions.iter().copied().map(Kind::Function).chain(own).collect(),
             variables,
             Some(range(config.evolution.constant_range)),
             config.evolution.coefficient_range.map(range),
@@ -84,6 +86,7 @@ impl Inputs {
         require!(weights.len() == table.cases(), "the inputs and weights differ in length");
         let rows = weighted_rows(&weights)?;
         let mut algebra = Algebra::new(&primitives);
+        algebra.own = table.definitions().clone();
         let (mut columns, mut rare_rows) = (Vec::<Column>::new(), RareRows::new(weights.len()));
         for signal in algebra.variables.chunk_by(|a, b| a.name_and_lag().0 == b.name_and_lag().0) {
             // The lags of one signal stand together, and share what is known of it.

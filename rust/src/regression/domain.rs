@@ -14,7 +14,7 @@ const REACH: f64 = 1e9;
 /// If a call could pass this, its arguments are held,
 const OVERFLOW: f64 = 1e300;
 /// to this or to [`REACH`] times their values in the domain.
-const HELD: f64 = 1e90;
+pub const HELD: f64 = 1e90;
 /// The largest logarithm of a power or an exponential.
 const LARGEST_LOG: f64 = 600.0;
 /// A sum that is not 0 is at least this share of either term.
@@ -90,6 +90,13 @@ impl Part {
             least: least.max(anywhere.magnitude().low),
             is_exact: !is_elementary && arguments.iter().all(|part| part.is_exact),
         }
+    }
+
+    /// Whoever computes it holds its values within [`HELD`].
+    fn opaque(node: Node, arguments: &[Self]) -> Self {
+        let mut part = Self::leaf(node, either_sign(HELD), either_sign(HELD));
+        part.nodes.extend(arguments.iter().flat_map(|argument| &argument.nodes));
+        part
     }
 
     fn size(&self) -> f64 {
@@ -254,7 +261,8 @@ pub fn guarded(
                 coefficient => Part::guarded(Mul, &[Part::constant(coefficient), input]),
             }
         }
-        _ => Part::constant(node.number),
+        Kind::Opaque { .. } => Part::opaque(node, arguments),
+        Kind::Constant => Part::constant(node.number),
     });
     Tree::new(root.nodes)
 }

@@ -85,7 +85,7 @@ fn is_plain_angle(data: &Dataset, scaled: &Sum) -> bool {
     let is_plain = |term: &Term| {
         let is_near = |plain: f64| (term.weight.abs() / plain - 1.0).abs() < tolerance;
         [0.5, 1.0, 2.0, TAU, TAU / 360.0].into_iter().any(is_near)
-            && term.factors.iter().all(|factor| !matches!(factor.base, Base::Call(..)))
+            && term.factors.iter().all(|factor| !factor.base.is_call())
     };
     angle.offset.abs() < 2.0 * tolerance && angle.terms.iter().all(is_plain)
 }
@@ -117,6 +117,7 @@ impl Code<'_> {
         let own = match base {
             Base::Variable(_) => self.variable,
             Base::Group(_) => prior.bracket,
+            Base::Own(..) => prior.call + prior.nesting * depth as f64,
             Base::Call(function, _) => {
                 let kind = match function {
                     Function::Sin | Function::Cos | Function::Tan => prior.wave,
@@ -129,7 +130,7 @@ impl Code<'_> {
                 kind + prior.nesting * depth as f64
             }
         };
-        let depth = depth + usize::from(matches!(base, Base::Call(..)));
+        let depth = depth + usize::from(base.is_call());
         let inner =
             |sum: &Sum| self.sum(sum, depth) + if sum.offset == 0.0 { 0.0 } else { prior.shift };
         let exponent = base.exponent().unwrap_or(1.0) * f64::from(*power);

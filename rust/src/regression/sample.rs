@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use super::dataset::{Dataset, extremes};
-use super::likelihood::{Precision, Residuals};
+use super::likelihood::{Likelihood, OwnLoss, Precision, Residuals};
 use super::sampling::Subset;
 use super::scaling::Scaling;
 use crate::eval::interval::Interval;
@@ -30,6 +30,9 @@ pub struct Sample<T> {
     scale: f64,
     transform: Transform,
     columns: Vec<OnceLock<Aligned<T>>>,
+    /// A user's loss, prepared for these rows.
+    own_loss: OnceLock<OwnLoss>,
+    units: Units,
 }
 
 impl<T: Precision> Sample<T> {
@@ -39,7 +42,7 @@ impl<T: Precision> Sample<T> {
         let input = move |at: usize, value| used(inputs.columns[at].scaling).scaled(value);
         let target = used(data.target_scaling);
         let sample = Self::mapped(data, subset, Box::new(input), |value| target.scaled(value));
-        Self { scale: data.target_scaling.scale / target.scale, ..sample }
+        Self { scale: data.target_scaling.scale / target.scale, units, ..sample }
     }
 
     /// With any transforms of the values in the user's units.
@@ -59,6 +62,8 @@ impl<T: Precision> Sample<T> {
             weights,
             transform,
             columns: data.columns.iter().map(|_| OnceLock::new()).collect(),
+            own_loss: OnceLock::new(),
+            units: Units::Scaled,
         }
     }
 
@@ -76,6 +81,15 @@ impl<T: Precision> Sample<T> {
     }
 
     pub fn residuals(&self) -> Residuals<'_, T> {
-        Residuals::new(&*self.data.likelihood, self.scale, &self.target, &self.weights)
+        let prepared = |own: &OwnLoss| {
+            let target = |at: usize| self.data.target[self.rows[at.min(self.rows.len() - 1)]];
+            let is_rough = size_of::<T>() < size_of::<f64>();
+            own.on((0..self.width()).map(target).collect(), self.units == Units::Scaled, is_rough)
+        };
+        let likelihood: &dyn Likelihood = match self.data.likelihood.as_own() {
+            Some(own) => self.own_loss.get_or_init(|| prepared(own)),
+            None => &*self.data.likelihood,
+        };
+        Residuals::new(likelihood, self.scale, &self.target, &self.weights)
     }
 }

@@ -98,7 +98,7 @@ impl Subset {
         let (names, rows) = (data.table.names(), &self.rows);
         let columns =
             names.iter().map(|&name| rows.iter().map(move |&row| data.table.column(name)[row]));
-        Table::of_numbers(names, columns, rows.len(), 0)
+        Ok(Table::of_numbers(names, columns, rows.len(), 0)?.with_definitions(&data.algebra.own))
     }
 
     /// `is_kept` is given a row's place in the subset.

@@ -46,7 +46,12 @@ impl Recipe {
 impl Dataset {
     /// From what a fit gave its executor to share.
     pub fn from_bytes(bytes: &[u8]) -> Result<Self> {
-        decoded(bytes)
+        let mut data: Self = decoded(bytes)?;
+        if !data.algebra.own.0.is_empty() {
+            let inputs = Arc::make_mut(&mut data.inputs);
+            inputs.table = inputs.table.clone().with_definitions(&inputs.algebra.own);
+        }
+        Ok(data)
     }
 
     /// The problem of a task with this recipe.
@@ -61,17 +66,18 @@ pub(super) mod likelihood {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    use crate::regression::likelihood::{Bernoulli, Likelihood, Student, named};
+    use crate::regression::likelihood::{Bernoulli, Likelihood, OwnLoss, Student, named};
 
     pub fn serialize<S: Serializer>(own: &Arc<dyn Likelihood>, to: S) -> Result<S::Ok, S::Error> {
-        (own.name(), own.tail_scale()).serialize(to)
+        (own.name(), own.tail_scale(), own.as_own()).serialize(to)
     }
 
     pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Arc<dyn Likelihood>, D::Error> {
-        match <(String, Option<f64>)>::deserialize(from)? {
-            (_, Some(scale)) => Ok(Arc::new(Student { scale })),
-            (name, _) if name == Bernoulli.name() => Ok(Arc::new(Bernoulli)),
-            (name, _) => named(&name).map_err(D::Error::custom),
+        match <(String, Option<f64>, Option<OwnLoss>)>::deserialize(from)? {
+            (.., Some(own)) => Ok(Arc::new(own)),
+            (_, Some(scale), _) => Ok(Arc::new(Student { scale })),
+            (name, ..) if name == Bernoulli.name() => Ok(Arc::new(Bernoulli)),
+            (name, ..) => named(&name).map_err(D::Error::custom),
         }
     }
 }

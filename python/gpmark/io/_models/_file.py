@@ -18,6 +18,7 @@ from numpy.typing import NDArray
 
 from gpmark._checks import one_of, valid_seed, whole
 from gpmark._core import Tree, __version__, checked_uncertainty
+from gpmark._functions import formula_functions
 from gpmark.io._files import PathLike, user_path, write_atomically
 from gpmark.io._models._encoding import Column, sources
 from gpmark.io._models._front import Front, Member
@@ -59,6 +60,7 @@ class StoredFront(Struct, omit_defaults=True):
     encoding: dict[str, Column] | None = None
     left_out: dict[str, str] = {}
     unlabelled: Annotated[int, Meta(ge=0)] = 0
+    functions: dict[str, str] = {}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -91,6 +93,7 @@ class ModelFile:
             for one in self.front.members
         ]
         facts = {name: value for name, value in vars(self.front).items() if name != "members"}
+        facts["functions"] = _formulas(self.front)
         content |= to_builtins(StoredFront(members, **facts))
         content |= {} if self.classes is None else _stored_classes(self.classes)
         return content
@@ -145,12 +148,14 @@ class ModelFile:
             if self.lags is not None or set(domain) != variables or not are_ranges:
                 raise ValueError("its domain is not a finite range for each column of a table")
             whole("a formula's size", self.front.members[-1].size, 1, MAX_GUARDED_SIZE)
+        if self.front.functions and domain is None:
+            raise ValueError("it has functions of its own, but no domain")
         if not {name for name, _ in self.lags or ()} <= {*self.columns, self.target}:
             raise ValueError("its lags name a signal that it does not have")
         for member in self.front.members:
             names = variables | {table.name for table in member.tables}
             allowed = {(name, 0) for name in names} if self.lags is None else set(self.lags)
-            nodes = (node for tree in member.trees for node in tree.nodes)
+            nodes = (node for tree in member.trees for node in self.front.expanded(tree).nodes)
             used = {(node.name, node.lag) for node in nodes if node.kind == "variable"}
             if unknown := used - allowed:
                 raise ValueError(
@@ -198,8 +203,18 @@ def _content(data: bytes) -> dict[str, Any]:
     return content
 
 
-def _member(stored: StoredMember) -> Member:
-    trees, uncertainty = tuple(map(Tree.parse, stored.trees)), None
+def _formulas(front: Front) -> dict[str, str | None]:
+    for function in front.functions:
+        if not function.formula:
+            raise ValueError(
+                f"a model file cannot hold the Python function {function.name!r}; use pickle, or "
+                "define it by a formula and refit"
+            )
+    return {function.name: function.formula for function in front.functions}
+
+
+def _member(stored: StoredMember, opaque: bool) -> Member:
+    trees, uncertainty = tuple(Tree.parse(text, opaque=opaque) for text in stored.trees), None
     if trees and stored.uncertainty is not None:
         uncertainty = json.loads(checked_uncertainty(trees[0], json.dumps(stored.uncertainty)))
     return Member(trees, stored.loss, stored.is_law, stored.is_average, uncertainty, stored.tables)
@@ -207,7 +222,7 @@ def _member(stored: StoredMember) -> Member:
 
 def _front(content: dict[str, Any], classes: int) -> Front:
     stored = convert(content, StoredFront)
-    members = tuple(map(_member, stored.front))
+    members = tuple(_member(member, bool(stored.functions)) for member in stored.front)
     count = classes if classes > 2 else 1
     if {len(member.trees) for member in members} != {count}:
         raise ValueError(f"its front must have models of {count} formula(s) each")
@@ -215,6 +230,7 @@ def _front(content: dict[str, Any], classes: int) -> Front:
         raise ValueError("its front is not in order of size")
     chosen = whole("the chosen formula", stored.chosen, 0, len(members) - 1)
     facts: dict[str, Any] = asdict(stored) | {"chosen": chosen}
+    facts["functions"] = formula_functions(stored.functions)
     return Front(members, **{name: value for name, value in facts.items() if name != "front"})
 
 

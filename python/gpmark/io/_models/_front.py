@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
 from gpmark._checks import whole
-from gpmark._core import Tree, guarded
+from gpmark._core import Tree, expanded, guarded
+from gpmark._functions import OwnFunction
 from gpmark.io._models._encoding import Encoding
 from gpmark.io._models._levels import LevelTable
 from gpmark.io._models._uncertainty import Uncertainty
@@ -55,6 +56,8 @@ class Front:
     """The note about each column that the encoding lacks, or whose gaps cost a form some rows."""
     unlabelled: int = 0
     """How many rows had no target."""
+    functions: tuple[OwnFunction, ...] = ()
+    """The user's own, which the trees may call."""
 
     @property
     def choice(self) -> Member:
@@ -69,12 +72,20 @@ class Front:
     def notes(self) -> list[str]:
         return fit_notes(self.left_out, self.unlabelled)
 
+    def called(self, member: Member) -> list[OwnFunction]:
+        nodes = (node for tree in member.trees if self.functions for node in tree.nodes)
+        names = {node.name for node in nodes if node.kind == "opaque"}
+        return [function for function in self.functions if function.name in names]
+
+    def expanded(self, tree: Tree) -> Tree:
+        return expanded(tree, self.functions) if self.functions else tree
+
     def guarded(self, member: Member) -> tuple[Tree, ...]:
         """A member's trees as they predict: with the rule for rows outside the domain."""
         if self.domain is None:
             return member.trees
         domain = self.domain | {table.name: table.ends for table in member.tables}
-        return tuple(guarded(tree, domain, member.is_law) for tree in member.trees)
+        return tuple(guarded(self.expanded(tree), domain, member.is_law) for tree in member.trees)
 
     def choose(self, size: int) -> Self:
         size = whole("size", size, 1)

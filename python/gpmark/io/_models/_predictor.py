@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 from gpmark import _core
 from gpmark._checks import whole
 from gpmark._core import Tree
-from gpmark._trees import evaluate
+from gpmark._functions import OwnFunction
+from gpmark._trees import Node, evaluate
 from gpmark.io._data import Columns, Floats, Table, as_numbers, named_columns
 from gpmark.io._models._encoding import Encoding, read, sources
 from gpmark.io._models._front import Front, Member
@@ -27,6 +28,8 @@ class Predictor(NamedTuple):
     encoding: Encoding | None = None
     tables: tuple[LevelTable, ...] = ()
     """Those that the trees read."""
+    functions: tuple[OwnFunction, ...] = ()
+    """Those that the formulas call. The trees have any with a formula written out."""
 
     @classmethod
     def of(cls, front: Front, target: str, classes: Any, member: Member | None = None) -> Self:
@@ -34,7 +37,14 @@ class Predictor(NamedTuple):
         member = member or front.choice
         used = {name for tree in member.trees for name in tree.variables}
         tables = tuple(table for table in member.tables if table.name in used)
-        return cls(front.guarded(member), target, classes, front.encoding, tables)
+        return cls(
+            front.guarded(member),
+            target,
+            classes,
+            front.encoding,
+            tables,
+            tuple(front.called(member)),
+        )
 
     @property
     def used_columns(self) -> set[str]:
@@ -59,8 +69,9 @@ class Predictor(NamedTuple):
 
     def outputs(self, X: Table, threads: int = 1) -> Floats:
         """A row for each tree."""
+        functions = [function.held() for function in self.functions if not function.formula]
         # If a constant reads no column, the table still tells the number of rows.
-        return evaluate(self.trees, self.variables(X) or X, threads=threads)
+        return evaluate(self.trees, self.variables(X) or X, functions=functions, threads=threads)
 
     def export(
         self,
@@ -70,6 +81,12 @@ class Predictor(NamedTuple):
         cells: Mapping[str, str] | Iterable[str] | None = None,
         first_row: int | None = None,
     ) -> str:
+        for function in self.functions:
+            if not function.formula:
+                raise ValueError(
+                    f"the model calls the Python function {function.name!r}, which cannot be "
+                    "exported; define it by a formula, and refit"
+                )
         labels = np.asarray(() if self.classes is None else self.classes)
         if labels.dtype.kind in "mMS":
             labels = labels.astype(str)  # Dates would become whole numbers.
@@ -79,8 +96,9 @@ class Predictor(NamedTuple):
     def legend(
         self, language: str = "infix", digits: int | None = None, most_levels: int | None = None
     ) -> list[str]:
-        """The lines that follow a formula, and say what its variables are."""
-        return _core.legend(language, self.trees, self._encoding_json(), digits, most_levels)
+        """The lines that follow a formula, and say what its variables and functions are."""
+        lines = _core.legend(language, self.trees, self._encoding_json(), digits, most_levels)
+        return lines + [_definition(one, one.formula) for one in self.functions if one.formula]
 
     def _encoding_json(self) -> str:
         derived = "meaning", "origin_seconds", "unit_seconds"
@@ -128,6 +146,12 @@ class Predictor(NamedTuple):
         tree = self.trees[0]
         inputs = {name: as_numbers(u[name], name) for name in tree.variables if name != self.target}
         return _core.forecast(tree, inputs | {self.target: y}, self.target, len(y), known, steps)
+
+
+def _definition(function: OwnFunction, formula: str) -> str:
+    arguments = [Node("variable", name, 1, 0, 0) for name in "abc"[: function.arity]]
+    call = Tree.from_nodes([Node("opaque", function.name, 1, 0, function.arity), *arguments])
+    return f"where {call.to_infix()} = {Tree.from_infix(formula).to_infix()}"
 
 
 def _class_scores(outputs: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """Presents the core's estimates of a formula's uncertainty."""
 
 import json
+from collections.abc import Sequence
 from typing import Any, TypedDict
 
 import numpy as np
@@ -9,6 +10,7 @@ import pandas as pd
 from gpmark import _core
 from gpmark._checks import number
 from gpmark._core import Tree
+from gpmark._functions import OwnFunction
 from gpmark.io._data import Columns, Floats
 
 CONSTANTS_LEVEL = 0.95
@@ -38,7 +40,12 @@ def constants(uncertainty: Uncertainty) -> pd.DataFrame:
 
 
 def interval(
-    tree: Tree, uncertainty: Uncertainty, columns: Columns, predicted: Floats, level: float
+    tree: Tree,
+    uncertainty: Uncertainty,
+    columns: Columns,
+    predicted: Floats,
+    level: float,
+    functions: Sequence[OwnFunction],
 ) -> tuple[Floats, Floats]:
     """Between the errors that were seen it follows them, and beyond them Student's t."""
     if not 0 < number("level", level, 0, 1) < 1:
@@ -47,5 +54,5 @@ def interval(
     seen = _student(uncertainty, shares)
     wanted = _student(uncertainty, np.array([1 - level, 1 + level]) / 2)
     low, high = np.interp(wanted, seen, errors) + wanted - wanted.clip(seen[0], seen[-1])
-    deviations = _core.deviations(tree, json.dumps(uncertainty), columns, predicted)
+    deviations = _core.deviations(tree, json.dumps(uncertainty), columns, predicted, functions)
     return predicted + low * deviations, predicted + high * deviations

@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyTuple;
 
 use crate::error::{invalid, require};
+use crate::eval::definition::Definition;
 use crate::eval::{External, Operand, Table, Word, unpack};
 use crate::python::arrays::{packed, truth_bytes};
 use crate::python::in_python;
@@ -22,6 +23,7 @@ pub struct OwnFunction {
     /// A mere name has none.
     #[pyo3(from_py_with = shared)]
     kernel: Option<Arc<Kernel>>,
+    formula: Option<String>,
 }
 
 /// The user's callable, and what turns a result of an unusual type or layout into a plain array.
@@ -74,6 +76,18 @@ impl Exchanged for u64 {
 impl OwnFunction {
     pub fn kind(&self) -> Kind {
         Kind::Opaque { name: Name::from(&self.name), arity: self.arity }
+    }
+
+    /// What a fit computes it by. Calls of Python go through `wrap`.
+    pub fn definition(&self, wrap: impl Fn(External<f64>) -> External<f64>) -> Result<Definition> {
+        let name = Name::from(&self.name);
+        match (&self.formula, &self.kernel) {
+            (Some(formula), _) => Definition::function(name, formula),
+            (_, Some(kernel)) => {
+                Ok(Definition::host(name, self.arity.into(), wrap(external(kernel.clone()))))
+            }
+            _ => Err(invalid!("the function {name:?} has no meaning")),
+        }
     }
 }
 

@@ -31,6 +31,7 @@ impl Grid {
             (0..count).map(cell).collect::<Vec<_>>()
         };
         let table = Table::of_numbers(names, names.iter().map(column), count, 0)?;
+        let table = table.with_definitions(&data.algebra.own);
         let target = rows.iter().map(|&row| data.target[row]).collect();
         Ok(Self { table, target, weights: (0..count).map(|at| data.weights[own(at)]).collect() })
     }

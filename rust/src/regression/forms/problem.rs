@@ -69,7 +69,8 @@ impl<'a> Problem<'a> {
         let (tree, rows, scaling) = (&formula.tree, &subset.rows, data.target_scaling);
         let target: Vec<f64> = rows.iter().map(|&row| data.target[row]).collect();
         let residuals = Residuals::new(&*data.likelihood, scaling.scale, &target, &subset.weights);
-        let (width, (tape, variables)) = (residuals.outputs.len(), Tape::of_tree(tree, &[])?);
+        let (width, (tape, variables)) =
+            (residuals.outputs.len(), Tape::of_tree(tree, &[], &Default::default())?);
         require_room(3 * variables.len(), 8 * width, format_args!("a form on {width} rows"))?;
         let block = width.min(BLOCK);
         let padded = || (0..width.next_multiple_of(block)).map(|at| rows[at.min(rows.len() - 1)]);

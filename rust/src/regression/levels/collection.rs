@@ -146,7 +146,7 @@ impl Collector {
         match base {
             Base::Variable(index) => self.effects.get(index.checked_sub(self.first)?).cloned(),
             Base::Group(sum) => alone(sum),
-            Base::Call(function, sums) => {
+            Base::Call(_, sums) | Base::Own(_, sums) => {
                 let Values(category, mut values) = sums.iter().find_map(alone)?;
                 let mut arguments = vec![[0.0; 3]; values.len()];
                 for (at, sum) in sums.iter().enumerate() {
@@ -156,10 +156,12 @@ impl Collector {
                     };
                     arguments.iter_mut().zip(&values).for_each(|(all, &own)| all[at] = own);
                 }
-                Some(Values(
-                    category,
-                    arguments.into_iter().map(|all| value_at(*function, all)).collect(),
-                ))
+                let value = |all: [f64; 3]| match base {
+                    Base::Call(function, _) => value_at(*function, all),
+                    Base::Own(function, _) => function.value_at(&all),
+                    _ => unreachable!("it is a call"),
+                };
+                Some(Values(category, arguments.into_iter().map(value).collect()))
             }
         }
     }

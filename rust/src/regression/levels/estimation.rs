@@ -73,7 +73,8 @@ impl<'a> Rows<'a> {
             self.codes(effect.category).iter().map(deviation).collect()
         };
         let names = tree.names();
-        Table::of_numbers(&names, names.iter().map(column), self.target.len(), 0)
+        let table = Table::of_numbers(&names, names.iter().map(column), self.target.len(), 0)?;
+        Ok(table.with_definitions(&self.data.algebra.own))
     }
 
     /// `None` if it is undefined on some row. Earlier estimates have spent `freedom` of the rows.

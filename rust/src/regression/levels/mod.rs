@@ -167,6 +167,7 @@ impl Inputs {
         let columns = numbers.chain(effects.iter().map(|(_, column)| &column[..]));
         let columns = columns.map(|column| column.iter().copied());
         let table = Table::of_numbers(&names, columns, self.weights.len(), 0)?;
+        let table = table.with_definitions(&self.algebra.own);
         let mut inputs =
             Self::new(&self.functions(), variables, table, self.weights.clone(), self.config)?;
         let own = Arc::make_mut(&mut inputs);

@@ -72,7 +72,8 @@ impl LevelTable {
             let value = |&code: &u32| *table.values.get(code as usize).unwrap_or(&table.pooled);
             category.codes.iter().map(value).collect()
         };
-        Table::of_numbers(&names, names.iter().map(column), inputs.weights.len(), 0)
+        let table = Table::of_numbers(&names, names.iter().map(column), inputs.weights.len(), 0)?;
+        Ok(table.with_definitions(&inputs.algebra.own))
     }
 }
 

@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use super::student::MEDIAN_SIZE;
-use super::{Likelihood, Residuals, Student, named};
+use super::{Likelihood, OwnLoss, Residuals, Student, named};
 use crate::Result;
 use crate::error::require;
 use crate::regression::scaling::Scaling;
 
 /// The mean loss of each formula's `outputs`. Heavy tails take their scale from the `chosen` one.
 pub fn losses(
-    noise: &str,
+    (noise, own): (&str, Option<OwnLoss>),
     outputs: &[Vec<f64>],
     chosen: usize,
     target: &[f64],
@@ -19,8 +19,9 @@ pub fn losses(
     let rows = target.len();
     let is_table = weights.len() == rows && outputs.iter().all(|one| one.len() == rows);
     require!(rows > 0 && is_table && chosen < outputs.len(), "expected columns of one length");
-    let likelihood: Arc<dyn Likelihood> = match noise {
-        "robust" => Arc::new(student(&outputs[chosen], target, weights)),
+    let likelihood: Arc<dyn Likelihood> = match (noise, own) {
+        (_, Some(own)) => Arc::new(own),
+        ("robust", _) => Arc::new(student(&outputs[chosen], target, weights)),
         _ => named(noise)?,
     };
     let scale = likelihood.scaling(target, weights)?.scale;

@@ -6,10 +6,10 @@ use crate::vector::{Lanes, sums};
 
 /// Reweighting by 1/|error| would let a row that is hit exactly pin the fit, so no error counts as
 /// less than this share of the mean.
-const SMOOTHING: f64 = 0.02;
+pub(super) const SMOOTHING: f64 = 0.02;
 
 /// So many rows count in full: with fewer, no formula could pay for a second constant.
-const FEWEST_ROWS: f64 = 10.0;
+pub(super) const FEWEST_ROWS: f64 = 10.0;
 
 /// The loss is twice the pinball loss, which for the median is the absolute error.
 pub struct Laplace {

@@ -5,6 +5,7 @@ mod gamma;
 mod gaussian;
 mod held_out;
 mod laplace;
+mod own;
 mod poisson;
 mod residuals;
 pub mod student;
@@ -16,6 +17,7 @@ pub use gamma::Gamma;
 pub use gaussian::Gaussian;
 pub use held_out::losses;
 pub use laplace::Laplace;
+pub use own::OwnLoss;
 pub use poisson::Poisson;
 pub use residuals::{Precision, Residuals, Rows};
 pub use student::Student;
@@ -42,7 +44,8 @@ pub fn named(loss: &str) -> Result<Arc<dyn Likelihood>> {
     let names = fixed.each_ref().map(|one| one.name()).join(", ");
     fixed.into_iter().find(|one| one.name() == loss).ok_or_else(|| {
         invalid!(
-            "loss must be one of {names}, robust, auto, or a quantile between 0 and 1, not {loss:?}"
+            "loss must be one of {names}, robust, auto, or a quantile between 0 and 1, \
+             or a formula in y and p, not {loss:?}"
         )
     })
 }
@@ -70,6 +73,10 @@ impl<T: Real, L: Loss> Measure<T> for L {
 pub trait Likelihood: Measure<f32> + Measure<f64> + Send + Sync {
     /// What users call it.
     fn name(&self) -> String;
+
+    fn as_own(&self) -> Option<&OwnLoss> {
+        None
+    }
 
     /// How much the deviance rises with the logarithm of the loss.
     fn sharpness(&self) -> f64 {

@@ -173,6 +173,7 @@ impl Reduction {
             .for_each(|column| *column = rows.iter().map(|row| column[row.0]).collect());
         let names: Vec<Name> = self.kinds().into_iter().map(|kind| kind.name_and_lag().0).collect();
         let table = Table::of_numbers(&names, columns, rows.len(), 0)?;
+        let table = table.with_definitions(&data.algebra.own);
         let inputs = Inputs::new(
             &data.functions(),
             self.kinds(),

@@ -42,7 +42,7 @@ impl Feature {
 pub struct Library {
     /// A few powers of each variable.
     powers: Vec<OnceLock<Option<Feature>>>,
-    /// Each of `outer` on each argument of one variable, and then on each of two.
+    /// Each of `outer` and of the user's functions on each argument of one variable, and then on each of two.
     calls: [Vec<OnceLock<Option<Feature>>>; 2],
     outer: Vec<Function>,
 }
@@ -68,8 +68,9 @@ impl Library {
         let pairs = count * count.saturating_sub(1);
         Self {
             powers: slots(count * if count * POWERS.len() <= most { POWERS.len() } else { 1 }),
-            calls: [count * OF_ONE, pairs * OF_TWO]
-                .map(|arguments| slots(arguments * outer.len() * CALL_POWERS.len())),
+            calls: [count * OF_ONE, pairs * OF_TWO].map(|arguments| {
+                slots(arguments * (outer.len() + data.algebra.own.0.len()) * CALL_POWERS.len())
+            }),
             outer,
         }
     }
@@ -124,9 +125,19 @@ impl Library {
         let (x, at, y) =
             (variable(at), at / count, variable(at % count + 1 + at / count % (count - 1).max(1)));
         let at = if is_pair { at / (count - 1) } else { at };
-        let (function, at) = (self.outer[at % self.outer.len()], at / self.outer.len());
+        let functions = self.outer.len() + algebra.own.0.len();
+        let (place, at) = (at % functions, at / functions);
+        let own = place.checked_sub(self.outer.len()).map(|place| &algebra.own.0[place]);
+        let function = self.outer.get(place).copied().unwrap_or(Function::Add);
         let kinds = if is_pair { OF_TWO } else { OF_ONE };
         let (kind, power) = (at % kinds, CALL_POWERS[at / kinds]);
+        if let Some(own) = own.filter(|own| own.arity > 1) {
+            let second = if is_pair { y } else { 1.0.into() };
+            let mut arguments = vec![x, second, 1.0.into()];
+            arguments.truncate(own.arity);
+            arguments.rotate_left(kind % own.arity);
+            return Some(Sum::own_call(own, arguments));
+        }
         let argument = match (is_pair, kind) {
             (true, 0) if [Min, Max].contains(&function) => {
                 return Some(algebra.apply(function, [x, y].into_iter()));
@@ -150,6 +161,10 @@ impl Library {
                 .times(if function == Exp { -1.0 } else { 1.0 }),
             _ => return None,
         };
+        if let Some(own) = own {
+            let power = if algebra.allows(Div) { power } else { power.abs() };
+            return Some(algebra.raise(Sum::own_call(own, vec![argument]), power));
+        }
         let is_sum = argument.as_product().is_none();
         match function {
             Function::Add => is_sum.then_some(argument),
