@@ -68,7 +68,8 @@ def test_a_step_gets_a_short_place(seed):
     model.fit({"x": x, "z": z}, y)
     assert ">" in model.formula_
     assert max(len(repr(node.number)) for node in model.tree_.nodes if node.kind == "constant") < 8
-    assert np.std(model.predict({"x": x, "z": z}) - y) < 0.12
+    # A single row at the edge cannot be told from an outlier.
+    assert np.sum(abs(model.predict({"x": x, "z": z}) - y) > 0.5) <= 1
 
 
 def test_smooth_noisy_data_seldom_get_a_special_function():

@@ -98,15 +98,15 @@ groups! {
     Schedule {
         /// The first restarts get at most this share, and are at most so many.
         restart_share: f64 = 0.4,
-        first_restarts: u64 = 4,
-        restart_evaluations: u64 = 2500,
+        first_restarts: u64 = 5,
+        restart_evaluations: u64 = 2000,
         /// The share of the rest, and the most evaluations, of the first long stage.
         survey_share: f64 = 0.2,
         most_survey: u64 = 40_000,
         /// If it leaves less than this share of a constant's loss, there may be a law.
         law_loss: f64 = 0.2,
         /// The share of the rest that further restarts then get, and else.
-        law_shares: (f64, f64) = (0.6, 0.1),
+        law_shares: (f64, f64) = (0.7, 0.1),
         /// Beyond this budget, the last long stage's rows grow as this power of it.
         usual_budget: f64 = 1e5,
         row_power: f64 = 0.4,
@@ -361,7 +361,7 @@ groups! {
     /// The `residual` operator.
     Residuals {
         /// The odds of new products, a changed term, a local term, a wave and a bend.
-        odds: [usize; 5] = [8, 6, 6, 1, 1],
+        odds: [usize; 5] = [8, 12, 7, 1, 1],
         /// The chance that it works within a bracket or a call.
         inner: f64 = 0.4,
         /// The chance that a new term is a multiple of an old one.
@@ -379,7 +379,7 @@ groups! {
         /// The chance that a product is of powers and those parts alone.
         plain: f64 = 0.4,
         /// The share of its estimated weight that a term starts with.
-        step: f64 = 0.2,
+        step: f64 = 0.6,
         /// The most values that are kept of each kind of factor.
         most_cells: usize = 1 << 22,
         /// How many a local term is the best of, and how often its width halves the range.
@@ -398,7 +398,7 @@ groups! {
     /// Restarts on a smaller problem.
     Reductions {
         /// Their share of the restarts that follow the first long stage,
-        share: f64 = 0.75,
+        share: f64 = 0.8,
         /// and the rows of all of those.
         rows: usize = 192,
         /// How many of that stage's formulas the symmetries are read from.
@@ -407,7 +407,7 @@ groups! {
         symmetry: f64 = 0.85,
         tolerance_octaves: (f64, f64) = (1.5, 5.0),
         /// The odds of each link, in the order in which `regression/reduction/mod.rs` lists them.
-        link_odds: [usize; 10] = [6, 4, 4, 3, 1, 1, 1, 1, 1, 1],
+        link_odds: [usize; 10] = [4, 6, 5, 3, 1, 1, 1, 1, 1, 1],
         /// No row weighs more than this quantile of the weights.
         weight_quantile: f64 = 0.8,
     }
@@ -522,6 +522,8 @@ groups! {
         steps: usize = 2,
         /// Each must promise this share of what the round's best does.
         rival_share: f64 = 0.05,
+        /// The share of its promise that counts, for each part that an effect adds to a formula.
+        new_part: f64 = 0.9,
         /// The nats that an effect must earn before the search, and after it.
         prices: (f64, f64) = (1.0, 4.0),
         /// And the deviance of a row, times the root of its levels.

@@ -15,6 +15,15 @@ struct Site {
     variable: Option<Kind>,
 }
 
+impl Site {
+    /// To first order a new part can do what an effect on an old constant does, and seldom beyond.
+    fn preference(self, from: &Estimate, new_part: f64) -> f64 {
+        let is_on_effect = from.ranks.iter().any(|&rank| from.places[rank] == self.place);
+        let parts = i32::from(self.variable.is_some()) + i32::from(is_on_effect || self.place == 0);
+        new_part.powi(parts)
+    }
+}
+
 /// What selection may add.
 #[derive(Clone, Copy)]
 pub struct Room<'a> {
@@ -155,7 +164,8 @@ impl Rows<'_> {
                 offers.filter(|own| only.is_none_or(|only| only == own.0.1))
             {
                 let levels = self.evidence(from, *category, slopes, known);
-                let gain = Shrinkage::new(&levels).gain;
+                let gain = site.preference(from, self.data.config.levels.new_part)
+                    * Shrinkage::new(&levels).gain;
                 // Of sites that say the same, the first is the plainest.
                 if gain > *best * (1.0 + 1e-6) {
                     (*best, *best_site) = (gain, site);
