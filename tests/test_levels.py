@@ -97,3 +97,23 @@ def test_threads_do_not_change_the_tables():
     X, g, x, rng = rows(0, 3000)
     y = A[g] * x**2 + K[g] + rng.normal(0, 0.3, len(x))
     assert fitted(X, y, 0, n_jobs=1).formula_ == fitted(X, y, 0, n_jobs=3).formula_
+
+
+@pytest.mark.parametrize("wild", [999, 1e6])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wild_target_in_a_level_of_one_row_spoils_no_other(wild, seed):
+    X, g, x, rng = rows(seed)
+    y = A[g] * x + rng.normal(0, 0.1, len(x))
+    X.loc[0, "g"], y[0] = "rare", wild
+    model = fitted(X, y, seed)
+    assert model.score(X[1:], y[1:]) > 0.99
+    assert model.predict({"x": [2.0], "g": ["new"]}) == pytest.approx(2 * A.mean(), abs=1)
+
+
+@pytest.mark.parametrize("seed", range(4, 10))
+def test_a_refit_on_the_same_rows_stays_about_as_good(seed):
+    X, g, x, rng = rows(seed, 100)
+    y = rng.poisson(3 * np.exp(0.7 * (x + g - 4.5)))
+    model = fitted(X, y, seed)
+    before = model.score(X, y)
+    assert model.refit(X, y).score(X, y) > before - 0.15

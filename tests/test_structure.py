@@ -82,3 +82,9 @@ def test_smooth_noisy_data_seldom_get_a_special_function():
         names = {node.name for node in model.tree_.nodes}
         special += bool(names & {"abs", "min", "max", ">", "tan", "asin", "acos", "atan", "erf"})
     assert special <= 1
+
+
+def test_the_root_of_a_square_is_written_as_an_absolute_value():
+    x = np.linspace(-2, 2, 50)
+    model = gpmark.SymbolicRegressor(initial="sqrt(x**2)", max_evaluations=500, random_state=0)
+    assert model.fit({"x": x}, abs(x)).formula_ == "abs(x)"

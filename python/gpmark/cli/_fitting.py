@@ -150,8 +150,8 @@ def fit(options: argparse.Namespace) -> None:
 
 
 def _jobs(table: TableFile, options: argparse.Namespace, seed: int) -> list[Job]:
-    names = list(dict.fromkeys(_columns.named(table, [options.target]))) or [
-        table.find(options.target)
+    names = list(dict.fromkeys(_columns.named(table, options.target))) or [
+        table.find(options.target[0])
     ]
     if len(names) > 1 and options.task != "regression":
         raise ValueError(f"several targets are for regression, not {options.task}")

@@ -47,7 +47,11 @@ def definition(text: str) -> dict[str, str]:
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     _options.add_table(parser)
     parser.add_argument(
-        "--target", required=True, metavar="COLUMN", help="the column to explain, or several: a,b"
+        "--target",
+        required=True,
+        action="append",
+        metavar="COLUMN",
+        help="the column to explain, or several: a,b",
     )
     parser.add_argument(
         "--task",

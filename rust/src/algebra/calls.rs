@@ -57,8 +57,21 @@ impl Algebra {
         let scale = argument.terms[argument.pivot()].weight.abs();
         let unscaled = |argument: Sum| argument.rescaled(|weight| weight / scale);
         match function {
-            Function::Sqrt => Sum::call(function, unscaled(argument)).times(scale.sqrt()),
-            Function::Abs => Sum::call(function, unscaled(argument)).times(scale),
+            Function::Sqrt => {
+                match argument.as_product().map(|term| (term.weight, &term.factors[..])) {
+                    Some((0.0.., [Factor { base, power: power @ (2 | -2), .. }]))
+                        if self.allows(Function::Abs) =>
+                    {
+                        let size = self.call(Function::Abs, vec![self.tidy(base.clone().into())]);
+                        self.raise(size, power / 2).times(scale.sqrt())
+                    }
+                    _ => Sum::call(function, unscaled(argument)).times(scale.sqrt()),
+                }
+            }
+            Function::Abs => {
+                let sign = argument.terms[argument.pivot()].weight.signum();
+                Sum::call(function, unscaled(argument).times(sign)).times(scale)
+            }
             Function::Log => logarithm(unscaled(argument)).plus(libm::log(scale).into()),
             Function::Exp => self.exponential(argument),
             Function::Sin | Function::Cos => self.wave(function, argument),

@@ -103,7 +103,7 @@ impl Fit<'_> {
     ) -> Result<Front> {
         self.each_class(inputs, labels, |fit, data, index| {
             let trees = models.iter().filter_map(|trees| trees.get(index).cloned());
-            let (data, trees) = fit.refitted_effects(data, trees.collect())?;
+            let (data, trees) = fit.refitted_effects(data, trees.collect(), true)?;
             Ok((fit.refit(&data, trees)?, data))
         })
     }

@@ -489,6 +489,8 @@ groups! {
         /// A weight's logarithm falls with the description length by this times the root of the
         /// rows.
         sharpness: f64 = 0.6,
+        /// In a refit, the deviance of a row by which it may trail its own terms fitted plainly.
+        refit_margin: f64 = 0.3,
         /// Beside the highest.
         least_weight: f64 = 0.01,
         /// Of a member, and of the result.

@@ -48,7 +48,7 @@ impl Fit<'_> {
         trees: Vec<Tree>,
         is_average: bool,
     ) -> Result<Regression> {
-        let (data, trees) = &self.refitted_effects(data, trees)?;
+        let (data, trees) = &self.refitted_effects(data, trees, false)?;
         let data = noise.adapt(
             data,
             &trees[..1],
@@ -56,7 +56,7 @@ impl Fit<'_> {
             self.options.seed,
             &self.workers,
         )?;
-        let (data, trees) = self.refitted_effects(&data, trees.clone())?;
+        let (data, trees) = self.refitted_effects(&data, trees.clone(), true)?;
         let mut found = self.refit(&data, trees.clone())?;
         if is_average
             && let (Some(chosen), Some(averaging)) = (found.first_mut(), self.averaging(&data)?)

@@ -122,7 +122,11 @@ impl<'a> Averaging<'a> {
     /// The average of `formulas` in the terms of `earlier`, which stood for an average too.
     pub fn refitted(&self, earlier: &Finished, formulas: &[Tree]) -> Result<Option<Finished>> {
         let reference = self.reference(formulas, earlier)?;
-        self.projected(&reference.values, self.data.algebra.read(&earlier.tree).parts().collect())
+        let terms = self.data.algebra.read(&earlier.tree).parts().collect();
+        // A front's few formulas may make a poor average, and then plain least squares is better.
+        let most =
+            self.data.likelihood.worsened(earlier.loss, self.data.config.averaging.refit_margin);
+        Ok(self.projected(&reference.values, terms)?.filter(|average| average.loss <= most))
     }
 
     /// Whether a scaled formula is proved to stay near the target's range over the domain.

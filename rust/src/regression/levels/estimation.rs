@@ -4,7 +4,7 @@ use std::cell::OnceCell;
 
 use super::equations::{Block, Equations, by_level};
 use super::shrinkage::{Evidence, Shrinkage};
-use super::{Column, Mixed};
+use super::{Category, Column, Mixed};
 use crate::eval::Table;
 use crate::eval::gradients::for_each_block;
 use crate::regression::criterion::Criterion;
@@ -24,6 +24,9 @@ pub struct Rows<'a> {
     pub criterion: Criterion<'a>,
     target: Vec<f64>,
     codes: Vec<OnceCell<Vec<u32>>>,
+    /// Whether a level of one row gets the pooled value. Until the noise model is known, it would
+    /// hide a wrong target and take it for a sign that all levels differ widely.
+    pub pools_singles: bool,
 }
 
 /// A formula, with its derivatives and what they say of its effects.
@@ -54,12 +57,19 @@ impl<'a> Rows<'a> {
             criterion: Criterion::new(data, data.effective_rows(&subset.weights)),
             target: subset.rows.iter().map(|&row| data.target[row]).collect(),
             codes: vec![OnceCell::new(); data.categories.len()],
+            pools_singles: false,
         }
     }
 
     pub fn codes(&self, category: usize) -> &[u32] {
-        let all = &self.data.categories[category].codes;
-        self.codes[category].get_or_init(|| self.subset.rows.iter().map(|&row| all[row]).collect())
+        let Category { codes: all, levels, .. } = &self.data.categories[category];
+        self.codes[category].get_or_init(|| {
+            let (codes, mut counts) =
+                (self.subset.rows.iter().map(|&row| all[row]), vec![0; levels + 1]);
+            codes.clone().for_each(|code| counts[code as usize] += 1);
+            let is_pooled = |code: u32| self.pools_singles && counts[code as usize] == 1;
+            codes.map(|code| if is_pooled(code) { *levels as u32 } else { code }).collect()
+        })
     }
 
     /// The columns that a tree reads, with each effect's deviations from its pooled value.

@@ -206,7 +206,7 @@ impl Reported {
             }
             let information =
                 rows.own_evidence(estimate, at, &[]).into_iter().map(|one| one.information);
-            let information = information.fold(0.0, f64::max);
+            let information = information.sum::<f64>();
             table.values.iter_mut().for_each(|value| round(value, information));
             // The levels' own scatter leaves the pooled value much less certain.
             let scatter = estimate.shrinkages[at].variance / table.values.len() as f64;

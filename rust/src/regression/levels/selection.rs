@@ -31,6 +31,8 @@ pub struct Room<'a> {
     pub max_size: usize,
     /// The nats that an effect must earn.
     pub price: f64,
+    /// Whether the data have their noise model yet.
+    pub is_adapted: bool,
 }
 
 impl Rows<'_> {

@@ -126,6 +126,7 @@ impl Fit<'_> {
             categories,
             max_size: 2 * self.options.max_size,
             price: data.config.levels.prices.0,
+            is_adapted: smooth.is_some(),
         };
         let selected = self.select(data, &subset, trees, room, until)?;
         let best = selected.into_iter().flatten().min_by(|a, b| a.length.total_cmp(&b.length));
@@ -143,7 +144,12 @@ impl Fit<'_> {
         }
         let (config, subset) = (&data.config.levels, self.level_rows(data));
         let categories = &Rows::new(data, &subset).useful_categories(outcome.best.as_ref())?;
-        let room = Room { categories, max_size: self.options.max_size, price: config.prices.1 };
+        let room = Room {
+            categories,
+            max_size: self.options.max_size,
+            price: config.prices.1,
+            is_adapted: true,
+        };
         let trees: Vec<Tree> = outcome.representatives(config.formulas).collect();
         let selected = self.select(data, &subset, &trees, room, self.options.budget)?;
         self.adopt(data, data.effect_columns().collect(), selected.into_iter().flatten())
@@ -154,11 +160,12 @@ impl Fit<'_> {
         &mut self,
         data: &Dataset,
         trees: Vec<Tree>,
+        is_adapted: bool,
     ) -> Result<(Dataset, Vec<Tree>)> {
         if data.effects.is_empty() {
             return Ok((data.clone(), trees));
         }
-        let room = Room { categories: &[], max_size: usize::MAX, price: 0.0 };
+        let room = Room { categories: &[], max_size: usize::MAX, price: 0.0, is_adapted };
         let forever = Allowance { evaluations: None, seconds: None };
         let selected = self.select(data, &self.level_rows(data), &trees, room, forever)?;
         let are_fitted: Vec<bool> = selected.iter().map(Option::is_some).collect();
@@ -185,6 +192,7 @@ impl Fit<'_> {
         let has_time =
             || !is_interrupted && deadline.is_none_or(|end| std::time::Instant::now() < end);
         let select = |rows: &mut Rows, (at, tree): (usize, &Tree)| {
+            rows.pools_singles = !room.is_adapted;
             if at > 0 && (!has_time() || trees[..at].contains(tree)) {
                 return Ok(None);
             }
