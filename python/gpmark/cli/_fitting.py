@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 import gpmark
 from gpmark._checks import thread_count, whole
 from gpmark._core import read_form
-from gpmark.cli import _columns, _fit_course, _fit_form, _fit_report, _tasks
+from gpmark.cli import _columns, _fit_course, _fit_form, _fit_knowledge, _fit_report, _tasks
 from gpmark.cli._cluster import connected
 from gpmark.cli._columns import joined
 from gpmark.cli._fit_report import Row
@@ -104,6 +104,7 @@ def fit(options: argparse.Namespace) -> None:
     model.set_params(**_settings(options, whole("seed", seed, 0)))
     table = _columns.read(options)
     jobs, notation = _jobs(table, options, seed), table.notation
+    model.set_params(**_fit_knowledge.settings(options, table, [job.rows for job in jobs]))
     sheet = {"cells": table.header, "first_row": table.rows[0]} if options.export == "excel" else {}
     del table
     # Arrow would keep the memory that held the file's text.
@@ -185,7 +186,7 @@ def _interruption_of(fit: Callable[..., object], *rows: Any) -> KeyboardInterrup
     try:
         with warnings.catch_warnings():
             # These are printed as notes.
-            warnings.filterwarnings("ignore", "left out ")
+            warnings.filterwarnings("ignore", "left out |the target's unit")
             fit(*rows)
     except gpmark.Interrupted as error:
         if not hasattr(error.result, "trees_"):
@@ -253,6 +254,7 @@ def _rows(
         table.notes.append(f"left out {weightless:,} row(s) of weight 0")
     if not is_kept.all():
         X, target = X[is_kept], target[is_kept]
+    X.attrs["units"] = table.units
     if task.name == "classification":
         target = target.infer_objects()
         table.notes.append(_classes(target))

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gpmark.cli import _pictures
+from gpmark.cli import _fit_knowledge, _pictures
 from gpmark.io._models import Predictor
 from gpmark.io._tables import NotNumbers, TableFile
 
@@ -27,6 +27,7 @@ class Regression:
         "categories",
         "form",
         "define",
+        *_fit_knowledge.OPTIONS,
     )
     """The command-line options that only some tasks have."""
     plot = "predictions"
@@ -93,7 +94,15 @@ class Regression:
 class Classification(Regression):
     name = "classification"
     estimator = "SymbolicClassifier"
-    options = ("balanced", "weights", "probabilities", "categories", "form", "define")
+    options = (
+        "balanced",
+        "weights",
+        "probabilities",
+        "categories",
+        "form",
+        "define",
+        *_fit_knowledge.OPTIONS,
+    )
     plot = "confusion"
 
     def target(self, table: TableFile, name: str, classes: Any = None) -> Values:

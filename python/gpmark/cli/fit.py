@@ -3,7 +3,7 @@
 import argparse
 
 from gpmark import algorithms
-from gpmark.cli import _options, _outputs, _pictures
+from gpmark.cli import _fit_knowledge, _options, _outputs, _pictures
 from gpmark.cli._cluster import add_scheduler
 from gpmark.cli._outputs import Output
 
@@ -61,6 +61,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     _add_rows_and_columns(parser.add_argument_group("rows and columns"))
     _add_form(parser.add_argument_group("a known form"))
+    _fit_knowledge.add_arguments(parser.add_argument_group("units and constraints"))
     _add_search(parser.add_argument_group("search"))
     _add_course(parser.add_argument_group("long fits"))
     parser.add_argument("--out", metavar="FILE", help="save the model, with its whole front")

@@ -108,6 +108,8 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
             counted = tuple(table.counted(task.rows.columns) for table in found)
             facts = is_law, is_average, json.loads(uncertainty), counted
             members.append(Member(tuple(trees), loss, *facts))
+        pairs = zip(members, outcome["findings"], strict=True)
+        members = [member.with_findings(findings) for member, findings in pairs]
         self._front = Front(tuple(members), outcome["chosen"], **self._findings(outcome, task))
         if outcome["is_interrupted"]:
             raise Interrupted(self)

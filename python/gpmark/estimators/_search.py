@@ -20,6 +20,7 @@ from gpmark.estimators._course import Course
 from gpmark.estimators._rows import Rows
 from gpmark.io._data import Columns
 from gpmark.io._models import Front
+from gpmark.io._models._front import Units
 from gpmark.run._budget import Budget
 from gpmark.run._population import Population
 from gpmark.run._progress import ProgressBar
@@ -48,6 +49,11 @@ class Task(NamedTuple):
     """The names and lags that a system's trees may use."""
     form: dict[str, Any] | None = None
     """The core's `Form`."""
+    known: Mapping[str, Any] = {}
+    """The request's `units` and `constraints`."""
+    units: Units | None = None
+    loading_seconds: float = 0.0
+    """What reading the units took, which is mostly an import and no part of `max_time`."""
 
 
 class Search:
@@ -89,9 +95,11 @@ class Search:
             raise ValueError("initial is for a free search; a form's starting values go in start")
         algorithm = self.algorithm if models else _checked(self.algorithm)
         algorithm = _completed(algorithm, self.budget)
+        self.started = min(self.started + task.loading_seconds, time.monotonic())
         request = {
             "task": task.kind,
             "form": task.form,
+            **{name: part for name, part in task.known.items() if part},
             "functions": self.functions,
             "variables": task.lags or [(name, 0) for name in rows.columns if name not in levels],
             "levels": levels,

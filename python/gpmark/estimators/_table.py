@@ -1,6 +1,6 @@
 """What the regressor and the classifier share: they take a table as it is."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Self
 
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
 from gpmark._core import Tree
-from gpmark.estimators._base import SymbolicModel
 from gpmark.estimators._forms import Form, without_gaps
 from gpmark.estimators._inputs import checked_table, finite_columns
+from gpmark.estimators._knowledge import InformedModel
 from gpmark.estimators._rows import encoded_rows
 from gpmark.estimators._search import Task, job_count
 from gpmark.io._data import Floats, Table
@@ -20,7 +20,7 @@ from gpmark.io._models import Front, ModelFile, _levels, _uncertainty
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class TableModel(SymbolicModel):
+class TableModel(InformedModel):
     """An estimator whose columns may hold numbers, categories, dates and gaps."""
 
     form: str | Tree | None = None
@@ -37,8 +37,18 @@ class TableModel(SymbolicModel):
 
     @property
     def constants_(self) -> pd.DataFrame:
-        """Each fitted constant's value, standard error and 95% interval, by its name in `form_`."""
-        return _uncertainty.constants(self._estimated("constants_"))
+        """Each fitted constant's value, standard error and 95% interval, by its name in `form_`.
+
+        If the columns have units, each constant has a `unit` too.
+        """
+        frame = _uncertainty.constants(self._estimated("constants_"))
+        return self._with_units(frame, frame.index)
+
+    def _with_units(self, frame: pd.DataFrame, names: Iterable[str]) -> pd.DataFrame:
+        units = self._front.choice.units
+        return (
+            frame if units is None else frame.assign(unit=[units.get(name, "1") for name in names])
+        )
 
     @property
     def form_(self) -> Tree:
@@ -52,7 +62,7 @@ class TableModel(SymbolicModel):
 
     @property
     def notes_(self) -> list[str]:
-        """Which rows and columns the last `fit` or `refit` left out, and why."""
+        """What the last `fit` or `refit` left out and why, and what units it took."""
         check_is_fitted(self)
         return self._front.notes
 
@@ -62,7 +72,8 @@ class TableModel(SymbolicModel):
 
         The level "(missing)" is that of an empty cell, and "(other)" has the pooled value.
         """
-        return _levels.frame(self._predictor.tables, self._front.encoding or {})
+        frame = _levels.frame(self._predictor.tables, self._front.encoding or {})
+        return self._with_units(frame, frame["constant"])
 
     def variables(self, X: Table) -> pd.DataFrame:
         """The numbers that the chosen trees read for the rows of `X`.
@@ -127,6 +138,7 @@ class TableModel(SymbolicModel):
         return {
             "domain": domain,
             "encoding": rows.encoding,
+            "units": task.units,
             "functions": outcome["functions"],
         } | notes
 

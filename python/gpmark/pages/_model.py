@@ -76,10 +76,11 @@ def constants(model: Any) -> Iterator[Section]:
         yield _levels(model.levels_)
     if len(getattr(model, "constants_", ())):
         rows = [
-            (_symbol(name), _number(value), _number(error, 2), _interval(low, high))
-            for name, value, error, low, high in model.constants_.itertuples()
+            (_symbol(name), _number(value), _number(error, 2), _interval(low, high), *unit)
+            for name, value, error, low, high, *unit in model.constants_.itertuples()
         ]
-        table = text_table("constants", ["name", "value", "standard error", "95% interval"], rows)
+        titles = ["name", "value", "standard error", "95% interval", *model.constants_.columns[4:]]
+        table = text_table("constants", titles, rows)
         yield Section(
             "Constants", tables=[table], equations=[equation(model.form_, *model._predictor.sides)]
         )

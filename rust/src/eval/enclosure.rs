@@ -90,7 +90,7 @@ pub fn enclose(
     boxes.into_iter().map(|(bounds, _)| bounds).reduce(Interval::hull).expect("there is a box")
 }
 
-fn halves(Interval { low, high }: Interval) -> [Interval; 2] {
+pub(super) fn halves(Interval { low, high }: Interval) -> [Interval; 2] {
     let is_wide = low > 0.0 && high > WIDE_RATIO * low;
     let middle = if is_wide { low.sqrt() * high.sqrt() } else { low.midpoint(high) };
     [Interval { low, high: middle }, Interval { low: middle, high }]

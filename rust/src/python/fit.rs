@@ -21,9 +21,11 @@ use super::run::history_columns;
 use super::tree::{PyTree, trees_from};
 use crate::algorithm::{Archive, Scheme, Settings};
 use crate::error::invalid;
+use crate::regression::constraints::Constraints;
 use crate::regression::forms::{self, Form};
 use crate::regression::levels::{Category, LevelTable};
 use crate::regression::model::Simulation;
+use crate::regression::units::UnitSystem;
 use crate::regression::{
     Allowance, Config, Dataset, Earlier, Fit, Front, Inputs, Journal, Labels, Leader, Member,
     Observer, Options, Regression, likelihood,
@@ -52,6 +54,8 @@ enum Task {
 struct Request {
     task: Task,
     form: Option<Form>,
+    units: Option<UnitSystem>,
+    constraints: Option<Constraints>,
     functions: Vec<String>,
     /// Names with their lags.
     variables: Vec<(String, u16)>,
@@ -203,6 +207,8 @@ pub struct Fitted {
     /// Each member's trees, its loss, whether it is a law or an average, and as JSON its
     /// `Uncertainty` and its tables.
     members: Vec<FittedMember>,
+    /// For each, as JSON, the limits of its inputs and the units of its constants.
+    findings: Vec<String>,
     chosen: usize,
     loss: String,
     outliers: Vec<usize>,
@@ -227,6 +233,8 @@ pub fn fit<'py>(
     let Request {
         task,
         form,
+        units,
+        constraints,
         functions,
         variables,
         levels,
@@ -292,6 +300,7 @@ pub fn fit<'py>(
             weights,
             task.config(&config)?.allowing(max_size),
         )?;
+        let inputs = inputs.with_units(units)?.with_constraints(constraints);
         let inputs = inputs.with_categories(categories);
         let (stored, models) =
             abandonable(|| inputs.with_stored(models.into_iter().zip(tables).collect()))?;
@@ -299,7 +308,19 @@ pub fn fit<'py>(
         let found =
             abandonable(|| task.run((&mut fit, &own), &stored, &target, &models, form.as_ref()));
         fit.close_journal(None)?;
-        let Regression { front: Front { members, chosen }, loss, outliers } = found?;
+        let Regression { mut front, loss, outliers } = found?;
+        if let Some(units) = &inputs.units {
+            front = units.completed(&front, inputs.table.names())?;
+        }
+        if let Some(constraints) = &inputs.constraints {
+            front = constraints.enforced(&inputs, front)?;
+        }
+        let findings = |member: &Member| {
+            let limits = inputs.constraints.as_ref().and_then(|own| own.limits(&inputs, member));
+            let units = inputs.units.as_ref().and_then(|own| own.of_constants(member));
+            serde_json::json!((limits, units)).to_string()
+        };
+        let Front { members, chosen } = front;
         let member = |Member { trees, loss, is_law, is_average, tables, uncertainty }| {
             (
                 trees.into_iter().map(PyTree).collect(),
@@ -311,6 +332,7 @@ pub fn fit<'py>(
             )
         };
         Ok(Fitted {
+            findings: members.iter().map(findings).collect(),
             members: members.into_iter().map(member).collect(),
             loss,
             outliers,

@@ -64,6 +64,8 @@ groups! {
         levels: Levels = Levels::default(),
         forms: Forms = Forms::default(),
         domain: Domain = Domain::default(),
+        units: Units = Units::default(),
+        proofs: Proofs = Proofs::default(),
         systems: Systems = Systems::default(),
         classes: Classes = Classes::default(),
     }
@@ -644,6 +646,34 @@ groups! {
         law_lead: (f64, f64) = (1.0, 45.0),
         /// The jackknife may leave this deviance of a row unconfirmed.
         law_doubt: f64 = 0.5,
+    }
+
+    /// What the units of the columns change.
+    Units {
+        /// The further nats of a constant that has a dimension.
+        price: f64 = 3.0,
+        /// A formula with no such constant is not charged for straying, up to this in scaled units.
+        reach: f64 = 1e6,
+        /// The share of the restarts that are on dimensionless groups, besides the first,
+        share: f64 = 0.6,
+        /// in a table of at most this many columns.
+        most_columns: usize = 24,
+        /// The shortest groups of up to this many random bases are taken.
+        bases: usize = 12,
+        /// The chance that columns of one dimension may be subtracted first.
+        differences: f64 = 0.3,
+        /// The chance that the groups are made of what slopes have shown, once there are slopes.
+        symmetry: f64 = 0.6,
+        /// The chance that no link is drawn.
+        no_link: f64 = 0.25,
+        /// Rounding all constants to what the conversions alone give counts as this many roundings.
+        conversion_roundings: usize = 70,
+    }
+
+    /// The passes of interval arithmetic that may prove a formula monotone or bounded.
+    Proofs {
+        search_passes: usize = 150,
+        final_passes: usize = 3000,
     }
 
     /// System identification.

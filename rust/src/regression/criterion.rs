@@ -64,7 +64,7 @@ impl<'a> Criterion<'a> {
             may_lack_offset && !self.data.has_centred,
             self.data.varying.len(),
             &self.data.config.prior,
-        )
+        ) + self.data.further_nats(formula)
     }
 
     /// The nats that state the parameters as precisely as the data tell them apart. Without
@@ -117,7 +117,10 @@ impl<'a> Criterion<'a> {
     ) -> f64 {
         let (data, config) = (self.data, &self.data.config.criterion);
         let (tape, parameters) = (Tape::new(formula), formula.parameters());
-        let instability = data.model.instability(sample, &tape, &parameters, effort);
+        let is_due =
+            data.units.as_ref().is_some_and(|units| units.explains_growth(data, formula, effort));
+        let instability =
+            if is_due { 0.0 } else { data.model.instability(sample, &tape, &parameters, effort) };
         let mut charge =
             instability * (config.instability.0 + config.instability.1 * 2.0 / self.rows);
         if !is_decisive(charge) {

@@ -3,12 +3,14 @@
 use std::sync::Arc;
 
 use super::config::Config;
+use super::constraints::Constraints;
 use super::domain;
 use super::levels::{Category, Effect};
 use super::likelihood::{Likelihood, Residuals};
 use super::model::{Model, Tabular};
 use super::sampling::{RareRows, effective_rows};
 use super::scaling::Scaling;
+use super::units::UnitSystem;
 use crate::algebra::normal_form::{Base, Sum};
 use crate::algebra::rules::Algebra;
 use crate::error::{invalid, require};
@@ -63,6 +65,8 @@ pub struct Inputs {
     pub categories: Arc<[Category]>,
     /// They are the last of the variables.
     pub effects: Vec<Effect>,
+    pub units: Option<Arc<UnitSystem>>,
+    pub constraints: Option<Arc<Constraints>>,
 }
 
 impl Inputs {
@@ -115,6 +119,8 @@ impl Inputs {
             rare_rows,
             categories: Arc::default(),
             effects: Vec::new(),
+            units: None,
+            constraints: None,
         }))
     }
 
@@ -140,6 +146,25 @@ impl Inputs {
         nodes.len()
             + 2 * centred
             + 2 * usize::from(formula.offset == 0.0 && !formula.terms.is_empty())
+    }
+
+    /// What the user's units and costs add to a formula's nats, apart from its outer offset.
+    pub fn further_nats(&self, formula: &Sum) -> f64 {
+        let count = self.units.as_ref().map_or(0, |units| units.dimensioned_constants(formula));
+        let priced = self.constraints.as_ref().filter(|own| !own.costs.is_empty());
+        self.config.units.price * count as f64
+            + priced.map_or(0.0, |own| own.nats(&self.algebra.nodes(formula)))
+    }
+
+    /// Those of the outer offset.
+    pub fn offset_nats(&self) -> f64 {
+        let is_charged = self.units.as_ref().is_some_and(|units| units.charges_offset());
+        self.config.prior.offset + if is_charged { self.config.units.price } else { 0.0 }
+    }
+
+    /// A finished tree with a constant for each unit that it lacks.
+    pub fn consistent(&self, tree: Tree) -> Tree {
+        self.units.as_ref().map(|units| units.consistent(&tree)).unwrap_or(tree)
     }
 
     /// Fails unless the algebra can read `tree`.

@@ -141,9 +141,11 @@ impl Fit<'_> {
             let data = found.data.clone();
             let plan = |at: usize| {
                 let size = schedule.restart_sizes[at % schedule.restart_sizes.len()];
-                let reduction = match !slopes.is_empty() && rng.chance(config.reductions.share) {
-                    true => Reduction::drawn(&data, &slopes[rng.below(slopes.len())], at, rng)?,
-                    false => None,
+                let reduction = match Reduction::of_units(&data, slopes, at, rng)? {
+                    None if !slopes.is_empty() && rng.chance(config.reductions.share) => {
+                        Reduction::drawn(&data, &slopes[rng.below(slopes.len())], at, rng)?
+                    }
+                    groups => groups,
                 };
                 // The survey has shown that there is noise, or that the law is not simple.
                 let later = Stage { rows: config.reductions.rows, ..config.restart };

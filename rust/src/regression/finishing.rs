@@ -1,5 +1,6 @@
 //! From what the search found to the formulas that the user is offered.
 
+use super::constraints::Mender;
 use super::criterion::Criterion;
 use super::dataset::Dataset;
 use super::laws;
@@ -39,21 +40,34 @@ pub fn finish(
     max_size: usize,
     workers: &Workers,
 ) -> Result<Vec<Option<Finished>>> {
-    let samples =
-        [Units::Scaled, Units::User].map(|units| Sample::new(data, subset.clone(), units));
+    let samples = [Units::Scaled, Units::User, Units::Converted]
+        .map(|units| Sample::new(data, subset.clone(), units));
     let scratch = || (Finisher::new(&samples), data.residuals());
     let constant = scratch().0.simplest(Sum::default());
     let nanoseconds = 500 * trees.len() * subset.rows.len();
     let mut finished =
         workers.map(trees.iter(), nanoseconds, scratch, |(finisher, all_rows), tree| {
-            let Some(simplest) = finisher.simplest(data.read(tree)?) else { return Ok(None) };
-            let formula = finisher.rounded(&simplest);
+            let given = data.read(tree)?;
+            let Some(simplest) = finisher.simplest(given.clone()) else { return Ok(None) };
+            let mut formula = finisher.rounded(&simplest);
+            let is_refused = |formula: &Sum| {
+                write(&data.algebra, formula.clone()).is_some_and(|tree| !data.obeys(&tree))
+            };
+            let mender = Mender::new(&samples[1]).filter(|_| is_refused(&formula));
+            if let Some(mender) = mender {
+                // The last fit may have cost a formula the shape that it had in the search.
+                let mended = |scaled| mender.finished(&data.to_user(scaled), &finisher.criterion);
+                let mended = [simplest.fitted.formula.clone(), given].into_iter().find_map(mended);
+                let Some(mended) = mended else { return Ok(None) };
+                formula = mended;
+            }
             let Some(tree) = write(&data.algebra, formula.clone()) else { return Ok(None) };
             // The nodes that x/3 takes beyond 1/3*x do not count in the score.
-            let nodes = tree.size() as f64;
+            let nodes = tree.size() as f64 + data.further_nats(&formula);
             let tree = with_divisors(&data.algebra, formula)
-                .filter(|tree| tree.size() <= max_size)
-                .unwrap_or(tree);
+                .map(|tree| data.consistent(tree))
+                .filter(|tree| tree.size() <= max_size && data.obeys(tree))
+                .unwrap_or_else(|| data.consistent(tree));
             let (loss, criterion) = (data.loss(&tree, all_rows)?, finisher.criterion);
             let Assessed { fitted, penalty, .. } = &simplest;
             let deviance = |loss: f64| data.likelihood.deviance(loss.max(criterion.floor));
@@ -63,7 +77,9 @@ pub fn finish(
             let is_sampled = subset.rows.len() < data.rows.len();
             let score = match () {
                 () if is_exact => deviance(0.0) + criterion.per_nat * nodes,
-                () if is_sampled => fitted.score - deviance(fitted.loss) + deviance(scaled_loss),
+                () if is_sampled || mender.is_some() => {
+                    fitted.score - deviance(fitted.loss) + deviance(scaled_loss)
+                }
                 () => fitted.score,
             };
             let is_law = is_exact
@@ -113,10 +129,12 @@ struct Finisher<'a> {
     stopping: Stopping<'a>,
     scaled: Box<dyn Objective + 'a>,
     user: Box<dyn Objective + 'a>,
+    /// If some of the user's units disagree.
+    converted: Option<Box<dyn Objective + 'a>>,
 }
 
 impl<'a> Finisher<'a> {
-    fn new([scaled, user]: &'a [Sample<f64>; 2]) -> Self {
+    fn new([scaled, user, converted]: &'a [Sample<f64>; 3]) -> Self {
         let (data, config) = (&scaled.data, &scaled.data.config);
         let criterion = Criterion::new(data, data.effective_rows(&scaled.weights));
         let (steps, tolerance) = (config.finishing.steps, config.finishing.tolerance);
@@ -127,6 +145,8 @@ impl<'a> Finisher<'a> {
             stopping: Stopping::new(&config.optimiser, steps, tolerance, 1e-9 * criterion.floor),
             scaled: data.model.objective(scaled),
             user: data.model.objective(user),
+            converted: (data.units.as_ref().filter(|units| units.has_conversions()))
+                .map(|_| data.model.objective(converted)),
         }
     }
 
@@ -182,7 +202,7 @@ impl<'a> Finisher<'a> {
         formula.set_parameters(&parameters);
         let nats = criterion.structure_nats(&formula, !has_offset)
             + criterion.parameter_nats(&parameters, &normal, loss, has_offset)
-            + if has_offset { data.config.prior.offset } else { 0.0 };
+            + if has_offset { data.offset_nats() } else { 0.0 };
         let effort = data.config.domain.final_passes;
         let score = criterion.length(&formula, parameters.len(), loss, nats)
             + criterion
@@ -217,7 +237,13 @@ impl<'a> Finisher<'a> {
         let mut formula = data.to_user(fitted.formula.clone());
         formula.offset = if *has_offset { formula.offset } else { 0.0 };
         let limit = |count| data.loss_unit() * criterion.rounding_limit(fitted.loss, count);
-        rounded(&data.algebra, self.user.as_mut(), formula, self.stopping, &limit)
+        let plain =
+            rounded(&data.algebra, self.user.as_mut(), formula.clone(), self.stopping, &limit);
+        let Some(converted) = &mut self.converted else { return plain };
+        data.rounded_if_converted(plain, formula, |formula, more| {
+            let limit = |count| limit(count + more);
+            rounded(&data.algebra, converted.as_mut(), formula, self.stopping, &limit)
+        })
     }
 }
 

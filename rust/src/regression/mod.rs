@@ -7,6 +7,7 @@
 mod averaging;
 mod classification;
 pub mod config;
+pub mod constraints;
 mod criterion;
 pub mod dataset;
 pub mod domain;
@@ -38,6 +39,7 @@ mod tables;
 #[cfg(test)]
 mod tests;
 mod uncertainty;
+pub mod units;
 
 pub use classification::Labels;
 pub use config::Config;

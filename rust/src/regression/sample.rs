@@ -13,6 +13,8 @@ use crate::vector::Aligned;
 pub enum Units {
     Scaled,
     User,
+    /// The user's, converted where they disagree with each other.
+    Converted,
 }
 
 /// Takes a variable and its value in the user's units.
@@ -39,7 +41,10 @@ impl<T: Precision> Sample<T> {
     pub fn new(data: &Dataset, subset: Subset, units: Units) -> Self {
         let used = move |own: Scaling| if units == Units::Scaled { own } else { Scaling::NONE };
         let inputs = data.inputs.clone();
-        let input = move |at: usize, value| used(inputs.columns[at].scaling).scaled(value);
+        let input = move |at: usize, value| match (units, &inputs.units) {
+            (Units::Converted, Some(known)) => known.conversion(at).scaled(value),
+            _ => used(inputs.columns[at].scaling).scaled(value),
+        };
         let target = used(data.target_scaling);
         let sample = Self::mapped(data, subset, Box::new(input), |value| target.scaled(value));
         Self { scale: data.target_scaling.scale / target.scale, units, ..sample }

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::config::Stage;
+use super::constraints::Mender;
 use super::criterion::Criterion;
 use super::dataset::Dataset;
 use super::model::TableObjective;
@@ -35,6 +36,8 @@ pub struct Search {
     primitives: Primitives,
     pub single: Sample<f32>,
     pub double: Sample<f64>,
+    /// In the user's units, if there are constraints.
+    user: Option<Sample<f64>>,
     /// If the data suit power laws.
     pub logarithms: Option<Logarithms>,
     pub library: Library,
@@ -65,6 +68,7 @@ impl Search {
             rows: data.effective_rows(&subset.weights),
             logarithms: Logarithms::new(data, &subset),
             library: Library::new(data, rows),
+            user: data.constraints.as_ref().map(|_| Sample::new(data, subset.clone(), Units::User)),
             single: Sample::new(data, subset, Units::Scaled),
             double,
         })
@@ -162,11 +166,16 @@ impl Search {
         threshold: &dyn Fn(usize) -> f64,
         archive: &Archive,
     ) -> Option<Optimised> {
-        let Candidate { mut formula, size, loss, mut score } =
-            self.fit(objectives, formula, threshold)?;
+        let mut fitted = self.fit(objectives, formula, threshold)?;
+        let may_lead = archive.accepts(fitted.size, fitted.score);
+        if let Some(mender) = self.user.as_ref().and_then(Mender::new) {
+            fitted = mender.candidate(fitted, &self.criterion(), may_lead)?;
+            (fitted.size <= self.max_size).then_some(())?;
+        }
+        let Candidate { mut formula, size, loss, mut score } = fitted;
         let (data, mut elite) = (&self.data, None);
         // Doubts take long to weigh, and only lower a formula that is behind the archive anyway.
-        if archive.accepts(size, score) {
+        if may_lead && archive.accepts(size, score) {
             let (criterion, effort) = (self.criterion(), data.config.domain.search_passes);
             // Single precision cannot tell a leverage of 1 from one of 0.9999.
             let objective = objectives[1].as_mut();

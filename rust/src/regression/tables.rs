@@ -10,6 +10,7 @@ use super::noise::Noise;
 use super::noise::outliers;
 use super::stages::Fit;
 use super::uncertainty::Uncertainty;
+use crate::error::require;
 use crate::{Node, Result, Tree};
 
 pub struct Regression {
@@ -159,6 +160,10 @@ impl Fit<'_> {
         rows: usize,
     ) -> Result<Vec<Option<Finished>>> {
         let mut finished = self.finish(fitted.unwrap_or(data), trees, rows)?;
+        require!(
+            data.constraints.is_none() || finished.iter().any(Option::is_some),
+            "no formula was found that keeps all the constraints; the data may contradict them"
+        );
         if fitted.is_some() {
             let mut residuals = data.residuals();
             for one in finished.iter_mut().flatten() {

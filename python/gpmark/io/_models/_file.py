@@ -21,7 +21,7 @@ from gpmark._core import Tree, __version__, checked_uncertainty
 from gpmark._functions import formula_functions
 from gpmark.io._files import PathLike, user_path, write_atomically
 from gpmark.io._models._encoding import Column, sources
-from gpmark.io._models._front import Front, Member
+from gpmark.io._models._front import Front, Member, Units
 from gpmark.io._models._levels import LevelTable
 from gpmark.io._models._predictor import Predictor
 
@@ -47,6 +47,8 @@ class StoredMember(Struct, omit_defaults=True):
     is_average: bool = False
     uncertainty: Any = None
     tables: tuple[LevelTable, ...] = ()
+    limits: dict[str, tuple[float, float]] | None = None
+    units: dict[str, str] | None = None
 
 
 class StoredFront(Struct, omit_defaults=True):
@@ -61,6 +63,7 @@ class StoredFront(Struct, omit_defaults=True):
     left_out: dict[str, str] = {}
     unlabelled: Annotated[int, Meta(ge=0)] = 0
     functions: dict[str, str] = {}
+    units: Units | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -217,7 +220,10 @@ def _member(stored: StoredMember, opaque: bool) -> Member:
     trees, uncertainty = tuple(Tree.parse(text, opaque=opaque) for text in stored.trees), None
     if trees and stored.uncertainty is not None:
         uncertainty = json.loads(checked_uncertainty(trees[0], json.dumps(stored.uncertainty)))
-    return Member(trees, stored.loss, stored.is_law, stored.is_average, uncertainty, stored.tables)
+    if not all(-np.inf < low <= high < np.inf for low, high in (stored.limits or {}).values()):
+        raise ValueError("a formula's limits are not finite ranges")
+    facts = stored.tables, stored.limits, stored.units
+    return Member(trees, stored.loss, stored.is_law, stored.is_average, uncertainty, *facts)
 
 
 def _front(content: dict[str, Any], classes: int) -> Front:

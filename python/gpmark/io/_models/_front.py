@@ -1,8 +1,11 @@
 """The trade-off between size and loss that a fit ends with."""
 
+import json
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
+
+from msgspec import Struct
 
 from gpmark._checks import whole
 from gpmark._core import Tree, expanded, guarded
@@ -17,6 +20,16 @@ def fit_notes(left_out: Mapping[str, str], unlabelled: int) -> list[str]:
     return [*rows, *left_out.values()]
 
 
+class Units(Struct, frozen=True):
+    """Those that a fit used, as they were written."""
+
+    columns: dict[str, str]
+    target: str | None
+    is_given: bool
+    """If not, they all come from the table."""
+    notes: tuple[str, ...]
+
+
 class Member(NamedTuple):
     """A whole model: one tree, or one for each class."""
 
@@ -29,6 +42,16 @@ class Member(NamedTuple):
     """Of a regression."""
     tables: tuple[LevelTable, ...] = ()
     """The constants that depend on a level, which the trees read as variables."""
+    limits: dict[str, tuple[float, float]] | None = None
+    """Of a law with constraints: how far those are proved, and so how far inputs may go."""
+    units: dict[str, str] | None = None
+    """Of its constants, by name."""
+
+    def with_findings(self, findings: str) -> Self:
+        """The core gives the last two entries as JSON."""
+        limits, units = json.loads(findings)
+        ends = {name: (side["low"], side["high"]) for name, side in limits or ()}
+        return self._replace(limits=ends or None, units=None if units is None else dict(units))
 
     @property
     def size(self) -> int:
@@ -58,6 +81,7 @@ class Front:
     """How many rows had no target."""
     functions: tuple[OwnFunction, ...] = ()
     """The user's own, which the trees may call."""
+    units: Units | None = None
 
     @property
     def choice(self) -> Member:
@@ -70,7 +94,10 @@ class Front:
 
     @property
     def notes(self) -> list[str]:
-        return fit_notes(self.left_out, self.unlabelled)
+        notes = fit_notes(self.left_out, self.unlabelled)
+        if self.units and self.has_form and self.choice.units is None:
+            notes.append("the form is not consistent in its units, so its constants have none")
+        return [*notes, *(self.units.notes if self.units else ())]
 
     def called(self, member: Member) -> list[OwnFunction]:
         nodes = (node for tree in member.trees if self.functions for node in tree.nodes)
@@ -85,7 +112,8 @@ class Front:
         if self.domain is None:
             return member.trees
         domain = self.domain | {table.name: table.ends for table in member.tables}
-        return tuple(guarded(self.expanded(tree), domain, member.is_law) for tree in member.trees)
+        domain, extrapolates = domain | (member.limits or {}), member.is_law and not member.limits
+        return tuple(guarded(self.expanded(tree), domain, extrapolates) for tree in member.trees)
 
     def choose(self, size: int) -> Self:
         size = whole("size", size, 1)

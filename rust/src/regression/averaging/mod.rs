@@ -197,8 +197,10 @@ impl<'a> Averaging<'a> {
         else {
             return Ok(None);
         };
+        let tree = data.consistent(tree);
         let loss = data.losses([&tree])?[0];
         let is_usable = loss.is_finite()
+            && data.obeys(&tree)
             && tree.size() <= self.max_size
             && self.is_calm(data.read(&tree)?, data.config.domain.final_passes);
         Ok(is_usable.then_some(Finished {

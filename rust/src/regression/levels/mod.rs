@@ -140,7 +140,9 @@ impl Inputs {
         if !categories.is_empty() {
             let of_numbers = |&name: &Name| {
                 let values = &self.table.column(name)[..self.weights.len()];
-                Category::of_numbers(name, values, &self.config)
+                // Levels have no order.
+                let is_free = self.constraints.as_ref().is_none_or(|own| !own.is_monotone_in(name));
+                Category::of_numbers(name, values, &self.config).filter(|_| is_free)
             };
             categories.extend(self.table.names().iter().filter_map(of_numbers));
             Arc::make_mut(&mut self).categories = categories.into();
@@ -171,9 +173,9 @@ impl Inputs {
         let mut inputs =
             Self::new(&self.functions(), variables, table, self.weights.clone(), self.config)?;
         let own = Arc::make_mut(&mut inputs);
-        own.categories = self.categories.clone();
+        (own.categories, own.constraints) = (self.categories.clone(), self.constraints.clone());
         own.effects = effects.into_iter().map(|(effect, _)| effect).collect();
-        Ok(inputs)
+        inputs.with_units(self.units.as_deref().cloned())
     }
 
     /// With the effects that the models of a file have, and those models in its names.

@@ -103,20 +103,58 @@ impl Reduction {
         turn: usize,
         rng: &mut Rng,
     ) -> Result<Option<Self>> {
-        let (algebra, config) = (&data.algebra, &data.config.reductions);
-        let (variables, factor) = match rng.chance(config.symmetry) {
+        let config = &data.config.reductions;
+        let parts = match rng.chance(config.symmetry) {
             true => {
                 slopes.invariants(data, libm::exp2(-rng.between(config.tolerance_octaves)), rng)
             }
             false => (slopes.variables(), 1.0.into()),
         };
+        Self::linked(data, parts, (&slopes.table, &slopes.outputs), &config.link_odds, turn)
+    }
+
+    /// On dimensionless groups, for a share of the restarts. They need no `slopes`, but gain by some.
+    pub fn of_units(
+        data: &Dataset,
+        slopes: &[Slopes],
+        turn: usize,
+        rng: &mut Rng,
+    ) -> Result<Option<Self>> {
+        let (config, own) = (&data.config.reductions, &data.config.units);
+        let is_first = turn == 0;
+        let suits = data.effects.is_empty() && data.columns.len() <= own.most_columns;
+        let units = data.units.as_ref().filter(|_| suits && (is_first || rng.chance(own.share)));
+        let Some(units) = units else { return Ok(None) };
+        let slopes = (!slopes.is_empty()).then(|| &slopes[rng.below(slopes.len())]);
+        let invariants = slopes.filter(|_| rng.chance(own.symmetry)).map(|slopes| {
+            slopes.invariants(data, libm::exp2(-rng.between(config.tolerance_octaves)), rng)
+        });
+        let Some(parts) = units.groups(data, invariants, is_first, rng) else { return Ok(None) };
+        let odds = &config.link_odds
+            [..if is_first || rng.chance(own.no_link) { 1 } else { Link::ALL.len() }];
+        if let Some(slopes) = slopes {
+            return Self::linked(data, parts, (&slopes.table, &slopes.outputs), odds, turn);
+        }
+        let subset = Subset::new(data, config.rows, &[], rng);
+        let target: Vec<f64> = subset.rows.iter().map(|&row| data.target[row]).collect();
+        Self::linked(data, parts, (&subset.table(data)?, &target), odds, turn)
+    }
+
+    /// With the link of this `turn`, by `odds` among those that suit the `outputs` on the rows of `table`.
+    fn linked(
+        data: &Dataset,
+        (variables, factor): (Vec<Sum>, Sum),
+        (table, outputs): (&Table<f64>, &[f64]),
+        odds: &[usize],
+        turn: usize,
+    ) -> Result<Option<Self>> {
+        let algebra = &data.algebra;
         let trees: Option<Vec<Tree>> = variables.iter().map(|sum| algebra.tree(sum)).collect();
         let (Some(variables), Some(unsigned)) = (trees, algebra.tree(&factor)) else {
             return Ok(None);
         };
-        let factors = values(&unsigned, &slopes.table)?;
-        let ratios: Vec<f64> =
-            slopes.outputs.iter().zip(factors).map(|(y, factor)| y / factor).collect();
+        let factors = values(&unsigned, table)?;
+        let ratios: Vec<f64> = outputs.iter().zip(factors).map(|(y, factor)| y / factor).collect();
         let sign = if ratios.iter().all(|&ratio| ratio < 0.0) { -1.0 } else { 1.0 };
         let suits = |link: &Link| {
             let misses = ratios.iter().filter(|&&ratio| !link.reaches(sign * ratio)).count();
@@ -125,7 +163,7 @@ impl Reduction {
                 && link.applied(algebra, variable).is_some()
         };
         // Steps of the golden ratio give each link its share of even a few turns.
-        let odds = Link::ALL.into_iter().zip(config.link_odds).filter(|(link, _)| suits(link));
+        let odds = Link::ALL.into_iter().zip(odds.iter().copied()).filter(|(link, _)| suits(link));
         let links: Vec<Link> =
             odds.flat_map(|(link, odds)| std::iter::repeat_n(link, odds)).collect();
         let place = (turn as f64 * GOLDEN_RATIO).fract() * links.len() as f64;
