@@ -14,7 +14,7 @@ use super::shipping::Recipe;
 use super::stages::{Allowance, Fit, Options, Outcome};
 use crate::algorithm::{Archive, Elite};
 use crate::run::{Budget, Islands, Migration, Run, encoded};
-use crate::variation::Limits;
+use crate::variation::{Limits, Logarithms};
 use crate::{Result, Tree, Workers};
 
 /// A stage's problem, and its starting points from the best down.
@@ -88,7 +88,10 @@ impl Start {
             [data.likelihood.worsened(elite.loss, elite.doubts), elite.score]
         });
         let best = archive.elites().min_by(|a, b| a.score.total_cmp(&b.score));
-        let starts = self.elites.iter().map(|elite| &elite.tree);
+        // On a few rows, a fit with an offset may prune away all of the line through the logarithms.
+        let line = self.search.logarithms.as_ref().and_then(Logarithms::power_law);
+        let line = line.and_then(|formula| data.algebra.tree(&formula));
+        let starts = self.elites.iter().map(|elite| &elite.tree).chain(&line);
         let power_laws = starts.filter(|tree| is_power_law(&data.algebra.read(tree)));
         Outcome {
             trees: front.filter_map(|elite| in_user_units(&elite.tree)).collect(),
