@@ -133,7 +133,8 @@ def test_scikit_learns_ways_are_kept(model):
 def test_every_stored_model_is_shown(path):
     model = gpmark.load(path)
     for page in Page(model._repr_html_()), read(model.report("page.html")):
-        assert model.formula_ in page.text and len(page.marked) == 1
+        parts = getattr(model, "estimators_", [model])
+        assert all(part.formula_ in page.text for part in parts) and len(page.marked) == len(parts)
 
 
 def test_the_view_does_not_load_matplotlib(fresh_python):

@@ -28,10 +28,14 @@ class Shown(BaseEstimator):  # type: ignore[misc]
         With the rows `X` and `y` that it was fitted to, the page has scores and pictures.
         `held_out` is `(X, y)` or `(X, y, sample_weight)` of rows that it has not seen.
         """
-        from gpmark.pages._report import write_report
+        from gpmark.pages._report import write_report, write_targets
         from gpmark.plots._rows import HeldOut, Rows
 
         check_is_fitted(self)
+        if hasattr(self, "estimators_"):
+            if any(given is not None for given in (X, y, held_out)):
+                raise ValueError("pictures are of one target: call report on one of estimators_")
+            return write_targets(path, self.estimators_)
         is_tuple = isinstance(held_out, tuple | list) and len(held_out) in (2, 3)
         if held_out is not None and not is_tuple:
             raise TypeError("held_out must be (X, y) or (X, y, sample_weight)")

@@ -67,6 +67,14 @@ def write_report(
     return file
 
 
+def write_targets(path: PathLike, models: Sequence[Any]) -> Path:
+    """What each target's model says of itself."""
+    sections = [section for model in models for section in _model.sections(model)]
+    names, file = ", ".join(model.target_name_ for model in models), user_path(path)
+    write_atomically(file, page(f"Formulas for {names}", sections))
+    return file
+
+
 def _inputs(model: Any, rows: Rows) -> Iterator[Section]:
     task, used, inputs = task_of(model), used_columns(model), input_columns(model)
     # An input that the formula leaves out may show what it has missed.

@@ -255,6 +255,8 @@ groups! {
         weak_parameter: f64 = 1.2,
         /// The deviance of a row, and the nats, that a formula is charged if it may blow up.
         instability: (f64, f64) = (0.7, 15.0),
+        /// A short formula with no pole is not charged if its scaled errors are as small as this.
+        steep_errors: f64 = 0.16,
         /// A parameter may lower the deviance of all rows by this many times its squared jackknife
         /// t.
         jackknife_credit: f64 = 10.0,

@@ -121,6 +121,14 @@ impl<'a> Criterion<'a> {
             data.units.as_ref().is_some_and(|units| units.explains_growth(data, formula, effort));
         let instability =
             if is_due { 0.0 } else { data.model.instability(sample, &tape, &parameters, effort) };
+        // A steep law passes the target's range in the domain's corners, where no row fell.
+        let is_steep_law = 0.0 < instability
+            && instability < 1.0
+            && data.likelihood.estimates_mean()
+            && data.model.fed_back().is_none()
+            && self.structure_nats(formula, true) <= data.config.domain.law_nats
+            && objective.loss(&tape, &parameters) <= data.likelihood.of_errors(config.steep_errors);
+        let instability = if is_steep_law { 0.0 } else { instability };
         let mut charge =
             instability * (config.instability.0 + config.instability.1 * 2.0 / self.rows);
         if !is_decisive(charge) {
