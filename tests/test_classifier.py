@@ -87,8 +87,8 @@ def test_a_hundred_classes_get_calibrated_formulas():
 
 
 def test_probabilities_match_those_that_made_the_labels():
-    X = table(3000)[0]
-    labels = np.random.default_rng(1).random(3000) < expit(2 * X[:, 0] - 1)
+    X = table(12_000)[0]
+    labels = np.random.default_rng(1).random(len(X)) < expit(2 * X[:, 0] - 1)
     found = classifier(max_evaluations=600).fit(X, labels).predict_proba(NEW_X)[:, 1]
     assert found == pytest.approx(expit(2 * NEW_X[:, 0] - 1), abs=0.05)
 

@@ -117,3 +117,5 @@ def test_a_refit_on_the_same_rows_stays_about_as_good(seed):
     model = fitted(X, y, seed)
     before = model.score(X, y)
     assert model.refit(X, y).score(X, y) > before - 0.15
+    known = model.predict({"x": [4.0] * 4, "g": NAMES})
+    assert known.min() <= model.predict({"x": [4.0], "g": ["new"]})[0] <= known.max()

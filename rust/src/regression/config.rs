@@ -488,6 +488,8 @@ groups! {
         least_gap: f64 = 0.03,
         /// Those two where the best formula has effects and is no law, as chance then plays more.
         with_effects: (f64, f64) = (4.0, 0.003),
+        /// That takes so many variables, effects included.
+        wide: usize = 24,
         /// The share of the price of a nat that the average's members pay.
         price: f64 = 0.2,
         /// A weight's logarithm falls with the description length by this times the root of the

@@ -59,7 +59,9 @@ impl Fit<'_> {
         )?;
         let (data, trees) = self.refitted_effects(&data, trees.clone(), true)?;
         let mut found = self.refit(&data, trees.clone())?;
-        if is_average
+        if is_average && data.has_effects(&trees[0]) {
+            found[0].is_average = true;
+        } else if is_average
             && let (Some(chosen), Some(averaging)) = (found.first_mut(), self.averaging(&data)?)
             && let Some(average) = averaging.refitted(chosen, &trees)?
         {
@@ -147,6 +149,15 @@ impl Fit<'_> {
         let (trees, rows) = (with_constant(trees), data.config.finishing.most_rows);
         let fitted = winsorised(data, || Ok(trees.clone()))?;
         let mut finished = self.finish_on(fitted.as_ref(), data, &trees, rows)?;
+        // Effects are fitted with the constants already. Their cross-fitted values are too rough to
+        // prune by, where several stand in for each other.
+        let (tree, loss) = (trees[0].clone(), data.losses(&trees[..1])?[0]);
+        let outline = |tree: &Tree| data.algebra.read(tree).outline();
+        let is_whole = finished[0].as_ref().is_some_and(|one| outline(&one.tree) == outline(&tree));
+        if data.has_effects(&tree) && !is_whole && loss.is_finite() {
+            let score = f64::NEG_INFINITY;
+            finished[0] = Some(Finished { tree, loss, score, is_law: false, is_average: false });
+        }
         finished[0].iter_mut().for_each(|chosen| chosen.score = f64::NEG_INFINITY);
         Ok(finished.into_iter().flatten().collect())
     }

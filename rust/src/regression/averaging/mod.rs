@@ -56,8 +56,8 @@ pub fn is_decided(data: &Dataset, found: &[Finished]) -> bool {
 
 /// The lead over a constant with which `best` stands, and the gap to the average.
 fn margins(data: &Dataset, best: &Finished) -> (f64, f64) {
-    let (config, names) = (&data.config.averaging, best.tree.names());
-    let has_effects = data.effects.iter().any(|effect| names.contains(&effect.name));
+    let config = &data.config.averaging;
+    let has_effects = data.has_effects(&best.tree) && data.varying.len() >= config.wide;
     if has_effects && !best.is_law {
         config.with_effects
     } else {

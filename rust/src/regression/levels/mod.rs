@@ -150,6 +150,10 @@ impl Inputs {
         self
     }
 
+    pub fn has_effects(&self, tree: &Tree) -> bool {
+        self.effects.iter().any(|effect| tree.names().contains(&effect.name))
+    }
+
     /// The variables that are not effects.
     fn numbers(&self) -> &[Kind] {
         &self.algebra.variables[..self.algebra.variables.len() - self.effects.len()]

@@ -7,7 +7,7 @@ use super::{Category, Column, Effect, Mixed};
 use crate::error::{invalid, require};
 use crate::eval::{Table, evaluate};
 use crate::optimize::{dot, to_digits};
-use crate::regression::dataset::{Dataset, Inputs};
+use crate::regression::dataset::{Dataset, Inputs, extremes};
 use crate::regression::sampling::Subset;
 use crate::regression::uncertainty::Uncertainty;
 use crate::regression::{Fit, Front, Labels, Member};
@@ -209,7 +209,7 @@ impl Reported {
             let information = information.sum::<f64>();
             table.values.iter_mut().for_each(|value| round(value, information));
             // The levels' own scatter leaves the pooled value much less certain.
-            let scatter = estimate.shrinkages[at].variance / table.values.len() as f64;
+            let scatter = extremes(&table.values).width().powi(2) / table.values.len() as f64;
             round(&mut table.pooled, information.min(POOLED_PRECISION / scatter));
         }
         Ok(())

@@ -168,7 +168,9 @@ impl Reduction {
             odds.flat_map(|(link, odds)| std::iter::repeat_n(link, odds)).collect();
         let place = (turn as f64 * GOLDEN_RATIO).fract() * links.len() as f64;
         let link = links.get(place as usize).copied().unwrap_or(Link::ALL[0]);
-        let is_new = link != Link::ALL[0] || variables.len() < data.varying.len();
+        // With one variable there is only the link to gain, so plain restarts keep half the turns.
+        let is_plain = link == Link::ALL[0] || data.varying.len() == 1 && turn % 2 == 1;
+        let is_new = !is_plain || variables.len() < data.varying.len();
         let factor = algebra.tree(&factor.times(sign)).filter(|_| is_new && !variables.is_empty());
         Ok(factor.map(|factor| Self { variables, factor, link }))
     }
