@@ -40,8 +40,5 @@ fn main() -> Result<()> {
 #[test]
 fn it_finds_the_law() {
     let formula = pendulum().unwrap();
-    assert!(
-        formula.starts_with("6.2831853") && formula.ends_with("*sqrt(length/gravity)"),
-        "{formula}"
-    );
+    assert_eq!(formula, "2*pi*sqrt(length/gravity)");
 }
