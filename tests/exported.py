@@ -69,6 +69,7 @@ SHEET_FUNCTIONS = {
     **{name.upper(): getattr(math, name) for name in ("asin", "acos", "atan", "erf")},
     **{"LN": math.log, "POWER": math.pow, "ABS": abs, "MIN": min, "MAX": max, "MOD": operator.mod},
     **{"AND": operator.and_, "OR": operator.or_, "NOT": operator.not_},
+    "SIGN": lambda a: (a > 0) - (a < 0),
     "TRIM": lambda cell: str(cell).strip(),
     "SWITCH": lambda value, *cases: cases[2 * cases[::2].index(value) + 1],
 }

@@ -74,6 +74,7 @@ FUNCTIONS = {
     "acos": (1, lambda a: math.acos(a) if abs(a) <= 1 else nan),
     "atan": (1, math.atan),
     "erf": (1, math.erf),
+    "sign": (1, _strict(lambda a: (a > 0) - (a < 0))),
     "min": (2, _strict(min)),
     "max": (2, _strict(max)),
     "<": (2, _strict(lambda a, b: a < b)),

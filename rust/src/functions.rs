@@ -149,6 +149,7 @@ functions! {
     Acos "acos" (a) = acos(a), slopes [-reciprocal(((one - a) * (one + a)).root())], bounds a.map(libm::acos);
     Atan "atan" (a) = atan(a), slopes [one / (one + a * a)], bounds a.map(libm::atan);
     Erf "erf" (a) = erf(a), slopes [a.of(FRAC_2_SQRT_PI) * exp(-(a * a))], bounds a.map(libm::erf);
+    Sign "sign" (a) = truth(a) - truth(-a), slopes [], bounds a.map(|a| f64::from(a > 0.0) - f64::from(a < 0.0));
 }
 
 /// 1 above zero, NaN at NaN, else 0.

@@ -61,7 +61,8 @@ FORMS |= {
     for name in ("Abs", "Pow", "Min", "Max", "sqrt", "exp", "log", "sin", "cos", "tan", "tanh")
 }
 FORMS |= {
-    name: partial(getattr(sp, name), evaluate=False) for name in ("asin", "acos", "atan", "erf")
+    name: partial(getattr(sp, name), evaluate=False)
+    for name in ("asin", "acos", "atan", "erf", "sign")
 }
 
 

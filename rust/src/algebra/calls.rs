@@ -72,6 +72,10 @@ impl Algebra {
                 let sign = argument.terms[argument.pivot()].weight.signum();
                 Sum::call(function, unscaled(argument).times(sign)).times(scale)
             }
+            Function::Sign => {
+                let sign = argument.terms[argument.pivot()].weight.signum();
+                Sum::call(function, unscaled(argument).times(sign)).times(sign)
+            }
             Function::Log => logarithm(unscaled(argument)).plus(libm::log(scale).into()),
             Function::Exp => self.exponential(argument),
             Function::Sin | Function::Cos => self.wave(function, argument),

@@ -75,7 +75,7 @@ impl Base {
 
     /// Whether it is a comparison or the like. Its numbers have no slopes, and are not fitted.
     pub fn is_step(&self) -> bool {
-        matches!(self, Self::Call(function, _) if function.is_predicate())
+        matches!(self, Self::Call(function, _) if function.is_predicate() || *function == Function::Sign)
     }
 
     /// Whether the scale of the sum inside can move outside, so that its pivot is not fitted.

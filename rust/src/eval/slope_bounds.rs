@@ -99,6 +99,7 @@ impl Sloped {
             _ if !y.is_finite() => return Self::UNDEFINED,
             Greater => return a.above(b),
             Less => return b.above(a),
+            Sign => (a.above(Self::fixed(ZERO)).slope - Self::fixed(ZERO).above(a).slope, UNKNOWN),
             If => match a.above(Self::fixed(ZERO)) {
                 Self { value: ONE, .. } => return b,
                 Self { value: ZERO, .. } => return c,

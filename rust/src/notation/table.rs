@@ -112,6 +112,7 @@ pub fn row(function: Function) -> Row {
         Atan => row!("atan($a)", "np.arctan($a)", "ATAN($a)", r"\arctan\left($a\right)"),
         // NumPy has none, so the source defines `_erf`.
         Erf => row!("erf($a)", "_erf($a)", "ERF($a:number)", r"\operatorname{erf}\left($a\right)"),
+        Sign => row!("sign($a)", "np.sign($a)", "SIGN($a)", r"\operatorname{sign}\left($a\right)"),
         Min => row!(
             "Min($a, $b)",
             "np.minimum($a, $b)",
@@ -189,6 +190,7 @@ pub fn c_template(function: Function) -> Template {
         Cube => row(function).python,
         Pow => "pow($a, $b)".into(),
         Abs => "fabs($a)".into(),
+        Sign => "($a > 0 ? 1.0 : $a < 0 ? -1.0 : $a)".into(),
         ProtectedLog => "($a == 0 ? 0.0 : log(fabs($a)))".into(),
         Min => "fmin($a, $b)".into(),
         Max => "fmax($a, $b)".into(),
@@ -222,7 +224,7 @@ pub fn sql_template(function: Function) -> Template {
     use Function::*;
     match function {
         Add | Sub | Neg | Less | Greater | Abs | Sqrt | Log | Sin | Cos | Tan | Tanh | Asin
-        | Acos | Atan => row(function).excel,
+        | Acos | Atan | Sign => row(function).excel,
         Erf => SQL_ERF.as_str().into(),
         Mul => "CASE WHEN LN(ABS($a) + 1e-320) + LN(ABS($b) + 1e-320) < -700 THEN 0.0 \
                 ELSE $a:product*$b:power END"

@@ -292,7 +292,7 @@ groups! {
         /// A root or fitted power in a formula that is one product of powers.
         power_law: f64 = 0.5,
         wave: f64 = 8.0,
-        /// An absolute value, a minimum or a maximum.
+        /// An absolute value, a sign, a minimum or a maximum.
         kink: f64 = 5.0,
         /// A comparison, with its place.
         step: f64 = 11.0,

@@ -30,7 +30,7 @@ pub fn structure_nats(
 /// Whether few formulas need it.
 pub fn is_special(function: Function) -> bool {
     use Function::*;
-    matches!(function, Abs | Min | Max | Less | Greater | Tan | Asin | Acos | Atan | Erf)
+    matches!(function, Abs | Sign | Min | Max | Less | Greater | Tan | Asin | Acos | Atan | Erf)
 }
 
 /// Whether it is one product of powers of variables, plainly written, apart from its offset. A
@@ -122,7 +122,7 @@ impl Code<'_> {
                 let kind = match function {
                     Function::Sin | Function::Cos | Function::Tan => prior.wave,
                     Function::Pow if base.exponent().is_none() => prior.variable_exponent,
-                    Function::Abs | Function::Min | Function::Max => prior.kink,
+                    Function::Abs | Function::Sign | Function::Min | Function::Max => prior.kink,
                     _ if function.is_predicate() => prior.step,
                     _ if is_special(*function) => prior.special,
                     _ => prior.call,
