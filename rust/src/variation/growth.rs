@@ -1,14 +1,14 @@
 //! Random trees.
 
 use std::hash::Hasher;
-use std::ops::RangeInclusive;
 
 use super::Limits;
 use crate::hash::Fingerprint;
 use crate::problem::Primitives;
 use crate::{Forest, Id, Kind, Node, Rng};
 
-const DEPTHS: RangeInclusive<u32> = 3..=6;
+/// The least and the most depth that is drawn for a random tree, unless others are asked for.
+pub const DEPTHS: (u32, u32) = (3, 6);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Method {
@@ -52,7 +52,20 @@ impl Grower {
         limits: Limits,
         rng: &mut Rng,
     ) -> (Id, u64) {
-        let mut depth = limits.max_depth.min(DEPTHS.start() + rng.below(DEPTHS.count()) as u32);
+        self.tree_between(DEPTHS, forest, method, limits, rng)
+    }
+
+    /// As [`tree`](Self::tree), with a depth that is drawn from `least` to `most`.
+    pub fn tree_between(
+        &self,
+        (least, most): (u32, u32),
+        forest: &mut Forest,
+        method: Method,
+        limits: Limits,
+        rng: &mut Rng,
+    ) -> (Id, u64) {
+        let depths = most.saturating_sub(least) as usize + 1;
+        let mut depth = limits.max_depth.min(least + rng.below(depths) as u32);
         let cells = forest.cells().len();
         loop {
             let mut draft = Draft {

@@ -11,7 +11,7 @@ mod rewrite;
 mod template;
 
 pub use crossover::crossover_points;
-pub use growth::{Grower, Method};
+pub use growth::{DEPTHS, Grower, Method};
 pub use join::join;
 pub use mutation::Mutation;
 use mutation::NodeMutations;
