@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gpmark::diversity::Marker;
 use gpmark::eval::{Evaluator, Measure, Memo, Table, Word, evaluate};
-use gpmark::problem::Primitives;
+use gpmark::problem::{Constants, Primitives};
 use gpmark::variation::{Among, Grower, Limits, Method, Points, crossover_points};
 use gpmark::{Forest, Function, Id, Name, Node, Rng, Tree, Workers};
 
@@ -16,7 +16,12 @@ fn names() -> [Name; 2] {
 
 fn random_trees(functions: &[Function], forest: &mut Forest, rng: &mut Rng) -> Vec<Id> {
     let plain = Primitives::plain(functions, &names()).unwrap();
-    let primitives = Primitives::new(plain.functions, plain.terminals, Some((-2.0, 2.0)), None);
+    let primitives = Primitives::new(
+        plain.functions,
+        plain.terminals,
+        vec![Constants::Uniform(-2.0, 2.0)],
+        None,
+    );
     let grower = Grower::new(&primitives.unwrap(), forest);
     let methods = [Method::Grow, Method::Full].into_iter().cycle().take(100);
     methods.map(|method| grower.tree(forest, method, LIMITS, rng).0).collect()

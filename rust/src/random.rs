@@ -43,6 +43,11 @@ impl Rng {
         items[self.below(items.len())]
     }
 
+    /// A uniform one of `items`, if there are any.
+    pub fn any_of<T>(&mut self, mut items: impl Iterator<Item = T> + Clone) -> Option<T> {
+        items.nth(self.below(items.clone().count()))
+    }
+
     /// An index, with these odds. They must not all be 0.
     pub fn weighted(&mut self, odds: &[usize]) -> usize {
         let mut ticket = self.below(odds.iter().sum());

@@ -39,6 +39,7 @@ pub(super) fn crossings(count: usize, probability: f64, rng: &mut Rng) -> (Vec<b
 impl Breeder<'_> {
     /// Random trees, half grown and then half full, that the run has not drawn before.
     pub fn ramped(&mut self, count: usize, age: u32) -> Result<Vec<Individual>> {
+        self.grower.check(self.settings.limits)?;
         let (forest, progress) = (&mut *self.forest, &mut *self.progress);
         let mut members = Vec::with_capacity(count);
         while members.len() < count {
@@ -111,13 +112,15 @@ impl Breeder<'_> {
     fn cross(&mut self, places: &[usize], roots: &[Id], out: &mut [Individual]) {
         let (forest, rng) = (&mut *self.forest, &mut self.progress.rng);
         let Settings { limits, join_probability, .. } = *self.settings;
-        let points = crossover_points(forest, roots, rng);
+        let mut points = crossover_points(forest, roots, rng);
+        points.match_types(forest, &self.grower.types, rng);
         for (index, &place) in places.iter().enumerate() {
             let pair = [out[place], out[place + 1]];
             for (own, other) in [(0, 1), (1, 0)] {
                 let (point, mut donor) = (2 * index + own, points[2 * index + other].subtree);
                 if join_probability > 0.0 && rng.chance(join_probability) {
-                    donor = join(forest, [points[point].subtree, donor], self.grower, rng);
+                    let of = points.type_at(point, forest, &self.grower.types);
+                    donor = join(forest, [points[point].subtree, donor], of, self.grower, rng);
                 }
                 if let Some(root) = points.graft(point, forest, donor, limits) {
                     let founder = pair[if points[point].depth == 0 { other } else { own }].founder;

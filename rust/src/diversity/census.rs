@@ -2,7 +2,7 @@
 
 use std::hash::Hasher;
 
-use super::Marker;
+use super::{Marker, densities};
 use crate::hash::Fingerprint;
 use crate::{Forest, Id, Kind};
 
@@ -20,10 +20,18 @@ pub fn entropy(values: &[f64]) -> f64 {
 
 /// For each of `markers`, the highest density among `roots`. One walk serves them all.
 pub fn peak_densities(forest: &Forest, roots: &[Id], markers: &[Marker]) -> Vec<f64> {
+    if forest.has_bundles() {
+        let densities =
+            |marker: &Marker| densities(&marker.of_roots(forest, roots.iter().copied()));
+        return markers
+            .iter()
+            .map(|marker| densities(marker).into_iter().fold(0.0, f64::max))
+            .collect();
+    }
     let end = |marker: &Marker| marker.start.saturating_add(marker.levels);
     let depth = markers.iter().map(end).max().unwrap_or(0);
     let levels = level_hashes::<2>(forest, roots, depth)
-        .or_else(|| level_hashes::<{ Forest::MAX_ARITY }>(forest, roots, depth))
+        .or_else(|| level_hashes::<{ Forest::BRANCHES }>(forest, roots, depth))
         .expect("no function has more arguments");
     let mut table = vec![(0, 0u32); (4 * roots.len()).next_power_of_two()];
     let peak = |marker: &Marker| {

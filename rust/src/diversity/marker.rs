@@ -61,7 +61,12 @@ impl Marker {
                 if level.is_empty() || depth + 1 == end {
                     break;
                 }
-                below.resize(Forest::MAX_ARITY * level.len(), (0, Forest::NOTHING));
+                if forest.has_bundles() {
+                    let arguments = |&(tree, id)| forest.arguments(id).map(move |id| (tree, id));
+                    level = level.iter().flat_map(arguments).collect();
+                    continue;
+                }
+                below.resize(Forest::BRANCHES * level.len(), (0, Forest::NOTHING));
                 let mut len = 0;
                 for &(tree, id) in &level {
                     for child in forest[id].children {

@@ -94,11 +94,15 @@ fn compute_cells<W: Word>(
     is_large: bool,
 ) -> Result<()> {
     let width = table.width();
-    if width == 1 && table.externals().next().is_none() {
+    if width == 1 && !forest.has_bundles() && table.externals().next().is_none() {
         // With a constant width the kernel's loop disappears.
         return cells.try_for_each(|id| compute(table, forest, id, words, 1));
     }
-    for cells in by_level_and_function(forest, cells).chunk_by(|a, b| a.1 == b.1) {
+    let mut order = by_level_and_function(forest, cells);
+    if forest.has_bundles() {
+        order.retain(|&(id, _)| !forest[id].is_bundle());
+    }
+    for cells in order.chunk_by(|a, b| a.1 == b.1) {
         let mut ids = cells.iter().map(|&(id, _)| id);
         match forest[cells[0].0].kind {
             Kind::Function(function) => {

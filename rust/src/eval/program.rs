@@ -36,6 +36,13 @@ enum Action {
         function: Kind,
         slot: u32,
     },
+    /// Keeps a copy of the first source, for a function with more arguments than fit here.
+    Hold,
+    /// Applies a function to the copies that were kept.
+    ApplyToHeld {
+        function: Kind,
+        slot: u32,
+    },
     /// The first source holds the outputs of the root with this index.
     Deliver {
         root: u32,
@@ -81,6 +88,16 @@ impl<'t, W: Word> Program<'t, W> {
             let cell = &forest[id];
             let source = if cell.size == 1 {
                 Source::Leaf(table.place(cell.kind), forest.node(id).number.to_bits())
+            } else if forest.has_bundles() && cell.is_bundle() {
+                continue;
+            } else if forest.has_bundles() && cell.kind.arity() > Forest::BRANCHES {
+                instructions.extend(forest.arguments(id).map(|argument| Instruction {
+                    action: Action::Hold,
+                    sources: [sources[argument as usize], UNUSED, UNUSED],
+                }));
+                let action = Action::ApplyToHeld { function: cell.kind, slot: 0 };
+                instructions.push(Instruction { action, sources: [UNUSED; 3] });
+                Source::Computed(instructions.len() as u32 - 1)
             } else {
                 let sources = cell.children.map(|child| sources[child as usize]);
                 let mut emit = || {
@@ -136,11 +153,12 @@ impl<'t, W: Word> Program<'t, W> {
         if scratch.0.len() < (self.slots + 1) * len {
             scratch.0.resize((self.slots + 1) * len, W::zeroed());
         }
+        let mut held = Vec::new();
         vectorized!({
             for instruction in &self.instructions {
                 let target = match instruction.action {
-                    Action::Apply { slot, .. } => slot as usize,
-                    Action::Deliver { .. } => self.slots,
+                    Action::Apply { slot, .. } | Action::ApplyToHeld { slot, .. } => slot as usize,
+                    Action::Deliver { .. } | Action::Hold => self.slots,
                 };
                 let (before, rest) = scratch.0.split_at_mut(target * len);
                 let (out, after) = rest.split_at_mut(len);
@@ -163,6 +181,13 @@ impl<'t, W: Word> Program<'t, W> {
                 match (instruction.action, instruction.sources[0]) {
                     (Action::Apply { function, .. }, _) => {
                         self.table.apply(function, &operands, out)?
+                    }
+                    (Action::Hold, _) => {
+                        operands[0].write_to(out);
+                        held.push(out.to_vec());
+                    }
+                    (Action::ApplyToHeld { function, .. }, _) => {
+                        self.table.apply_to_all(function, &std::mem::take(&mut held), out)?
                     }
                     (Action::Deliver { root }, Source::Computed(_)) => {
                         deliver(root as usize, &operands[0].values[..len])
@@ -194,7 +219,9 @@ fn assign_slots(instructions: &mut [Instruction]) -> usize {
                 });
             }
         }
-        if let Action::Apply { slot, .. } = &mut instruction.action {
+        if let Action::Apply { slot, .. } | Action::ApplyToHeld { slot, .. } =
+            &mut instruction.action
+        {
             *slot = slot_of[index].expect("every result is used");
             free.push(*slot);
         }

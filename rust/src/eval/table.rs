@@ -9,7 +9,7 @@ use super::{Operand, Word};
 use crate::error::{invalid, require};
 use crate::tree::Quoted;
 use crate::vector::{Aligned, Real, aligned};
-use crate::{Forest, Kind, Name, Node, Result, Tree};
+use crate::{Kind, Name, Node, Result, Tree};
 
 /// The words of a column that are computed at a time: few enough to stay in the L1 cache.
 pub const fn block_len<W>() -> usize {
@@ -139,6 +139,19 @@ impl<W: Word> Table<W> {
         Ok(())
     }
 
+    /// Computes one of the host's functions from whole copies of its arguments.
+    pub(super) fn apply_to_all(
+        &self,
+        function: Kind,
+        arguments: &[Vec<W>],
+        out: &mut [W],
+    ) -> Result<()> {
+        let Kind::Opaque { name, .. } = function else { unreachable!("it is not built in") };
+        let operand = |values| Operand { values, scale: W::from_number(1.0) };
+        let operands: Vec<_> = arguments.iter().map(Vec::as_slice).map(operand).collect();
+        self.externals[&name](&operands, out)
+    }
+
     /// Fails unless `tree` can be evaluated here. Nothing else in this module checks.
     pub fn admit(&self, tree: &Tree) -> Result<()> {
         tree.nodes().iter().try_for_each(|&node| self.admit_node(node))
@@ -154,14 +167,9 @@ impl<W: Word> Table<W> {
             Kind::Variable { lag, .. } if usize::from(lag) > self.lead => {
                 Err(invalid!("the lag of {node} is too long"))
             }
-            Kind::Opaque { name, arity }
-                if !self.externals.contains_key(&name)
-                    || usize::from(arity) > Forest::MAX_ARITY =>
-            {
-                Err(invalid!(
-                    "the function {name:?} is opaque: it can be compared but not evaluated"
-                ))
-            }
+            Kind::Opaque { name, .. } if !self.externals.contains_key(&name) => Err(invalid!(
+                "the function {name:?} is opaque: it can be compared but not evaluated"
+            )),
             _ => Ok(()),
         }
     }

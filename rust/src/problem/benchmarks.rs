@@ -1,7 +1,7 @@
 //! The usual symbolic regression benchmarks.
 
 use super::synthetic::{Columns, Draws, computed, table_of};
-use super::{Primitives, Regression};
+use super::{Constants, Primitives, Regression};
 use crate::{Kind, Result};
 
 const KOZA: &str = "+ - * % sin cos exp rlog";
@@ -127,7 +127,12 @@ impl Benchmark {
         let functions = self.functions.split(' ').map(|name| name.parse().map(Kind::Function));
         let variables = inputs.names().iter().map(|&name| Kind::Variable { name, lag: 0 });
         let functions = functions.collect::<Result<_>>()?;
-        let primitives = Primitives::new(functions, variables.collect(), self.constants, None)?;
+        let primitives = Primitives::new(
+            functions,
+            variables.collect(),
+            Constants::uniform(self.constants),
+            None,
+        )?;
         Regression::new(primitives, inputs, &target, &vec![1.0; target.len()], TOLERANCE)
     }
 }

@@ -2,20 +2,24 @@
 
 mod benchmarks;
 mod boolean;
+mod constants;
 pub mod examples;
 mod primitives;
 mod real;
 mod sample;
 mod synthetic;
+mod types;
 
 use std::sync::Arc;
 
 pub use benchmarks::{BENCHMARKS, Benchmark};
 pub use boolean::TruthTable;
+pub use constants::Constants;
 pub use primitives::Primitives;
 pub use real::{Regression, mean_and_deviation};
 pub use sample::sample_words;
 pub use synthetic::Columns;
+pub use types::{Choices, Signature, Terminal, Type, Types};
 
 use crate::algorithm::{Archive, Elite};
 use crate::eval::Evaluator;

@@ -1,28 +1,29 @@
 //! The functions and terminals of a problem.
 
+use super::{Constants, Signature, Terminal, Type, Types};
 use crate::error::require;
 use crate::eval::{Table, Word};
-use crate::{Forest, Function, Kind, Name, Result, Tree};
+use crate::{Function, Kind, Name, Result, Tree};
 
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Primitives {
     pub functions: Vec<Kind>,
-    /// Variables, and [`Kind::Constant`] if there are random constants.
+    /// Variables, and then a [`Kind::Constant`] for each of `constants`.
     pub terminals: Vec<Kind>,
-    /// The range that new constants are drawn from.
-    pub constants: Option<(f64, f64)>,
+    pub constants: Vec<Constants>,
     /// The range that new variables' coefficients are drawn from. Without it they are 1.
     pub coefficients: Option<(f64, f64)>,
+    types: Option<Types>,
 }
 
 impl Primitives {
     pub fn new(
         functions: Vec<Kind>,
         mut terminals: Vec<Kind>,
-        constants: Option<(f64, f64)>,
+        constants: Vec<Constants>,
         coefficients: Option<(f64, f64)>,
     ) -> Result<Self> {
-        terminals.extend(constants.map(|_| Kind::Constant));
+        terminals.extend(constants.iter().map(|_| Kind::Constant));
         require!(
             !functions.is_empty(),
             "the function set is empty; the functions are {}",
@@ -33,24 +34,48 @@ impl Primitives {
             "there are no variables and no constants to make leaves from"
         );
         for (index, function) in functions.iter().enumerate() {
-            let arities = 1..=Forest::MAX_ARITY;
-            require!(
-                arities.contains(&function.arity()),
-                "{function} must take 1 to {} arguments",
-                arities.end()
-            );
+            require!(function.arity() > 0, "{function} must take an argument");
             require!(
                 !functions[..index].contains(function),
                 "the function set has {function} twice"
             );
         }
-        for (low, high) in constants.into_iter().chain(coefficients) {
-            require!(
-                low <= high && (high - low).is_finite(),
-                "({low}, {high}) is not a finite range from low to high"
-            );
-        }
-        Ok(Self { functions, terminals, constants, coefficients })
+        let ranges = Constants::uniform(coefficients);
+        constants.iter().chain(&ranges).try_for_each(|constants| constants.check())?;
+        Ok(Self { functions, terminals, constants, coefficients, types: None })
+    }
+
+    /// Makes trees strongly typed. Types are indices into `names`, of which the first is a whole
+    /// tree's. A function has a signature for each type that it gives, and `terminals` pairs the
+    /// index of a terminal with each of its types.
+    pub fn with_types(
+        self,
+        names: Vec<String>,
+        signatures: Vec<Signature>,
+        terminals: &[(usize, Type)],
+    ) -> Result<Self> {
+        let all: Vec<Terminal> = self.each_terminal().collect();
+        let terminals = terminals.iter().map(|&(index, of)| (all[index], of)).collect();
+        Ok(Self { types: Some(Types::new(names, signatures, terminals)?), ..self })
+    }
+
+    pub fn types(&self) -> Types {
+        let plain = || Types::plain(&self.functions, self.each_terminal().collect());
+        self.types.clone().unwrap_or_else(plain)
+    }
+
+    pub fn each_terminal(&self) -> impl Iterator<Item = Terminal> {
+        let mut constants = self.constants.iter().copied();
+        self.terminals.iter().enumerate().map(move |(index, &kind)| {
+            let constants = if kind == Kind::Constant { constants.next() } else { None };
+            Terminal { index, kind, constants }
+        })
+    }
+
+    /// About the least and the greatest of new constants.
+    pub fn constant_range(&self) -> Option<(f64, f64)> {
+        let ranges = self.constants.iter().map(|constants| constants.range());
+        ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
     }
 
     /// The longest lag among the terminals.
@@ -65,7 +90,7 @@ impl Primitives {
         Self::new(
             functions.iter().copied().map(Kind::Function).collect(),
             variables.collect(),
-            None,
+            Vec::new(),
             None,
         )
     }
@@ -79,7 +104,8 @@ impl Primitives {
             .try_for_each(|&kind| table.admit_node(kind.into()))
     }
 
-    /// Fails unless `tree` uses only these functions and variables. Any constant will do.
+    /// Fails unless `tree` uses only these functions and variables, and is well typed. Without
+    /// types, any constant will do.
     pub fn admit(&self, tree: &Tree) -> Result<()> {
         for kind in tree.nodes().iter().map(|node| node.kind).filter(|&kind| kind != Kind::Constant)
         {
@@ -96,6 +122,6 @@ impl Primitives {
                 listed()
             );
         }
-        Ok(())
+        self.types.iter().try_for_each(|types| types.of_places(tree).map(drop))
     }
 }

@@ -134,7 +134,7 @@ mod _core {
 
     #[pymodule_init]
     fn init(module: &Bound<'_, PyModule>) -> PyResult<()> {
-        module.add("MAX_ARITY", crate::Forest::MAX_ARITY)?;
+        module.add("MAX_ARITY", u16::MAX)?;
         module.add("BENCHMARKS", BENCHMARKS.iter().map(|one| one.name).collect::<Vec<_>>())?;
         module.add("NOTATIONS", Syntax::NAMES)?;
         module.add("FIT_CONFIG", super::fit::default_config())?;

@@ -98,7 +98,7 @@ impl PyPopulation {
     fn scales(&self) -> (usize, Option<f64>, Option<f64>) {
         let primitives = self.0.problem.primitives();
         let width = |range: Option<(f64, f64)>| range.map(|(low, high)| high - low);
-        (primitives.max_lag(), width(primitives.coefficients), width(primitives.constants))
+        (primitives.max_lag(), width(primitives.coefficients), width(primitives.constant_range()))
     }
 
     fn outputs<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {

@@ -17,7 +17,9 @@ use super::tree::PyTree;
 use super::workers;
 use crate::error::invalid;
 use crate::eval::{Evaluator, unpack};
-use crate::problem::{BENCHMARKS, PerCase, Primitives, Problem, Regression, TruthTable, examples};
+use crate::problem::{
+    BENCHMARKS, Constants, PerCase, Primitives, Problem, Regression, TruthTable, examples,
+};
 use crate::run::room;
 use crate::{Forest, Id, Kind, Tree};
 
@@ -53,6 +55,7 @@ impl PyPrimitives {
         let functions = functions.into_iter().map(kind).collect::<crate::Result<_>>()?;
         let variables =
             variables.iter().map(|(name, lag)| Kind::Variable { name: name.into(), lag: *lag });
+        let constants = Constants::uniform(constants);
         Ok(Self(Primitives::new(functions, variables.collect(), constants, coefficients)?, own))
     }
 

@@ -16,7 +16,7 @@ use crate::algebra::rules::Algebra;
 use crate::error::{invalid, require};
 use crate::eval::Table;
 use crate::eval::interval::Interval;
-use crate::problem::{Primitives, mean_and_deviation};
+use crate::problem::{Constants, Primitives, mean_and_deviation};
 use crate::{Function, Kind, Result, Tree};
 
 /// What is known of one variable.
@@ -83,7 +83,7 @@ impl Inputs {
         let primitives = Primitives::new(
             functions.iter().copied().map(Kind::Function).chain(own).collect(),
             variables,
-            Some(range(config.evolution.constant_range)),
+            Constants::uniform(Some(range(config.evolution.constant_range))),
             config.evolution.coefficient_range.map(range),
         )?;
         primitives.check(&table)?;

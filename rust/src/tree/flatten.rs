@@ -1,6 +1,6 @@
 //! Copying a population's trees out of their forest.
 
-use super::{Forest, Id, Tree};
+use super::{Forest, Id, Node, Tree};
 
 impl Forest {
     /// As [`tree`](Self::tree) for each root, but a subtree met before is copied in one go.
@@ -24,7 +24,7 @@ impl Forest {
                     }
                 } else {
                     met[id as usize] = Some((trees.len() as u32, nodes.len() as u32));
-                    nodes.push(cell.kind.into());
+                    nodes.extend((!cell.is_bundle()).then(|| Node::from(cell.kind)));
                     pending.extend(cell.children.iter().rev().filter(|&&id| id != Self::NOTHING));
                 }
             }

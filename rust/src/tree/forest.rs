@@ -14,8 +14,9 @@ pub type Id = u32;
 #[repr(align(32))]
 pub struct Cell {
     pub kind: Kind,
-    /// Padded with [`Forest::NOTHING`], so that walks need not look at the arity.
-    pub children: [Id; Forest::MAX_ARITY],
+    /// Padded with [`Forest::NOTHING`], so that walks need not look at the arity. They are the
+    /// [arguments](Forest::arguments) only of a function that has no more than three.
+    pub children: [Id; Forest::BRANCHES],
     pub size: u32,
     /// How many of the subtree's nodes are functions.
     pub functions: u32,
@@ -25,8 +26,9 @@ pub struct Cell {
 
 #[derive(Clone, Debug)]
 pub struct Forest {
-    cells: Vec<Cell>,
+    pub(super) cells: Vec<Cell>,
     numbers: Vec<f64>,
+    pub(super) has_bundles: bool,
 }
 
 impl Default for Forest {
@@ -38,7 +40,7 @@ impl Default for Forest {
             functions: 0,
             levels: 0,
         };
-        Self { cells: vec![nothing], numbers: vec![0.0] }
+        Self { cells: vec![nothing], numbers: vec![0.0], has_bundles: false }
     }
 }
 
@@ -54,7 +56,14 @@ impl std::ops::Index<Id> for Forest {
 impl Forest {
     /// The empty subtree.
     pub const NOTHING: Id = 0;
-    pub const MAX_ARITY: usize = 3;
+    /// The children that a cell has room for.
+    pub const BRANCHES: usize = 3;
+
+    /// Whether any cell may be a [bundle](Cell::is_bundle).
+    #[inline]
+    pub fn has_bundles(&self) -> bool {
+        self.has_bundles
+    }
 
     pub fn cells(&self) -> &[Cell] {
         &self.cells
@@ -106,18 +115,25 @@ impl Forest {
         (self.cells.len() - 1) as Id
     }
 
-    /// Adds a tree, whose functions take at most [`MAX_ARITY`](Self::MAX_ARITY) arguments.
+    /// Adds a tree.
     pub fn plant(&mut self, tree: &Tree) -> Id {
-        tree.fold(|node, children: &[Id]| match *children {
+        tree.fold(|node, arguments: &[Id]| match arguments {
             [] => self.leaf(node),
-            [a] => self.join(node.kind, [a, Self::NOTHING, Self::NOTHING]),
-            [a, b] => self.join(node.kind, [a, b, Self::NOTHING]),
-            [a, b, c, ..] => self.join(node.kind, [a, b, c]),
+            _ => self.join_all(node.kind, arguments),
         })
     }
 
     /// Copies a tree out.
     pub fn tree(&self, root: Id) -> Tree {
+        if self.has_bundles {
+            let mut pending = vec![root];
+            let nodes = (0..self[root].size).map(|_| {
+                let id = pending.pop().expect("a size counts the nodes");
+                pending.extend(self.arguments(id).rev());
+                self.node(id)
+            });
+            return Tree { nodes: nodes.collect() };
+        }
         // Each node writes its children to their places in prefix order. Missing ones land on
         // the place after the subtree, so they are sent to a spare place at the end instead.
         let size = self[root].size as usize;

@@ -5,6 +5,7 @@ mod forest;
 mod node;
 mod parse;
 mod print;
+mod wide;
 
 use std::sync::Arc;
 

@@ -3,9 +3,10 @@
 use std::hash::Hasher;
 
 use super::Limits;
+use crate::error::invalid;
 use crate::hash::Fingerprint;
-use crate::problem::Primitives;
-use crate::{Forest, Id, Kind, Node, Rng};
+use crate::problem::{Constants, Primitives, Signature, Terminal, Type, Types};
+use crate::{Forest, Id, Node, Result, Rng};
 
 /// The least and the most depth that is drawn for a random tree, unless others are asked for.
 pub const DEPTHS: (u32, u32) = (3, 6);
@@ -14,20 +15,20 @@ pub const DEPTHS: (u32, u32) = (3, 6);
 pub enum Method {
     /// Every node above the drawn depth is any function or terminal.
     Grow,
-    /// Every node above the drawn depth is a function.
+    /// Every node above the drawn depth is a function, where its type has one.
     Full,
 }
 
 /// Makes random trees in one forest.
 pub struct Grower {
     pub primitives: Primitives,
+    pub types: Types,
     /// For each terminal, the cell that all trees share, or nothing if its number is random.
     pub leaves: Vec<Id>,
 }
 
 /// One attempt at a tree.
 struct Draft<'a> {
-    forest: &'a mut Forest,
     rng: &'a mut Rng,
     method: Method,
     nodes_left: u32,
@@ -36,15 +37,32 @@ struct Draft<'a> {
 
 impl Grower {
     pub fn new(primitives: &Primitives, forest: &mut Forest) -> Self {
-        let is_fixed = |kind| kind != Kind::Constant && primitives.coefficients.is_none();
-        let leaves = primitives
-            .terminals
-            .iter()
-            .map(|&kind| if is_fixed(kind) { forest.leaf(kind.into()) } else { Forest::NOTHING });
-        Self { leaves: leaves.collect(), primitives: primitives.clone() }
+        let leaf = |Terminal { kind, constants, .. }| match constants {
+            Some(Constants::Fixed(number)) => forest.leaf(Node { kind, number }),
+            None if primitives.coefficients.is_none() => forest.leaf(kind.into()),
+            _ => Forest::NOTHING,
+        };
+        let leaves = primitives.each_terminal().map(leaf).collect();
+        Self { leaves, types: primitives.types(), primitives: primitives.clone() }
     }
 
-    /// A tree within `limits`, and a number that identifies it in any process.
+    /// Fails unless the types allow a whole tree within `limits`.
+    pub fn check(&self, limits: Limits) -> Result<()> {
+        let (root, Limits { max_depth, max_size }) = (&self.types[Types::ROOT], limits);
+        match root.least_size(max_depth) {
+            Some(size) if size <= max_size => Ok(()),
+            Some(size) => Err(invalid!(
+                "the problem's types need at least {size} nodes, and max_size is {max_size}"
+            )),
+            None => Err(invalid!(
+                "the problem's types need a depth of {}, and max_depth is {max_depth}",
+                root.least_depth()
+            )),
+        }
+    }
+
+    /// A whole tree within `limits`, which passed [`check`](Self::check), and a number that
+    /// identifies it in any process.
     pub fn tree(
         &self,
         forest: &mut Forest,
@@ -55,65 +73,99 @@ impl Grower {
         self.tree_between(DEPTHS, forest, method, limits, rng)
     }
 
-    /// As [`tree`](Self::tree), with a depth that is drawn from `least` to `most`.
+    /// As [`tree`](Self::tree), with a depth that is drawn from a range.
     pub fn tree_between(
         &self,
-        (least, most): (u32, u32),
+        depths: (u32, u32),
         forest: &mut Forest,
         method: Method,
         limits: Limits,
         rng: &mut Rng,
     ) -> (Id, u64) {
-        let depths = most.saturating_sub(least) as usize + 1;
-        let mut depth = limits.max_depth.min(least + rng.below(depths) as u32);
-        let cells = forest.cells().len();
-        loop {
-            let mut draft = Draft {
-                forest,
-                rng,
-                method,
-                nodes_left: limits.max_size,
-                fingerprint: Fingerprint::default(),
-            };
-            if let Some(root) = self.subtree(&mut draft, depth) {
-                return (root, draft.fingerprint.finish());
+        let depth = Self::depth(depths, rng);
+        self.grow(forest, Types::ROOT, method, depth, limits, rng).expect("the limits were checked")
+    }
+
+    /// A uniform depth from `least` to `most`.
+    pub fn depth((least, most): (u32, u32), rng: &mut Rng) -> u32 {
+        least + rng.below(most.saturating_sub(least) as usize + 1) as u32
+    }
+
+    /// A subtree of a type and its fingerprint, unless none is within `limits`. It is deeper than
+    /// `depth` only if the type needs that, and shallower if it would be too large.
+    pub fn grow(
+        &self,
+        forest: &mut Forest,
+        of: Type,
+        method: Method,
+        depth: u32,
+        limits: Limits,
+        rng: &mut Rng,
+    ) -> Option<(Id, u64)> {
+        let (cells, least) = (forest.cells().len(), self.types[of].least_depth());
+        for depth in (least..=depth.max(least).min(limits.max_depth)).rev() {
+            let fingerprint = Fingerprint::default();
+            let mut draft = Draft { rng, method, nodes_left: limits.max_size, fingerprint };
+            if let Some(root) = self.subtree(forest, &mut draft, of, depth) {
+                return Some((root, draft.fingerprint.finish()));
             }
             forest.truncate(cells);
-            depth -= 1;
         }
+        self.types[of].least_size(limits.max_depth).filter(|&size| size <= limits.max_size)?;
+        // Such trees are the last resort, so none counts as a duplicate.
+        Some((self.smallest_within(forest, of, limits.max_depth, rng), rng.bits()))
     }
 
-    fn subtree(&self, draft: &mut Draft, depth: u32) -> Option<Id> {
+    fn subtree(&self, forest: &mut Forest, draft: &mut Draft, of: Type, depth: u32) -> Option<Id> {
         draft.nodes_left = draft.nodes_left.checked_sub(1)?;
-        let (functions, terminals) = (self.primitives.functions.len(), self.leaves.len());
-        let choice = match draft.method {
-            _ if depth == 0 => functions + draft.rng.below(terminals),
-            Method::Grow => draft.rng.below(functions + terminals),
-            Method::Full => draft.rng.below(functions),
-        };
-        draft.fingerprint.write_u64(choice as u64);
-        let Some(&function) = self.primitives.functions.get(choice) else {
-            let leaf = self.terminal(draft.forest, choice - functions, draft.rng);
-            draft.fingerprint.write_u64(draft.forest.node(leaf).number.to_bits());
+        let choices = &self.types[of];
+        let (functions, terminals) = (choices.functions_within(depth), &choices.terminals);
+        let choice = draft.rng.below(match draft.method {
+            Method::Full if !functions.is_empty() => functions.len(),
+            _ => functions.len() + terminals.len(),
+        });
+        // A terminal has one number at every depth.
+        let skipped =
+            if choice < functions.len() { 0 } else { choices.functions.len() - functions.len() };
+        draft.fingerprint.write_u64((choice + skipped) as u64);
+        let Some(Signature { function, arguments, .. }) = functions.get(choice) else {
+            let leaf = self.terminal(forest, &terminals[choice - functions.len()], draft.rng);
+            draft.fingerprint.write_u64(forest.node(leaf).number.to_bits());
             return Some(leaf);
         };
-        let mut children = [Forest::NOTHING; 3];
-        for child in &mut children[..function.arity()] {
-            *child = self.subtree(draft, depth - 1)?;
-        }
-        Some(draft.forest.join(function, children))
+        forest.join_each(*function, |forest, place| {
+            self.subtree(forest, draft, arguments[place], depth - 1)
+        })
     }
 
-    /// A leaf of the terminal with this index.
-    pub fn terminal(&self, forest: &mut Forest, index: usize, rng: &mut Rng) -> Id {
-        let kind = self.primitives.terminals[index];
-        match if kind == Kind::Constant {
-            self.primitives.constants
-        } else {
-            self.primitives.coefficients
-        } {
-            Some(range) => forest.leaf(Node { kind, number: rng.between(range) }),
-            None => self.leaves[index],
+    /// A random one of the smallest subtrees of a type: a leaf, if it has terminals.
+    pub fn smallest(&self, forest: &mut Forest, of: Type, rng: &mut Rng) -> Id {
+        self.smallest_within(forest, of, u32::MAX, rng)
+    }
+
+    fn smallest_within(&self, forest: &mut Forest, of: Type, depth: u32, rng: &mut Rng) -> Id {
+        let choices = &self.types[of];
+        if !choices.terminals.is_empty() {
+            let terminal = &choices.terminals[rng.below(choices.terminals.len())];
+            return self.terminal(forest, terminal, rng);
         }
+        let is_least =
+            |one: &&Signature| self.types.least_size(one, depth) == choices.least_size(depth);
+        let Signature { function, arguments, .. } =
+            rng.any_of(choices.functions.iter().filter(is_least)).expect("the type can be made");
+        let argument = |forest: &mut Forest, place: usize| {
+            Some(self.smallest_within(forest, arguments[place], depth - 1, rng))
+        };
+        forest.join_each(*function, argument).expect("every argument is made")
+    }
+
+    /// A leaf of this terminal.
+    pub fn terminal(&self, forest: &mut Forest, terminal: &Terminal, rng: &mut Rng) -> Id {
+        let number = match (terminal.constants, self.primitives.coefficients) {
+            (Some(Constants::Fixed(_)), _) | (None, None) => return self.leaves[terminal.index],
+            (Some(constants), _) => constants.draw(rng),
+            (None, Some(range)) => rng.between(range),
+        };
+        forest.leaf(Node { kind: terminal.kind, number })
     }
 }

@@ -1,18 +1,35 @@
 //! A crossover that adds to a tree and takes nothing away.
 
 use super::Grower;
+use crate::problem::{Signature, Type};
 use crate::{Forest, Id, Rng};
 
-/// A random function of both subtrees, in random order, with a new leaf as any third argument.
-/// If the function drawn takes one argument, it is just `donor`, as in subtree crossover.
-pub fn join(forest: &mut Forest, [own, donor]: [Id; 2], grower: &Grower, rng: &mut Rng) -> Id {
-    let function = rng.choose(&grower.primitives.functions);
-    let third = match function.arity() {
-        1 => return donor,
-        2 => Forest::NOTHING,
-        _ => grower.terminal(forest, rng.below(grower.leaves.len()), rng),
+/// A random function of both subtrees, which are of the type `of`, in random order and with new
+/// leaves as any other arguments. If the function drawn cannot take both, it is just `donor`, as
+/// in subtree crossover.
+pub fn join(
+    forest: &mut Forest,
+    [own, donor]: [Id; 2],
+    of: Type,
+    grower: &Grower,
+    rng: &mut Rng,
+) -> Id {
+    let functions = &grower.types[of].functions;
+    let Some(Signature { function, arguments, .. }) = functions.get(rng.below(functions.len()))
+    else {
+        return donor;
     };
-    let mut children = [own, donor, third];
-    (1..function.arity()).for_each(|at| children.swap(at, rng.below(at + 1)));
-    forest.join(function, children)
+    let count = arguments.iter().filter(|&&argument| argument == of).count();
+    if count < 2 {
+        return donor;
+    }
+    let mut alike = vec![own, donor];
+    alike.resize_with(count, || grower.smallest(forest, of, rng));
+    (1..count).for_each(|at| alike.swap(at, rng.below(at + 1)));
+    let mut alike = alike.into_iter();
+    let argument = |forest: &mut Forest, place: usize| match arguments[place] {
+        same if same == of => alike.next(),
+        other => Some(grower.smallest(forest, other, rng)),
+    };
+    forest.join_each(*function, argument).unwrap_or(donor)
 }

@@ -2,14 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Among, Grower, Limits, Method, Points, Variation};
+use super::{Among, DEPTHS, Grower, Limits, Method, Points, Variation};
 use crate::algorithm::Breeder;
-use crate::{Forest, Id, Individual, Result, Rng};
+use crate::problem::{Signature, Terminal, Type};
+use crate::{Forest, Id, Individual, Kind, Result, Rng};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mutation {
-    /// Swaps the node for another of the same arity.
+    /// Swaps the node for another that takes and gives the same types.
     Point,
     /// Puts a grown tree in the subtree's place.
     Subtree,
@@ -50,6 +51,7 @@ impl Variation for NodeMutations {
             let replacement = mutation.replacement(
                 forest,
                 [point.subtree, borrowed],
+                points.type_at(index, forest, &breeder.grower.types),
                 breeder.grower,
                 settings.limits,
                 rng,
@@ -70,62 +72,81 @@ impl Mutation {
     /// Those that the problem supplies. Each is offered every child, and has its own rate.
     pub const ON_FORMULAS: &[Self] = &[Self::Residual, Self::Rewrite, Self::PowerLaw];
 
-    /// What to put in the place of `subtree`, if there is anything. `loan` may be borrowed.
+    /// What to put in the place of `subtree`, which is of the type `of`, if there is anything.
+    /// `loan` may be borrowed.
     fn replacement(
         self,
         forest: &mut Forest,
         [subtree, loan]: [Id; 2],
+        of: Type,
         grower: &Grower,
         limits: Limits,
         rng: &mut Rng,
     ) -> Option<Id> {
         match self {
-            Self::Point => swap_node(forest, subtree, grower, rng),
-            Self::Subtree => Some(grower.tree(forest, Method::Grow, limits, rng).0),
-            Self::Insert | Self::Borrow => {
-                let (function, mut children) =
-                    (rng.choose(&grower.primitives.functions), [Forest::NOTHING; 3]);
-                let kept = rng.below(function.arity());
-                for (place, child) in children[..function.arity()].iter_mut().enumerate() {
-                    *child = if place == kept {
-                        subtree
-                    } else {
-                        grower.terminal(forest, rng.below(grower.leaves.len()), rng)
-                    };
-                }
-                if self == Self::Borrow && function.arity() > 1 {
-                    children[(kept + 1) % function.arity()] = loan;
-                }
-                Some(forest.join(function, children))
+            Self::Point => swap_node(forest, subtree, of, grower, rng),
+            Self::Subtree => {
+                let depth = Grower::depth(DEPTHS, rng);
+                Some(grower.grow(forest, of, Method::Grow, depth, limits, rng)?.0)
             }
+            Self::Insert => insert(forest, subtree, None, of, grower, rng),
+            Self::Borrow => insert(forest, subtree, Some(loan), of, grower, rng),
             Self::Rewrite | Self::PowerLaw | Self::Residual => None,
-            Self::Delete => any_of(
-                forest[subtree].children.into_iter().filter(|&child| child != Forest::NOTHING),
-                rng,
-            ),
+            Self::Delete => {
+                let types = grower.types.arguments(forest[subtree].kind, of);
+                Some(forest.argument(subtree, rng.any_of(places_of(types, of))?))
+            }
         }
     }
 }
 
-fn swap_node(forest: &mut Forest, subtree: Id, grower: &Grower, rng: &mut Rng) -> Option<Id> {
-    let cell = forest[subtree];
-    if cell.size == 1 {
-        // A terminal with a random number differs from itself.
-        let is_other = |&index: &usize| {
-            grower.leaves[index] == Forest::NOTHING
-                || grower.primitives.terminals[index] != cell.kind
-        };
-        let index = any_of((0..grower.leaves.len()).filter(is_other), rng)?;
-        return Some(grower.terminal(forest, index, rng));
-    }
-    let others = grower
-        .primitives
-        .functions
-        .iter()
-        .filter(|&&other| other.arity() == cell.kind.arity() && other != cell.kind);
-    Some(forest.join(*any_of(others, rng)?, cell.children))
+/// The places among `arguments` that are of one type.
+fn places_of(arguments: &[Type], of: Type) -> impl Iterator<Item = usize> + Clone {
+    (0..arguments.len()).filter(move |&place| arguments[place] == of)
 }
 
-fn any_of<T>(mut items: impl Iterator<Item = T> + Clone, rng: &mut Rng) -> Option<T> {
-    items.nth(rng.below(items.clone().count()))
+fn insert(
+    forest: &mut Forest,
+    subtree: Id,
+    loan: Option<Id>,
+    of: Type,
+    grower: &Grower,
+    rng: &mut Rng,
+) -> Option<Id> {
+    let takers = grower.types[of].functions.iter().filter(|one| one.arguments.contains(&of));
+    let Signature { function, arguments, .. } = rng.any_of(takers)?;
+    let kept = rng.any_of(places_of(arguments, of))?;
+    let lent = (kept + 1) % arguments.len();
+    let loan = loan.filter(|&loan| grower.types.fits(forest, loan, arguments[lent]));
+    forest.join_each(*function, |forest, place| {
+        if place == kept {
+            return Some(subtree);
+        }
+        let leaf = grower.smallest(forest, arguments[place], rng);
+        Some(loan.filter(|_| place == lent).unwrap_or(leaf))
+    })
+}
+
+fn swap_node(
+    forest: &mut Forest,
+    subtree: Id,
+    of: Type,
+    grower: &Grower,
+    rng: &mut Rng,
+) -> Option<Id> {
+    let (cell, choices) = (forest[subtree], &grower.types[of]);
+    if cell.size == 1 {
+        // A terminal with a random number differs from itself.
+        let is_other = |terminal: &&Terminal| match grower.leaves[terminal.index] {
+            Forest::NOTHING => true,
+            fixed if cell.kind == Kind::Constant => forest.node(fixed) != forest.node(subtree),
+            _ => terminal.kind != cell.kind,
+        };
+        let terminal = rng.any_of(choices.terminals.iter().filter(is_other))?;
+        return Some(grower.terminal(forest, terminal, rng));
+    }
+    let arguments = grower.types.arguments(cell.kind, of);
+    let is_other = |other: &&Signature| other.function != cell.kind && other.arguments == arguments;
+    let other = rng.any_of(choices.functions.iter().filter(is_other))?;
+    Some(forest.join(other.function, cell.children))
 }

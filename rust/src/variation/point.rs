@@ -3,6 +3,7 @@
 use std::hint::select_unpredictable;
 
 use super::Limits;
+use crate::problem::{Type, Types};
 use crate::tree::Cell;
 use crate::{Forest, Id, Rng};
 
@@ -48,6 +49,13 @@ struct Descent {
 
 impl Descent {
     #[inline(always)]
+    fn new(point: usize, root: Id, among: Among) -> Self {
+        let mask_unless = |other| u32::from(among != other).wrapping_neg();
+        let (functions, leaves) = (mask_unless(Among::Leaves), mask_unless(Among::Functions));
+        Self { point: point as u32, at: root, rank: 0, last_step: 0, functions, leaves }
+    }
+
+    #[inline(always)]
     fn count(&self, cell: &Cell) -> u32 {
         (cell.functions & self.functions) + ((cell.size - cell.functions) & self.leaves)
     }
@@ -88,14 +96,15 @@ impl Points {
             .map(|&root| Point { root, subtree: root, depth: 0, last_step: 0 })
             .collect();
         let start = |(point, &at): (usize, &Id)| {
-            let among = among(rng);
-            let mask_unless = |other| u32::from(among != other).wrapping_neg();
-            let (functions, leaves) = (mask_unless(Among::Leaves), mask_unless(Among::Functions));
-            let descent =
-                Descent { point: point as u32, at, rank: 0, last_step: 0, functions, leaves };
+            let descent = Descent::new(point, at, among(rng));
             Descent { rank: rng.below(descent.count(&forest[at]) as usize) as u32, ..descent }
         };
         let mut descents: Vec<Descent> = roots.iter().enumerate().map(start).collect();
+        if forest.has_bundles() {
+            let mut points = Self { points, steps: Vec::with_capacity(8 * roots.len()) };
+            descents.into_iter().for_each(|descent| points.descend(forest, descent));
+            return points;
+        }
         descents.retain(|descent| descent.goes_on(&forest[descent.at]));
         let (mut steps, mut depth) = (Vec::with_capacity(8 * roots.len()), 0);
         while !descents.is_empty() {
@@ -136,7 +145,118 @@ impl Points {
         Self { points, steps }
     }
 
-    /// The tree with `subtree` at the point with this index, unless that is over a limit.
+    /// The node at a given position, in prefix order, of each tree.
+    pub fn at(forest: &Forest, places: impl IntoIterator<Item = (Id, u32)>) -> Self {
+        let mut points = Self { points: Vec::new(), steps: Vec::new() };
+        for (index, (root, position)) in places.into_iter().enumerate() {
+            points.points.push(Point { root, subtree: root, depth: 0, last_step: 0 });
+            points.move_to(index, forest, position);
+        }
+        points
+    }
+
+    /// Moves a point to another position in its tree, in prefix order.
+    pub fn move_to(&mut self, index: usize, forest: &Forest, position: u32) {
+        let descent = Descent::new(index, self.points[index].root, Among::Nodes);
+        self.descend(forest, Descent { rank: position, ..descent });
+    }
+
+    /// One walk by itself, which may pass through bundles.
+    fn descend(&mut self, forest: &Forest, mut descent: Descent) {
+        let (root, mut depth) = (descent.at, 0);
+        while forest[descent.at].is_bundle() || descent.goes_on(&forest[descent.at]) {
+            let (ancestor, children) = (descent.at, forest[descent.at].children);
+            if !forest[ancestor].is_bundle() {
+                descent.rank -= descent.functions & 1;
+                depth += 1;
+            }
+            let (mut branch, mut other_levels) = (0, 0);
+            while let Some(rest) =
+                descent.rank.checked_sub(descent.count(&forest[children[branch]]))
+            {
+                (descent.rank, branch) = (rest, branch + 1);
+            }
+            for other in (0..Forest::BRANCHES).filter(|&other| other != branch) {
+                other_levels = forest[children[other]].levels.max(other_levels);
+            }
+            let previous = std::mem::replace(&mut descent.last_step, self.steps.len() as u32);
+            self.steps.push(Step { ancestor, branch: branch as u32, other_levels, previous });
+            descent.at = children[branch];
+        }
+        self.points[descent.point as usize] =
+            Point { root, subtree: descent.at, depth, last_step: descent.last_step };
+    }
+
+    /// The steps from a point up to its root.
+    fn way_up(&self, index: usize) -> impl Iterator<Item = Step> {
+        let Point { root, depth, last_step, .. } = self.points[index];
+        let above =
+            move |step: &Step| (step.ancestor != root).then(|| self.steps[step.previous as usize]);
+        std::iter::successors((depth > 0).then(|| self.steps[last_step as usize]), above)
+    }
+
+    /// The type of a point's place.
+    #[inline]
+    pub fn type_at(&self, index: usize, forest: &Forest, types: &Types) -> Type {
+        if types.is_plain() {
+            return Types::ROOT;
+        }
+        let way: Vec<Step> = self.way_up(index).collect();
+        // The types of the arguments that lie under the next step.
+        let mut below = &[Types::ROOT][..];
+        for Step { ancestor, branch, .. } in way.into_iter().rev() {
+            let cell = &forest[ancestor];
+            if !cell.is_bundle() {
+                below = types.arguments(cell.kind, below[0]);
+            }
+            below = Forest::parts(below).nth(branch as usize).expect("a step leads to an argument");
+        }
+        below[0]
+    }
+
+    /// Moves the points of each pair, 0 and 1 and so on, until their places are of one type.
+    ///
+    /// The second moves to a uniform place of the first's type. If it has none, the first moves
+    /// to a type that both have, as their roots do. A function stays a function if it can, and a
+    /// leaf a leaf.
+    pub fn match_types(&mut self, forest: &Forest, types: &Types, rng: &mut Rng) {
+        let pairs = if types.is_plain() { 0 } else { self.points.len() / 2 };
+        for (first, second) in (0..pairs).map(|pair| (2 * pair, 2 * pair + 1)) {
+            let mut of = self.type_at(first, forest, types);
+            if of == self.type_at(second, forest, types) {
+                continue;
+            }
+            let places = |index: usize| types.places(forest, self.points[index].root).collect();
+            let theirs: Vec<(Id, Type)> = places(second);
+            if theirs.iter().all(|&(_, other)| other != of) {
+                let (ours, mut is_shared): (Vec<_>, _) =
+                    (places(first), vec![false; types.count()]);
+                theirs.iter().for_each(|&(_, of)| is_shared[of] = true);
+                of = self.move_among(first, forest, &ours, |of| is_shared[of], rng);
+            }
+            self.move_among(second, forest, &theirs, |other| other == of, rng);
+        }
+    }
+
+    fn move_among(
+        &mut self,
+        index: usize,
+        forest: &Forest,
+        places: &[(Id, Type)],
+        is_wanted: impl Fn(Type) -> bool,
+        rng: &mut Rng,
+    ) -> Type {
+        let is_leaf = |id: Id| forest[id].size == 1;
+        let was_leaf = is_leaf(self.points[index].subtree);
+        let wanted = (0..places.len()).filter(|&position| is_wanted(places[position].1));
+        let alike = wanted.clone().filter(|&position| is_leaf(places[position].0) == was_leaf);
+        let position = rng.any_of(alike).or_else(|| rng.any_of(wanted)).expect("one is wanted");
+        self.move_to(index, forest, position as u32);
+        places[position].1
+    }
+
+    /// The tree with `subtree` at the point with this index, unless that is over a limit. The
+    /// caller sees to it that the subtree is of the [type](Self::type_at) there.
     #[inline(always)]
     pub fn graft(
         &self,
@@ -152,6 +272,10 @@ impl Points {
         }
         if subtree == point.subtree {
             return Some(point.root);
+        }
+        if forest.has_bundles() {
+            let copy = |id, step: Step| forest.with_child(step.ancestor, step.branch as usize, id);
+            return Some(self.way_up(index).fold(subtree, copy));
         }
         // Carrying the new subtree's figures along spares reading back each cell just written.
         let (old, new) = (forest[point.subtree], forest[subtree]);
