@@ -232,7 +232,7 @@ def test_missing_outputs():
         ({"functions": {"IF": 2}}, "name of a built-in"),
         ({"functions": [np.sin]}, "name of a built-in"),
         ({"functions": [relu, {"relu": 2}]}, "two functions are named 'relu'"),
-        ({"functions": {"do4": 4}}, "arity of 'do4' must be at most 3"),
+        ({"functions": {"do4": 65_536}}, "arity of 'do4' must be at most 65,?535"),
         ({"functions": [lambda a: a]}, "has no name"),
         ({"functions": {"f": lambda *a: a[0]}}, "cannot tell how many arguments"),
         ({"functions": [3]}, "functions must be a list of names"),
