@@ -15,7 +15,7 @@ use gpmark::diversity::{Distance, Marker, Pairwise};
 use gpmark::problem::TruthTable;
 use gpmark::run::{Budget, Run};
 use gpmark::selection::{EliteTies, Parents};
-use gpmark::variation::Limits;
+use gpmark::variation::{Crossover, DEPTHS, Initialization, Limits};
 use gpmark::{Rng, Tree, Workers};
 
 /// The population after 200 generations of standard GP on parity-5.
@@ -24,12 +24,16 @@ fn evolved() -> Vec<Tree> {
         population_size: 500,
         limits: Limits { max_depth: 17, max_size: 300 },
         crossover_probability: 0.9,
+        initialization: Initialization::Ramped,
+        initial_depth: DEPTHS,
+        crossover: Crossover::Subtree,
         join_probability: 0.0,
         mutation_probability: 0.0,
         mutate_crossed: true,
         mutations: Vec::new(),
         parents: Parents::Tournament,
         tournament_size: 2,
+        parsimony: 1.0,
         lexicase_pool: None,
         lexicase_epsilon: 1.0,
         marker: Marker { start: 0, levels: 2 },

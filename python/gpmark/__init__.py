@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from gpmark.experiments import Results as Results
     from gpmark.io._tables import read_table as read_table
     from gpmark.run._evolve import evolve as evolve
+    from gpmark.run._generator import TreeGenerator as TreeGenerator
     from gpmark.run._result import Interrupted as Interrupted
     from gpmark.run._result import Result as Result
 else:
@@ -48,6 +49,7 @@ else:
     )
     _HOMES = {
         "evolve": "run._evolve",
+        "TreeGenerator": "run._generator",
         "read_table": "io._tables",
         "ItemSimilarity": "diversity",
         **dict.fromkeys(("Interrupted", "Result"), "run._result"),

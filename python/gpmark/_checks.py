@@ -10,6 +10,8 @@ import numpy as np
 
 # The core counts in 64 bits.
 LARGEST_COUNT = 2**63 - 1
+# Random trees are grown by recursion.
+DEEPEST_RANDOM_TREE = 100
 
 
 def whole(name: str, value: object, low: int, high: int = LARGEST_COUNT) -> int:
@@ -57,6 +59,15 @@ def listed(name: str, value: object) -> tuple[Any, ...]:
         # A set's order differs between processes, and would make one seed give many results.
         return tuple(sorted(value, key=lambda item: getattr(item, "__name__", str(item))))
     return tuple(value)
+
+
+def depth_range(name: str, value: object) -> tuple[int, int]:
+    """The least and the most depth of random trees, from a pair or from one number for both."""
+    ends = value if isinstance(value, list | tuple) else (value, value)
+    if len(ends) != 2 or isinstance(value, str):
+        raise TypeError(f"{name} must be a number or a pair such as [2, 6], not {value!r}")
+    least = whole(name, ends[0], 0, DEEPEST_RANDOM_TREE)
+    return least, whole(f"the upper end of {name}", ends[1], least, DEEPEST_RANDOM_TREE)
 
 
 def valid_seed(seed: object) -> int:

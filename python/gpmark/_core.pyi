@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, Final, Self, TypeAlias, final
+from typing import Any, Final, Self, SupportsIndex, TypeAlias, final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,9 +13,11 @@ from gpmark.run._population import Population
 
 __all__ = [
     "BENCHMARKS",
+    "CROSSOVERS",
     "FIT_CONFIG",
     "FORMULA_MUTATIONS",
     "HELD",
+    "INITIALIZATIONS",
     "MAX_ARITY",
     "MAX_NODES",
     "MAX_PARITY",
@@ -25,6 +27,7 @@ __all__ = [
     "OBJECTIVES",
     "PARENTS",
     "Dataset",
+    "Grower",
     "NotNumbers",
     "Primitives",
     "Problem",
@@ -33,6 +36,7 @@ __all__ = [
     "TableFile",
     "Tree",
     "__version__",
+    "ancestors",
     "as_trees",
     "best_matches",
     "brief_infix",
@@ -87,6 +91,8 @@ HELD: Final[float]
 MAX_NODES: int
 MAX_PARITY: int
 MULTIPLEXERS: list[int]
+CROSSOVERS: list[str]
+INITIALIZATIONS: list[str]
 MUTATIONS: list[str]
 FORMULA_MUTATIONS: list[str]
 FIT_CONFIG: str
@@ -117,6 +123,12 @@ class Tree:
     def children(self) -> tuple[Tree, ...]: ...
     @property
     def nodes(self) -> tuple[Node, ...]: ...
+    @property
+    def depths(self) -> NDArray[np.int64]: ...
+    @property
+    def sizes(self) -> NDArray[np.int64]: ...
+    def subtree(self, position: SupportsIndex) -> Tree: ...
+    def replace(self, position: SupportsIndex, subtree: Tree) -> Tree: ...
     @property
     def variables(self) -> tuple[str, ...]: ...
     @property
@@ -186,6 +198,7 @@ class Snapshot:
     def sizes(self) -> NDArray[np.int64]: ...
     def ages(self) -> NDArray[np.int64]: ...
     def founders(self) -> NDArray[np.int64]: ...
+    def ids(self) -> NDArray[np.int64]: ...
     def density(self) -> Floats: ...
     def peak_densities(self, starts: Sequence[int], levels: int) -> list[float]: ...
     def scales(self) -> tuple[int, float | None, float | None]: ...
@@ -197,6 +210,20 @@ class Dataset:
     def __new__(cls, shared: bytes) -> Self: ...
 
 @final
+class Grower:
+    @staticmethod
+    def of(problem: Problem) -> Grower: ...
+    def tree(self, seed: int, depths: tuple[int, int], is_full: bool, of: str | None) -> Tree: ...
+    def types(self, tree: Tree) -> list[str]: ...
+
+def ancestors(
+    ids: NDArray[np.uint32],
+    parents: NDArray[np.uint32],
+    mates: NDArray[np.uint32],
+    wanted: Sequence[int],
+) -> tuple[NDArray[np.uintp], list[int]]: ...
+
+@final
 class Run:
     def __new__(
         cls,
@@ -206,6 +233,7 @@ class Run:
         seed: int,
         initial: Iterable[Tree | str],
         spread: object,
+        keeps_trees: bool | None,
     ) -> Self: ...
     def advance(
         self,
@@ -215,6 +243,14 @@ class Run:
         stop_when_solved: bool,
         pause_at: int | None,
     ) -> str | None: ...
+    def reason_to_stop(
+        self, max_evaluations: int | None, max_generations: int | None, stop_when_solved: bool
+    ) -> str | None: ...
+    def insert(self, trees: Iterable[Tree | str], island: int) -> None: ...
+    def rescore(self, problem: Problem, has_hooks: bool) -> None: ...
+    def take_births(self, chunks: list[dict[str, Any]], least: int) -> None: ...
+    @property
+    def best_id(self) -> int | None: ...
     @property
     def rows(self) -> int: ...
     @property

@@ -43,7 +43,7 @@ mod workers;
 
 pub use error::{Error, Result, abandonable};
 pub use functions::{Function, Kernel, Meaning};
-pub use population::{Hooks, Individual, Population};
+pub use population::{Hooks, Individual, OwnOperator, Population};
 pub use random::Rng;
 pub use tree::{Forest, Id, Kind, Name, Node, Tree};
 pub use workers::Workers;

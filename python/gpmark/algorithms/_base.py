@@ -6,16 +6,24 @@ from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields, replace
 from typing import Any, ClassVar, Self, TypeAlias
 
-from gpmark._checks import flag, listed, number, one_of, whole
-from gpmark._core import MUTATIONS, PARENTS, unused_settings
+from gpmark._checks import depth_range, flag, listed, number, one_of, whole
+from gpmark._core import CROSSOVERS, INITIALIZATIONS, MUTATIONS, PARENTS, unused_settings
 from gpmark.run._budget import Budget
-from gpmark.run._hooks import Hooks, ParentsHook, check_signature
+from gpmark.run._hooks import (
+    CrossoverHook,
+    Hooks,
+    InitializationHook,
+    MutationHook,
+    ParentsHook,
+    check_signature,
+)
 
 MAX_POPULATION = 1_000_000
 MAX_SIZE = 100_000
 MAX_BROOD_NODES = 100_000_000
 # Full, of depth 6, with three arguments to each function. Larger trees share most of their nodes.
 LARGEST_RANDOM_TREE = 1093
+MAX_MUTATIONS = 1000
 PROBABILITY = (0.0, 1.0)
 
 Ranges: TypeAlias = Mapping[str, tuple[float, float]]
@@ -24,6 +32,13 @@ Ranges: TypeAlias = Mapping[str, tuple[float, float]]
 
 def default_marker_levels(boolean: bool) -> int:
     return 2 if boolean else 3
+
+
+def _check_choice(setting: str, value: object, names: Sequence[str], *arguments: str) -> None:
+    if callable(value):
+        check_signature(value, f"the {setting} function", *arguments)
+    else:
+        one_of(f"{setting}, unless it is a function,", value, names)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,6 +56,7 @@ class Algorithm(ABC):
         "join_probability": PROBABILITY,
         "mutation_probability": PROBABILITY,
         "tournament_size": (2, 1000),
+        "parsimony": (1.0, 2.0),
         "lexicase_pool": (2, MAX_POPULATION),
         "lexicase_epsilon": (0.0, 1000.0),
     }
@@ -50,6 +66,12 @@ class Algorithm(ABC):
     """The root is at depth 0."""
     max_size: int = 300
     """The most nodes in a tree."""
+    initialization: str | InitializationHook = "ramped"
+    """How random trees are made: ramped (half and half), grow, full, or a function `(rng)`."""
+    initial_depth: int | tuple[int, int] = (3, 6)
+    """The least and the most depth that is drawn for such a tree."""
+    crossover: str | CrossoverHook = "subtree"
+    """subtree, one-point, uniform, size-fair, or a function `(a, b, rng)` that returns a child."""
     crossover_probability: float = 0.9
     """Otherwise a parent is copied."""
     join_probability: float = 0.0
@@ -58,8 +80,9 @@ class Algorithm(ABC):
     """For each child or copy."""
     mutate_crossed: bool = True
     """Whether crossover children may be mutated, or only copies."""
-    mutations: Sequence[str] = ("point", "subtree")
-    """Each mutation is a uniform one of these: point, subtree, insert, delete or borrow.
+    mutations: Sequence[str | MutationHook] = ("point", "subtree")
+    """Each mutation is a uniform one of these: point, subtree, insert, delete, borrow, hoist,
+    shrink, or a function `(tree, rng)` that returns a tree.
 
     In an estimator it may also name residual, rewrite and power-law, which see every child.
     """
@@ -67,6 +90,8 @@ class Algorithm(ABC):
     """A name, such as "lexicase", or a function `(population, n, rng)` that returns n indices."""
     tournament_size: int = 2
     """Of the tournaments that pick parents, and of the Pareto tournament that picks survivors."""
+    parsimony: float = 1.4
+    """From 1 to 2. In a double tournament, the smaller tree wins with half this probability."""
     lexicase_pool: int | None = None
     """On real cases, how many random candidates each lexicase pick is among. None means all."""
     lexicase_epsilon: float = 1.0
@@ -82,15 +107,18 @@ class Algorithm(ABC):
         for kind in reversed(type(self).__mro__):
             for name, (low, high) in vars(kind).get("_ranges", {}).items():
                 self._within(name, low, high)
+        self._set("initial_depth", depth_range("initial_depth", self.initial_depth))
         self._brood("population_size")
         self._flag("mutate_crossed")
         if not self._is_open("mutations"):
-            given = listed("mutations", self.mutations)
-            self._set("mutations", tuple(one_of("a mutation", m, MUTATIONS) for m in given or [""]))
-        if callable(self.parents):
-            check_signature(self.parents, "the parents function", "population", "n", "rng")
-        else:
-            one_of("parents, unless it is a function,", self.parents, PARENTS)
+            given = self.mutations
+            self._set("mutations", (given,) if callable(given) else listed("mutations", given))
+            whole("the number of mutations", len(self.mutations), 0, MAX_MUTATIONS)
+            for mutation in self.mutations or [""]:
+                _check_choice("mutation", mutation, MUTATIONS, "tree", "rng")
+        _check_choice("initialization", self.initialization, INITIALIZATIONS, "rng")
+        _check_choice("crossover", self.crossover, CROSSOVERS, "a", "b", "rng")
+        _check_choice("parents", self.parents, PARENTS, "population", "n", "rng")
 
     def _is_open(self, name: str) -> bool:
         """Whether a setting is None and may be, as that is its default here or in `Algorithm`."""
@@ -112,7 +140,9 @@ class Algorithm(ABC):
     def _brood(self, name: str) -> None:
         """Checks a number of trees that are held at once, which must fit in memory."""
         self._within(name, 1, MAX_POPULATION)
-        if getattr(self, name) * min(self.max_size, LARGEST_RANDOM_TREE) > MAX_BROOD_NODES:
+        is_deep = callable(self.initialization) or depth_range("", self.initial_depth)[1] > 6
+        largest = self.max_size if is_deep else min(self.max_size, LARGEST_RANDOM_TREE)
+        if getattr(self, name) * largest > MAX_BROOD_NODES:
             raise ValueError(
                 f"{name} times max_size must be at most {MAX_BROOD_NODES:,}, to fit in memory"
             )
@@ -165,13 +195,19 @@ class Algorithm(ABC):
         return {"start": 0, "levels": default_marker_levels(boolean)}
 
     def _hooks(self) -> Hooks:
-        return Hooks(self.parents, ())
+        operators: dict[str, Sequence[Any]] = {
+            "initialization": [self.initialization],
+            "crossover": [self.crossover],
+            "mutation": self.mutations,
+        }
+        return Hooks(self.parents, operators)
 
     def _settings(self, boolean: bool) -> dict[str, Any]:
         """The core's `Settings`, for a resolved algorithm."""
-        parents = "hook" if callable(self.parents) else self.parents
         settings = self._fields(*(field.name for field in fields(Algorithm)))
-        return settings | {"parents": parents, "marker": self._marker(boolean)}
+        settings |= {name: "hook" for name, value in settings.items() if callable(value)}
+        mutations = [{"hook": i} if callable(m) else m for i, m in enumerate(self.mutations)]
+        return settings | {"mutations": mutations, "marker": self._marker(boolean)}
 
     def _to_core(self, boolean: bool) -> str:
         return json.dumps([self._settings(boolean), self._scheme()])

@@ -8,7 +8,7 @@ from gpmark._checks import LARGEST_COUNT
 from gpmark.algorithms._base import Ranges
 from gpmark.algorithms._pareto import Marked, pareto_scheme
 from gpmark.run._budget import Budget
-from gpmark.run._hooks import ParentsHook
+from gpmark.run._hooks import MutationHook, ParentsHook
 
 BOOLEAN_DEFAULTS = {
     "crossover_probability": 0.5,
@@ -43,7 +43,7 @@ class DensityLexicase(Marked):
     join_probability: float | None = None  # type: ignore[assignment]
     mutation_probability: float = 1.0
     mutate_crossed: bool = False
-    mutations: Sequence[str] | None = None  # type: ignore[assignment]
+    mutations: Sequence[str | MutationHook] | None = None  # type: ignore[assignment]
     parents: str | ParentsHook = "lexicase"
     lexicase_pool: int | None = 16
     lexicase_epsilon: float = 0.1

@@ -79,7 +79,7 @@ class Pareto(Marked):
                     raise ValueError(f"objectives has {objective!r} twice")
 
     def _hooks(self) -> Hooks:
-        return Hooks(self.parents, tuple(self.objectives))
+        return replace(super()._hooks(), objectives=tuple(self.objectives))
 
     def _scheme(self) -> dict[str, Any]:
         objectives = [{"hook": i} if callable(o) else o for i, o in enumerate(self.objectives)]

@@ -48,7 +48,7 @@ class Driver:
         self.measured_rows = 0
         config, hooks = self.algorithm._to_core(problem.boolean), self.algorithm._hooks()
         spread = self._completed(spread, executor)
-        self.run = _core.Run(built, config, hooks, seed, trees, spread)
+        self.run = _core.Run(built, config, hooks, seed, trees, spread, None)
 
     def _completed(self, spread: Spread, executor: Any) -> Spread:
         if spread.islands == 1:

@@ -1,18 +1,26 @@
-"""Calls a researcher's own selection functions for the core, and checks what they return."""
+"""Calls a researcher's own selection and operators for the core, and checks what they return."""
 
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from gpmark._core import Grower, Tree
 from gpmark.io._data import Floats, as_numbers
 from gpmark.run._population import Population
 
+if TYPE_CHECKING:
+    from gpmark.run._generator import TreeGenerator
+
 ParentsHook: TypeAlias = Callable[[Population, int, "np.random.Generator"], ArrayLike]
 ObjectiveHook: TypeAlias = Callable[[Population], ArrayLike]
+InitializationHook: TypeAlias = Callable[["TreeGenerator"], Tree]
+CrossoverHook: TypeAlias = Callable[[Tree, Tree, "TreeGenerator"], Tree | tuple[Tree, Tree]]
+MutationHook: TypeAlias = Callable[[Tree, "TreeGenerator"], Tree]
 
 
 def check_signature(function: Callable[..., Any], role: str, *arguments: str) -> None:
@@ -44,10 +52,31 @@ def one_per_tree(values: Any, count: int, source: str) -> Floats:
     return as_numbers(array, f"the result of {source}")
 
 
+def _name_of(function: Any) -> str:
+    while isinstance(function, partial):
+        function = function.func
+    return str(getattr(function, "__name__", type(function).__name__))
+
+
 @dataclass(frozen=True)
 class Hooks:
     pick_parents: ParentsHook | str
-    objectives: tuple[ObjectiveHook | str, ...]
+    operators: dict[str, Sequence[Any]]
+    """For "initialization", "crossover" and "mutation", the names or functions."""
+    objectives: tuple[ObjectiveHook | str, ...] = ()
+
+    def operator(self, role: str, index: int) -> Any:
+        return self.operators[role][index]
+
+    def name(self, role: str, index: int) -> str:
+        """A mutation's index is added, if another has the same name."""
+        names = [callable(one) and _name_of(one) for one in self.operators[role]]
+        return f"{names[index]} {index}" if names.count(names[index]) > 1 else str(names[index])
+
+    def generator(self, grower: Grower, seed: int) -> "TreeGenerator":
+        from gpmark.run._generator import TreeGenerator
+
+        return TreeGenerator._of(grower, np.random.PCG64(seed))
 
     def parents(self, pool: Population, count: int, seed: int) -> NDArray[Any]:
         assert callable(self.pick_parents)

@@ -57,6 +57,11 @@ class Population(Sequence[Tree]):
         return _frozen(self._snapshot.founders())
 
     @cached_property
+    def ids(self) -> NDArray[np.int64]:
+        """Each tree's `id` in the run's genealogy, or -1 if it keeps none."""
+        return _frozen(self._snapshot.ids())
+
+    @cached_property
     def density(self) -> NDArray[np.float64]:
         """The share of the population that has each individual's marker, at the run's levels."""
         return _frozen(self._snapshot.density())
@@ -97,7 +102,7 @@ class Population(Sequence[Tree]):
 
     def __getstate__(self) -> dict[str, Any]:
         kept = ("_length", "generation", "trees", "fitness", "sizes", "ages", "founders", "density")
-        return {name: getattr(self, name) for name in kept}
+        return {name: getattr(self, name) for name in (*kept, "ids")}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         for name, value in state.items():

@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{Archive, Progress, Settings};
+use super::{Archive, Genealogy, Origin, Progress, Settings, Source};
 use crate::problem::Problem;
 use crate::selection::Picker;
-use crate::variation::{Grower, Method, crossover_points, join, operators};
-use crate::{Forest, Id, Individual, Result, Rng, Tree, Workers};
+use crate::variation::{
+    Crossover, Grower, Initialization, Method, Mutation, crossover_points, join, operators,
+};
+use crate::{Forest, Hooks, Id, Individual, Result, Rng, Tree, Workers};
 
 /// How many children are made at a time: the paths to their points stay in the cache, and a huge
 /// generation can be stopped in between.
@@ -19,10 +21,12 @@ pub struct Breeder<'a> {
     pub problem: &'a dyn Problem,
     pub archive: &'a Archive,
     pub settings: &'a Settings,
+    pub hooks: Option<&'a dyn Hooks>,
     pub grower: &'a Grower,
     pub workers: &'a Workers,
     pub forest: &'a mut Forest,
     pub progress: &'a mut Progress,
+    pub genealogy: &'a mut Genealogy,
 }
 
 /// Whether each mating towards `count` children is a crossover or a copy, and the parents needed.
@@ -40,35 +44,74 @@ impl Breeder<'_> {
     /// Random trees, half grown and then half full, that the run has not drawn before.
     pub fn ramped(&mut self, count: usize, age: u32) -> Result<Vec<Individual>> {
         self.grower.check(self.settings.limits)?;
-        let (forest, progress) = (&mut *self.forest, &mut *self.progress);
+        if self.settings.initialization == Initialization::Hook {
+            return self.own_trees(count, age);
+        }
         let mut members = Vec::with_capacity(count);
         while members.len() < count {
             if members.len() % TREES_PER_CHECK == TREES_PER_CHECK - 1 {
                 self.workers.check()?;
             }
-            let method = if members.len() < count / 2 { Method::Grow } else { Method::Full };
-            let cells = forest.cells().len();
-            let (root, fingerprint) =
-                self.grower.tree(forest, method, self.settings.limits, &mut progress.rng);
+            let cells = self.forest.cells().len();
+            let (root, fingerprint) = self.random_tree(members.len() < count / 2);
+            let progress = &mut *self.progress;
             if progress.redraws_left == 0 || Arc::make_mut(&mut progress.drawn).insert(fingerprint)
             {
-                members.push(Individual::unscored(root, age, progress.new_founder()));
+                members.push(self.founder(root, age));
             } else {
                 progress.redraws_left -= 1;
-                forest.truncate(cells);
+                self.forest.truncate(cells);
             }
         }
-        if progress.redraws_left == 0 {
-            progress.drawn = Arc::default();
+        if self.progress.redraws_left == 0 {
+            self.progress.drawn = Arc::default();
         }
         Ok(members)
     }
 
-    /// A random tree of age 0.
-    pub fn immigrant(&mut self, method: Method) -> Individual {
-        let (root, _) =
-            self.grower.tree(self.forest, method, self.settings.limits, &mut self.progress.rng);
-        Individual::unscored(root, 0, self.progress.new_founder())
+    /// A random tree of age 0. They are grown and full in `turn`.
+    pub fn immigrant(&mut self, turn: usize) -> Result<Individual> {
+        if self.settings.initialization == Initialization::Hook {
+            return Ok(self.own_trees(1, 0)?[0]);
+        }
+        let (root, _) = self.random_tree(turn.is_multiple_of(2));
+        Ok(self.founder(root, 0))
+    }
+
+    fn random_tree(&mut self, is_turn_to_grow: bool) -> (Id, u64) {
+        let Settings { initialization, initial_depth, limits, .. } = *self.settings;
+        let method = match initialization {
+            Initialization::Grow => Method::Grow,
+            Initialization::Ramped if is_turn_to_grow => Method::Grow,
+            _ => Method::Full,
+        };
+        self.grower.tree_between(initial_depth, self.forest, method, limits, &mut self.progress.rng)
+    }
+
+    /// A random tree as the first of its line.
+    pub(super) fn founder(&mut self, root: Id, age: u32) -> Individual {
+        let member = Individual::unscored(root, age, self.progress.new_founder());
+        self.genealogy.noted(member, || Origin::parentless(Source::Random))
+    }
+
+    /// Makes `child` the mutant at `root`.
+    #[inline(always)]
+    pub fn mutate(&mut self, child: &mut Individual, root: Id, keeps_root: bool, by: Mutation) {
+        let founder = if keeps_root { child.founder } else { self.progress.new_founder() };
+        *child = self.genealogy.mutant(Individual::unscored(root, child.age, founder), child, by);
+    }
+
+    /// The tree at `root` as the child of `parent`, which took a part of `mate`.
+    #[inline(always)]
+    fn child(
+        &mut self,
+        (root, keeps_root): (Id, bool),
+        [parent, mate]: [&Individual; 2],
+        source: Source,
+    ) -> Individual {
+        let founder = if keeps_root { parent.founder } else { mate.founder };
+        let child = Individual::unscored(root, parent.age.max(mate.age), founder);
+        self.genealogy.noted(child, || Origin::of_pair(source, parent, mate))
     }
 
     /// Appends `count` children and copies to `out`, with one mating for each of `crossings`.
@@ -96,7 +139,10 @@ impl Breeder<'_> {
         }
         for (places, roots) in places.chunks(BATCH / 2).zip(roots.chunks(BATCH)) {
             self.workers.check()?;
-            self.cross(places, roots, out);
+            match self.settings.crossover {
+                Crossover::Subtree => self.swap_subtrees(places, roots, out),
+                crossover => self.cross(crossover, places, roots, out)?,
+            }
         }
         out.truncate(end);
         for operator in operators(self.problem, self.settings)? {
@@ -109,23 +155,52 @@ impl Breeder<'_> {
     }
 
     /// Replaces the pair at each of `places` by its children. `roots` are the pairs' own.
-    fn cross(&mut self, places: &[usize], roots: &[Id], out: &mut [Individual]) {
-        let (forest, rng) = (&mut *self.forest, &mut self.progress.rng);
+    fn cross(
+        &mut self,
+        crossover: Crossover,
+        places: &[usize],
+        roots: &[Id],
+        out: &mut [Individual],
+    ) -> Result<()> {
+        let children = if crossover == Crossover::Hook {
+            self.own_crossover(roots)?
+        } else {
+            let (limits, rng) = (self.settings.limits, &mut self.progress.rng);
+            let cross =
+                |&pair| crossover.children(self.forest, pair, &self.grower.types, limits, rng);
+            roots.as_chunks().0.iter().flat_map(cross).collect()
+        };
+        for (&place, children) in places.iter().zip(children.chunks(2)) {
+            let pair = [out[place], out[place + 1]];
+            for (own, other) in [(0, 1), (1, 0)] {
+                if let Some(made) = children[own] {
+                    out[place + own] =
+                        self.child(made, [&pair[own], &pair[other]], Source::Crossover);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// As [`cross`](Self::cross), by subtree crossover.
+    fn swap_subtrees(&mut self, places: &[usize], roots: &[Id], out: &mut [Individual]) {
         let Settings { limits, join_probability, .. } = *self.settings;
-        let mut points = crossover_points(forest, roots, rng);
-        points.match_types(forest, &self.grower.types, rng);
+        let mut points = crossover_points(self.forest, roots, &mut self.progress.rng);
+        points.match_types(self.forest, &self.grower.types, &mut self.progress.rng);
         for (index, &place) in places.iter().enumerate() {
             let pair = [out[place], out[place + 1]];
             for (own, other) in [(0, 1), (1, 0)] {
                 let (point, mut donor) = (2 * index + own, points[2 * index + other].subtree);
-                if join_probability > 0.0 && rng.chance(join_probability) {
+                let (forest, rng) = (&mut *self.forest, &mut self.progress.rng);
+                let joins = join_probability > 0.0 && rng.chance(join_probability);
+                if joins {
                     let of = points.type_at(point, forest, &self.grower.types);
                     donor = join(forest, [points[point].subtree, donor], of, self.grower, rng);
                 }
                 if let Some(root) = points.graft(point, forest, donor, limits) {
-                    let founder = pair[if points[point].depth == 0 { other } else { own }].founder;
-                    out[place + own] =
-                        Individual::unscored(root, pair[0].age.max(pair[1].age), founder);
+                    let source = if joins { Source::Join } else { Source::Crossover };
+                    let made = (root, points[point].depth > 0);
+                    out[place + own] = self.child(made, [&pair[own], &pair[other]], source);
                 }
             }
         }

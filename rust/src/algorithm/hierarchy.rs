@@ -6,7 +6,6 @@ use serde::{Deserialize, Serialize};
 use super::layered::split;
 use super::{RunState, Survival};
 use crate::selection::{EliteTies, elites};
-use crate::variation::Method;
 use crate::{Individual, Result};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -72,7 +71,7 @@ impl Survival for Hierarchy {
                 next[first..].iter_mut().for_each(|member| *member = member.older());
             }
             while layer == 0 && next.len() < capacity {
-                next.push(state.breeder().immigrant([Method::Grow, Method::Full][next.len() % 2]));
+                next.push(state.breeder().immigrant(next.len())?);
             }
             self.lower_sizes.push(next.len() - first);
         }

@@ -4,11 +4,13 @@ mod archive;
 mod breeder;
 mod duplicates;
 mod focus;
+mod genealogy;
 mod generational;
 mod hierarchy;
 mod known_errors;
 mod layered;
 mod novelty;
+mod own;
 mod pareto;
 mod restart;
 mod schedule;
@@ -21,6 +23,7 @@ mod unused;
 pub use archive::{Archive, Elite};
 pub use breeder::Breeder;
 pub use focus::Focus;
+pub use genealogy::{Birth, Births, Genealogy, Origin, Source, ancestors};
 pub use generational::Generational;
 pub use hierarchy::Hierarchy;
 pub use layered::Layered;
@@ -37,7 +40,7 @@ pub use unused::Unused;
 
 use crate::diversity::Marker;
 use crate::selection::Parents;
-use crate::variation::{Limits, Mutation};
+use crate::variation::{Crossover, Initialization, Limits, Mutation};
 use crate::{Individual, Result};
 
 /// What every algorithm has. The Python configs hold the defaults and check the ranges.
@@ -46,6 +49,10 @@ pub struct Settings {
     pub population_size: usize,
     #[serde(flatten)]
     pub limits: Limits,
+    pub initialization: Initialization,
+    /// The least and the most depth that is drawn for a random tree.
+    pub initial_depth: (u32, u32),
+    pub crossover: Crossover,
     pub crossover_probability: f64,
     /// The chance that a crossover child keeps its own subtree, joined to its mate's by a function.
     pub join_probability: f64,
@@ -57,6 +64,8 @@ pub struct Settings {
     pub parents: Parents,
     /// Of the tournaments that pick parents, and of the Pareto tournament.
     pub tournament_size: usize,
+    /// In a double tournament, the smaller tree wins with half this probability.
+    pub parsimony: f64,
     /// On real cases, how many random candidates each lexicase pick is among, if not all.
     pub lexicase_pool: Option<usize>,
     /// In median absolute deviations.
@@ -79,6 +88,9 @@ pub trait Survival {
         population: &[Individual],
         state: &mut RunState,
     ) -> Result<Vec<Individual>>;
+
+    /// Follows a change of the fitness function.
+    fn forget_fitness(&mut self) {}
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -99,6 +111,9 @@ impl Scheme {
     pub fn has_hooks(&self, settings: &Settings) -> bool {
         let is_hook = |objective: &Objective| matches!(objective, Objective::Hook(_));
         settings.parents == Parents::Hook
+            || settings.initialization == Initialization::Hook
+            || settings.crossover == Crossover::Hook
+            || settings.mutations.iter().any(|one| matches!(one, Mutation::Hook(_)))
             || matches!(self, Self::Pareto(pareto) if pareto.objectives.iter().any(is_hook))
     }
 

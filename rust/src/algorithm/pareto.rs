@@ -8,7 +8,6 @@ use super::{Restart, RunState, Settings, Survival};
 use crate::diversity::densities;
 use crate::population::roots;
 use crate::selection::{Parents, Standings, pareto_tournament};
-use crate::variation::Method;
 use crate::{Individual, Result};
 
 /// Something that is minimised beside fitness.
@@ -80,6 +79,10 @@ impl Survival for Pareto {
         (settings.population_size, 1)
     }
 
+    fn forget_fitness(&mut self) {
+        self.restart.iter_mut().for_each(Restart::forget_fitness);
+    }
+
     fn advance(
         &mut self,
         population: &[Individual],
@@ -95,7 +98,7 @@ impl Survival for Pareto {
         let mut pool = Vec::with_capacity(population.len() + size);
         pool.extend_from_slice(population);
         self.breed(population, state, &mut pool)?;
-        pool.push(state.breeder().immigrant([Method::Grow, Method::Full][generation as usize % 2]));
+        pool.push(state.breeder().immigrant(generation as usize)?);
         state.score(&mut pool[population.len()..])?;
 
         // An age objective protects the immigrant. Without one, it joins after the tournament.

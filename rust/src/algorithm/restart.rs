@@ -33,6 +33,13 @@ impl Restart {
         self.attempt.as_ref().map(|attempt| attempt.started_at)
     }
 
+    /// The next generation then counts as progress.
+    pub(super) fn forget_fitness(&mut self) {
+        if let Some(attempt) = &mut self.attempt {
+            (attempt.first, attempt.best) = (f64::NEG_INFINITY, f64::NEG_INFINITY);
+        }
+    }
+
     /// Takes note of this generation, and says whether to start over.
     pub(super) fn is_due(&mut self, population: &[Individual], generation: u64) -> bool {
         let best = population.iter().map(|member| member.fitness).fold(f64::NEG_INFINITY, f64::max);

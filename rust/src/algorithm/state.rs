@@ -6,12 +6,14 @@ use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
 use super::breeder::{self, Breeder};
-use super::{Scorer, Settings};
+use super::{Genealogy, Scorer, Settings};
 use crate::diversity::Marker;
 use crate::error::{invalid, require};
 use crate::population::roots;
 use crate::problem::Problem;
-use crate::selection::{Behaviours, Parents, Picker, fitness_uniform, lexicase_parents};
+use crate::selection::{
+    Behaviours, Parents, Picker, double_tournament, fitness_uniform, lexicase_parents,
+};
 use crate::variation::Grower;
 use crate::{Forest, Hooks, Id, Individual, Population, Result, Rng, Tree, Workers};
 
@@ -48,6 +50,7 @@ pub struct RunState {
     pub forest: Arc<Forest>,
     pub progress: Progress,
     pub scorer: Scorer,
+    pub genealogy: Genealogy,
     grower: Grower,
     /// The size of the forest at which its dead cells are next dropped.
     collect_at: usize,
@@ -61,6 +64,7 @@ impl RunState {
             scorer: Scorer::new(problem),
             settings,
             hooks: None,
+            genealogy: Genealogy::default(),
             forest: Arc::new(forest),
             progress: Progress {
                 rng: Rng::new(seed),
@@ -127,10 +131,12 @@ impl RunState {
             problem: &*self.scorer.problem,
             archive: &self.scorer.archive,
             settings: &self.settings,
+            hooks: self.hooks.as_deref(),
             grower: &self.grower,
             workers: &self.scorer.evaluator.workers,
             forest: Arc::make_mut(&mut self.forest),
             progress: &mut self.progress,
+            genealogy: &mut self.genealogy,
         }
     }
 
@@ -166,6 +172,11 @@ impl RunState {
         Ok(match self.settings.parents {
             Parents::Uniform => Picker::Uniform(pool.len()),
             Parents::Tournament => Picker::Tournament(pool, self.settings.tournament_size),
+            Parents::DoubleTournament => {
+                let pressures = (self.settings.tournament_size, self.settings.parsimony);
+                let (sizes, rng) = (self.sizes(pool), &mut self.progress.rng);
+                Picker::Listed(double_tournament(pool, &sizes, pressures, count, rng).into_iter())
+            }
             Parents::Lexicase => {
                 let (errors, sizes) = (self.errors(pool)?, self.sizes(pool));
                 let Settings { lexicase_pool, lexicase_epsilon, .. } = self.settings;
@@ -193,7 +204,24 @@ impl RunState {
 
     /// Scores those of `members` that are unscored. Each counts one evaluation, in order.
     pub fn score(&mut self, members: &mut [Individual]) -> Result<()> {
-        self.scorer.score(&mut self.forest, members, &mut self.progress.evaluations)
+        let is_new = |&place: &usize| members[place].fitness.is_nan();
+        let new: Option<Vec<usize>> =
+            self.genealogy.is_on().then(|| (0..members.len()).filter(is_new).collect());
+        self.scorer.score(&mut self.forest, members, &mut self.progress.evaluations)?;
+        new.map_or(Ok(()), |places| self.record(members, &places))
+    }
+
+    /// Enters the members at `places`, which are new and scored, in the genealogy.
+    pub fn record(&mut self, members: &mut [Individual], places: &[usize]) -> Result<()> {
+        self.genealogy.record(members, places, &self.forest, self.marker())?;
+        self.follow_best(members);
+        Ok(())
+    }
+
+    pub fn follow_best(&mut self, members: &[Individual]) {
+        if let Some(best) = &self.scorer.best {
+            self.genealogy.follow(best, members, &self.forest);
+        }
     }
 
     /// What `members` get wrong, on a new sample if there are many cases.

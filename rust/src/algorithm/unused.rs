@@ -2,7 +2,7 @@
 
 use super::{Niche, Objective, Scheme, Settings};
 use crate::selection::Parents;
-use crate::variation::Mutation;
+use crate::variation::{Crossover, Initialization, Mutation};
 
 /// Settings by name, each with the reason. A name may come more than once.
 #[derive(Default)]
@@ -14,7 +14,11 @@ impl Unused {
         let mut unused = Self::default();
         unused.in_variation(settings);
         let Settings { parents, .. } = *settings;
-        if parents != Parents::Tournament && !matches!(scheme, Scheme::Pareto(_)) {
+        if parents != Parents::DoubleTournament {
+            unused.add(&["parsimony"], r#"parents is not "double-tournament""#);
+        }
+        let has_tournaments = matches!(parents, Parents::Tournament | Parents::DoubleTournament);
+        if !has_tournaments && !matches!(scheme, Scheme::Pareto(_)) {
             unused.add(&["tournament_size"], r#"parents is not "tournament""#);
         }
         let of_lexicase = &["lexicase_pool", "lexicase_epsilon"];
@@ -37,8 +41,14 @@ impl Unused {
         } else if settings.mutation_probability == 0.0 {
             self.add(&["mutations", "mutate_crossed"], "mutation_probability is 0");
         }
+        if settings.initialization == Initialization::Hook {
+            self.add(&["initial_depth"], "initialization is a function");
+        }
+        if settings.crossover != Crossover::Subtree && settings.join_probability > 0.0 {
+            self.add(&["join_probability"], r#"crossover is not "subtree""#);
+        }
         if settings.crossover_probability == 0.0 {
-            self.add(&["mutate_crossed"], "crossover_probability is 0");
+            self.add(&["crossover", "mutate_crossed"], "crossover_probability is 0");
             if settings.join_probability > 0.0 {
                 self.add(&["join_probability"], "crossover_probability is 0");
             }
@@ -121,7 +131,9 @@ impl Unused {
                 r#""density" is not among the objectives"#,
             );
         }
-        let joins = settings.join_probability > 0.0 && settings.crossover_probability > 0.0;
+        let joins = settings.join_probability > 0.0
+            && settings.crossover_probability > 0.0
+            && settings.crossover == Crossover::Subtree;
         if settings.parents == Parents::Uniform && !joins {
             self.add(&["opening"], "parents are uniform and nothing is joined after it too");
         }

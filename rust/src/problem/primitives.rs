@@ -5,7 +5,7 @@ use crate::error::require;
 use crate::eval::{Table, Word};
 use crate::{Function, Kind, Name, Result, Tree};
 
-#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[derive(Clone, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Primitives {
     pub functions: Vec<Kind>,
     /// Variables, and then a [`Kind::Constant`] for each of `constants`.

@@ -17,7 +17,7 @@ const MAX_TYPES: usize = 1000;
 /// In place of a size, where no tree exists.
 const NO_TREE: u32 = u32::MAX;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Signature {
     pub function: Kind,
     pub arguments: Vec<Type>,
@@ -25,7 +25,7 @@ pub struct Signature {
 }
 
 /// One of a problem's terminals.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Terminal {
     /// Its place among all of them.
     pub index: usize,
@@ -34,7 +34,7 @@ pub struct Terminal {
 }
 
 /// What may stand at a place of one type.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Choices {
     pub name: String,
     /// Those that can end soonest come first.
@@ -88,7 +88,7 @@ impl Choices {
 }
 
 /// The types of a problem. Without types of its own it has one, which everything takes and gives.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Types(Vec<Choices>);
 
 impl std::ops::Index<Type> for Types {
@@ -310,8 +310,18 @@ impl Types {
         forest: &'a Forest,
         root: Id,
     ) -> impl Iterator<Item = (Id, Type)> + 'a {
+        self.places_under(forest, root, Self::ROOT)
+    }
+
+    /// As [`places`](Self::places), for a subtree at a place of the type `of`.
+    pub fn places_under<'a>(
+        &'a self,
+        forest: &'a Forest,
+        subtree: Id,
+        of: Type,
+    ) -> impl Iterator<Item = (Id, Type)> + 'a {
         let mut pending = Vec::with_capacity(32);
-        pending.push((root, Self::ROOT));
+        pending.push((subtree, of));
         std::iter::from_fn(move || {
             let (id, of) = pending.pop()?;
             let places = self.arguments(forest[id].kind, of).iter().enumerate().rev();

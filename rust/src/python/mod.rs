@@ -11,6 +11,8 @@ mod executor;
 mod experiments;
 mod export;
 mod fit;
+mod genealogy;
+mod grower;
 mod hooks;
 mod names;
 mod own_code;
@@ -90,6 +92,10 @@ mod _core {
     use super::export::{export, legend};
     #[pymodule_export]
     use super::fit::{fit, read_form};
+    #[pymodule_export]
+    use super::genealogy::ancestors;
+    #[pymodule_export]
+    use super::grower::PyGrower;
     use super::names::names;
     #[pymodule_export]
     use super::own_code::{expanded, formula_arity};
@@ -112,7 +118,7 @@ mod _core {
     use crate::notation::Syntax;
     use crate::problem::{BENCHMARKS, TruthTable};
     use crate::selection::Parents;
-    use crate::variation::Mutation;
+    use crate::variation::{Crossover, Initialization, Mutation};
 
     /// The vector instructions in use: "avx512", "avx2", "neon" or "portable".
     #[pyfunction]
@@ -144,6 +150,8 @@ mod _core {
         module.add("FORMULA_MUTATIONS", on_formulas.collect::<Vec<_>>())?;
         module.add("HELD", crate::regression::domain::HELD)?;
         module.add("MAX_NODES", crate::tree::MAX_NODES)?;
+        module.add("CROSSOVERS", names::<Crossover>())?;
+        module.add("INITIALIZATIONS", names::<Initialization>())?;
         module.add("MUTATIONS", names::<Mutation>())?;
         module.add("OBJECTIVES", names::<Objective>())?;
         module.add("PARENTS", names::<Parents>())?;

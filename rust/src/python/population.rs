@@ -13,7 +13,7 @@ use crate::diversity::peak_densities;
 use crate::eval::Evaluator;
 use crate::problem::Problem;
 use crate::run::room;
-use crate::{Forest, Id, Population};
+use crate::{Forest, Id, Individual, Population};
 
 #[pyclass(name = "Snapshot", module = "gpmark._core", frozen)]
 pub struct PyPopulation(pub Population, Option<Py<PyProblem>>);
@@ -80,6 +80,12 @@ impl PyPopulation {
 
     fn founders<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
         PyArray1::from_iter(py, self.0.members.iter().map(|member| member.founder.into()))
+    }
+
+    /// -1 in a run without a genealogy.
+    fn ids<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        let id = |one: &Individual| if one.id == Individual::NO_ID { -1 } else { one.id.into() };
+        PyArray1::from_iter(py, self.0.members.iter().map(id))
     }
 
     /// By the run's own marker.

@@ -1,20 +1,21 @@
-//! The run behind `gpmark.evolve`.
+//! The run behind `gpmark.Run`.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use numpy::PyArray1;
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
+use pyo3::types::{PyDict, PyList};
 use pyo3::{PyTraverseError, PyVisit};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::executor::PyExecutor;
+use super::genealogy::{Names, columns};
 use super::hooks::PyHooks;
 use super::population::PyPopulation;
 use super::problem::PyProblem;
-use super::tree::PyTree;
+use super::tree::{PyTree, trees_from};
 use super::workers;
 use crate::algorithm::{Pareto, Scheme, Settings, Unused};
 use crate::error::invalid;
@@ -58,6 +59,16 @@ fn not_valid(error: serde_json::Error) -> crate::Error {
     invalid!("the algorithm is not valid: {error}")
 }
 
+fn stop_name(stop: Stop) -> &'static str {
+    match stop {
+        Stop::Solved => "solved",
+        Stop::Evaluations => "max_evaluations",
+        Stop::Generations => "max_generations",
+        Stop::Time => "max_time",
+        Stop::Stalled => "stalled",
+    }
+}
+
 /// The settings that a run of this algorithm would not use, each with the reason.
 #[pyfunction]
 pub fn unused_settings(algorithm: &str, boolean: bool) -> PyResult<Vec<(&'static str, String)>> {
@@ -79,7 +90,8 @@ struct Spread {
 
 #[pymethods]
 impl PyRun {
-    /// `algorithm` is the JSON of the settings and the scheme.
+    /// `algorithm` is the JSON of the settings and the scheme. There is a genealogy unless
+    /// `keeps_trees` is None.
     #[new]
     fn new(
         problem: &Bound<'_, PyProblem>,
@@ -88,6 +100,7 @@ impl PyRun {
         seed: u64,
         initial: &Bound<'_, PyAny>,
         spread: Spread,
+        keeps_trees: Option<bool>,
     ) -> PyResult<Self> {
         let (settings, stated): (Settings, Value) =
             serde_json::from_str(algorithm).map_err(not_valid)?;
@@ -107,7 +120,10 @@ impl PyRun {
             executor: executor.clone().map(|executor| executor as _),
             calls_host: spread.has_hooks,
         };
-        let run = Islands::new(islands, migration, seed, island)?;
+        let mut run = Islands::new(islands, migration, seed, island)?;
+        if let Some(keeps_trees) = keeps_trees {
+            run = run.with_genealogy(keeps_trees);
+        }
         Ok(Self { run, crew, executor, hooks, scheme: with_defaults(stated) })
     }
 
@@ -134,15 +150,45 @@ impl PyRun {
         });
         let budget = Budget { max_evaluations, max_generations, deadline, stop_when_solved };
         let pause = || start.elapsed() >= SLICE;
-        Ok(py.detach(|| self.run.advance(&self.crew, &budget, pause_at, pause))?.map(|stop| {
-            match stop {
-                Stop::Solved => "solved",
-                Stop::Evaluations => "max_evaluations",
-                Stop::Generations => "max_generations",
-                Stop::Time => "max_time",
-                Stop::Stalled => "stalled",
-            }
-        }))
+        Ok(py.detach(|| self.run.advance(&self.crew, &budget, pause_at, pause))?.map(stop_name))
+    }
+
+    fn reason_to_stop(
+        &self,
+        max_evaluations: Option<u64>,
+        max_generations: Option<u64>,
+        stop_when_solved: bool,
+    ) -> Option<&'static str> {
+        let budget = Budget { max_evaluations, max_generations, deadline: None, stop_when_solved };
+        self.run.reason_to_stop(&budget).map(stop_name)
+    }
+
+    fn insert(&mut self, py: Python<'_>, trees: &Bound<'_, PyAny>, island: usize) -> PyResult<()> {
+        let trees = trees_from(trees)?;
+        Ok(py.detach(|| self.run.insert(&self.crew, island, &trees))?)
+    }
+
+    /// Scores the population on `problem`, which the run then goes on with.
+    fn rescore(&mut self, problem: &Bound<'_, PyProblem>, has_hooks: bool) -> PyResult<()> {
+        let (py, owner) = (problem.py(), Some(problem.clone().unbind()));
+        let hooks = Arc::new(PyHooks { hooks: self.hooks.hooks.clone_ref(py), problem: owner });
+        let (problem, shared) = (problem.get().problem(), hooks.clone() as _);
+        py.detach(|| self.run.rescore(&self.crew, &problem, &shared))?;
+        (self.hooks, self.crew.calls_host) = (hooks, has_hooks);
+        Ok(())
+    }
+
+    /// Appends the columns of the genealogy's new rows to `chunks`, if there are at least `least`.
+    fn take_births(&mut self, chunks: &Bound<'_, PyList>, least: usize) -> PyResult<()> {
+        // Ctrl-C can strike only while Python code runs, so none does once the rows are taken.
+        let names = Names::of(&self.run.runs()[0].state.settings, &*self.hooks)?;
+        let Some(births) = self.run.take_births(least) else { return Ok(()) };
+        chunks.append(columns(chunks.py(), &births, &names)?)
+    }
+
+    #[getter]
+    fn best_id(&self) -> Option<u32> {
+        self.run.best_id()
     }
 
     /// The number of whole generations, the initial one included.

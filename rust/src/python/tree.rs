@@ -6,6 +6,7 @@ mod nodes;
 mod sequences;
 
 use numpy::PyArray1;
+use pyo3::exceptions::PyIndexError;
 use pyo3::prelude::*;
 use pyo3::types::{PyString, PyTuple};
 
@@ -117,6 +118,35 @@ impl PyTree {
         )
     }
 
+    /// The depth of each node, in prefix order.
+    #[getter]
+    fn depths<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        PyArray1::from_iter(py, self.0.with_depths().map(|(_, depth)| depth as i64))
+    }
+
+    /// The size of the subtree at each node, in prefix order. It is 1 at a leaf.
+    #[getter]
+    fn sizes<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<i64>> {
+        let mut sizes = Vec::with_capacity(self.0.size());
+        self.0.fold(|_, below: &[i64]| {
+            let size = 1 + below.iter().sum::<i64>();
+            sizes.push(size);
+            size
+        });
+        sizes.reverse();
+        PyArray1::from_vec(py, sizes)
+    }
+
+    /// The subtree at a position in prefix order. The root is at 0.
+    fn subtree(&self, position: i64) -> PyResult<Self> {
+        Ok(Self(self.0.subtree(self.checked(position)?)))
+    }
+
+    /// A new tree, with `subtree` in the place of the one at this position in prefix order.
+    fn replace(&self, position: i64, subtree: &Self) -> PyResult<Self> {
+        Ok(Self(self.0.replace(self.checked(position)?, &subtree.0)?))
+    }
+
     /// The names of the variables, in order of first use.
     #[getter]
     fn variables<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyTuple>> {
@@ -192,6 +222,15 @@ impl PyTree {
 
     fn __reduce__<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyAny>, (String,))> {
         Ok((py.get_type::<Self>().getattr("_unpickle")?, (self.0.to_string(),)))
+    }
+}
+
+impl PyTree {
+    pub fn checked(&self, position: i64) -> PyResult<usize> {
+        let last = self.0.size() - 1;
+        usize::try_from(position).ok().filter(|&position| position <= last).ok_or_else(|| {
+            PyIndexError::new_err(format!("this tree's positions are 0 to {last}, not {position}"))
+        })
     }
 }
 

@@ -6,7 +6,7 @@ use crate::algorithm::{Objective, Pareto, Scheme, Settings};
 use crate::diversity::Marker;
 use crate::selection::Parents;
 use crate::variation::Mutation::{Borrow, Delete, Insert, Point, PowerLaw, Residual, Rewrite};
-use crate::variation::{Limits, Mutation};
+use crate::variation::{Crossover, DEPTHS, Initialization, Limits, Mutation};
 
 /// Declares structs whose fields each stand beside their default.
 macro_rules! groups {
@@ -760,12 +760,16 @@ impl Config {
             population_size: self.evolution.population_size,
             limits: Limits { max_depth: 0, max_size: 0 },
             crossover_probability: self.evolution.crossover_probability,
+            initialization: Initialization::Ramped,
+            initial_depth: DEPTHS,
+            crossover: Crossover::Subtree,
             join_probability: 0.0,
             mutation_probability: self.evolution.mutation_probability,
             mutate_crossed: true,
             mutations: self.evolution.mutations.to_vec(),
             parents: Parents::Tournament,
             tournament_size: 2,
+            parsimony: 1.0,
             lexicase_pool: None,
             lexicase_epsilon: 1.0,
             marker: Marker { start: 0, levels: 3 },

@@ -6,7 +6,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::{History, Run, room};
-use crate::algorithm::{Archive, Best, Progress, Scheme};
+use crate::algorithm::{Archive, Best, Genealogy, Progress, Scheme};
 use crate::error::{invalid, require};
 use crate::population::roots;
 use crate::{Individual, Result, Tree};
@@ -29,6 +29,8 @@ pub(super) struct Checkpoint {
     history: History,
     #[serde(default, skip_serializing_if = "Archive::is_empty")]
     archive: Archive,
+    #[serde(default, skip_serializing_if = "Genealogy::is_off")]
+    genealogy: Genealogy,
 }
 
 impl Checkpoint {
@@ -48,6 +50,7 @@ impl Checkpoint {
             && lengths.iter().all(|&len| len as u64 == rows)
             && (rows == 0 || (self.best.is_some() && !self.members.is_empty()))
             && *count == evaluations.last().copied().unwrap_or(0)
+            && self.genealogy.is_whole()
             && i64::try_from(*count).is_ok()
             && self.members.iter().all(|member| !member.fitness.is_nan())
             && !matches!(&self.scheme, Scheme::Layered(layered) if layered.filled_at > *generation)
@@ -73,6 +76,7 @@ impl Run {
             members: self.population.clone(),
             history: self.history.clone(),
             archive: self.state.scorer.archive.committed(),
+            genealogy: self.state.genealogy.clone(),
         })
     }
 
@@ -93,7 +97,7 @@ impl Run {
         }
         (self.state.progress, self.state.scorer.best) = (saved.progress, saved.best);
         (self.scheme, self.population, self.history) = (saved.scheme, saved.members, saved.history);
-        self.state.scorer.archive = saved.archive;
+        (self.state.scorer.archive, self.state.genealogy) = (saved.archive, saved.genealogy);
         if self.state.progress.founders == 0 && !self.population.is_empty() {
             self.upgrade();
         }

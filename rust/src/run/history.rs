@@ -32,6 +32,13 @@ impl History {
         self.mean_size.push(size as f64 / population.len() as f64);
     }
 
+    pub(super) fn drop_last(&mut self) {
+        self.evaluations.pop();
+        self.best_fitness.pop();
+        self.mean_fitness.pop();
+        self.mean_size.pop();
+    }
+
     /// Adds a row for all of `parts` together. Its means are those of their means.
     pub(super) fn record_all(&mut self, parts: &[&Self], row: usize) {
         let mean = |column: fn(&Self) -> &[f64]| {

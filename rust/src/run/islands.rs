@@ -6,9 +6,10 @@ use serde::{Deserialize, Serialize};
 
 use super::checkpoint::{Checkpoint, decoded, encoded};
 use super::{Budget, Crew, History, Migration, Run, Stop, room};
-use crate::algorithm::{Archive, Best};
+use crate::algorithm::{Archive, Best, Births, Genealogy};
 use crate::error::require;
-use crate::{Forest, Individual, Population, Result, Rng, Tree};
+use crate::problem::Problem;
+use crate::{Forest, Hooks, Individual, Population, Result, Rng, Tree};
 
 /// It counts as one run, whose generation is that of every island. One island is just its run.
 pub struct Islands {
@@ -54,6 +55,69 @@ impl Islands {
         })
     }
 
+    /// Records every tree from the start on, and if it `keeps_trees` more than their figures.
+    pub fn with_genealogy(mut self, keeps_trees: bool) -> Self {
+        let count = self.runs.len() as u32;
+        for (run, index) in self.runs.iter_mut().zip(0..) {
+            run.state.genealogy = Genealogy::new(index, count, keeps_trees);
+        }
+        self
+    }
+
+    /// Hands over the births of the generations that every island has made, unless fewer than
+    /// `least` are waiting.
+    pub fn take_births(&mut self, least: usize) -> Option<Births> {
+        let waiting: usize = self.runs.iter().map(|run| run.state.genealogy.waiting()).sum();
+        let end = self.history().evaluations.len();
+        let parts = self.runs.iter_mut().map(|run| run.state.genealogy.take(end));
+        let births = (waiting >= least).then(|| Births::merged(parts.collect()))?;
+        (!births.rows.is_empty()).then_some(births)
+    }
+
+    /// The best tree's id in the genealogy, if it was made in a whole generation.
+    pub fn best_id(&self) -> Option<u32> {
+        let best = self.best()?.tree;
+        let mut known = self.finders().iter().filter_map(|run| run.state.genealogy.best());
+        known.find(|(_, tree)| *tree == best).map(|&(id, _)| id)
+    }
+
+    /// See [`Run::insert`].
+    pub fn insert(&mut self, crew: &Crew, island: usize, trees: &[Tree]) -> Result<()> {
+        let last = self.runs.len() - 1;
+        require!(island <= last, "island must be at most {last}, not {island}");
+        self.runs[island].set_workers(crew.workers.clone());
+        self.runs[island].insert(trees)?;
+        self.amend_history();
+        Ok(())
+    }
+
+    /// Scores every member on `problem`, which with `hooks` becomes the run's own.
+    pub fn rescore(
+        &mut self,
+        crew: &Crew,
+        problem: &Arc<dyn Problem>,
+        hooks: &Arc<dyn Hooks>,
+    ) -> Result<()> {
+        let rescored = self.runs.iter_mut().map(|run| {
+            run.set_workers(crew.workers.clone());
+            run.rescored(problem)
+        });
+        let rescored: Vec<_> = rescored.collect::<Result<_>>()?;
+        for (run, scores) in self.runs.iter_mut().zip(rescored) {
+            run.take_scores(scores);
+            run.state.hooks = Some(hooks.clone());
+        }
+        self.amend_history();
+        Ok(())
+    }
+
+    fn amend_history(&mut self) {
+        if self.runs.len() > 1 {
+            self.history.drop_last();
+            self.catch_up();
+        }
+    }
+
     pub fn runs(&self) -> &[Run] {
         &self.runs
     }
@@ -97,7 +161,11 @@ impl Islands {
         }
     }
 
-    fn reason_to_stop(&self, budget: &Budget) -> Option<Stop> {
+    /// Any but the deadline.
+    pub fn reason_to_stop(&self, budget: &Budget) -> Option<Stop> {
+        if let [run] = &self.runs[..] {
+            return run.reason_to_stop(budget);
+        }
         if budget.stop_when_solved && self.first_solution().is_some() {
             return Some(Stop::Solved);
         }

@@ -1,7 +1,7 @@
 //! When islands exchange trees, and which.
 
 use super::Run;
-use crate::algorithm::Archive;
+use crate::algorithm::{Archive, Origin, Source};
 use crate::{Individual, Result, Tree};
 
 /// Each island sends copies of its fittest trees to the next on a ring.
@@ -36,7 +36,7 @@ impl Migration {
 
 impl Run {
     /// The population's places, from the fittest down.
-    fn ranking(&self) -> Vec<usize> {
+    pub(super) fn ranking(&self) -> Vec<usize> {
         let (members, forest) = (&self.population, &self.state.forest);
         let mut places: Vec<usize> = (0..members.len()).collect();
         places.sort_by(|&a, &b| {
@@ -64,6 +64,8 @@ impl Run {
     /// Those that it lacks take the places of its least fit, in the worse half at most.
     fn welcome(&mut self, party: Vec<(Tree, Individual)>) -> Result<()> {
         let mut places = self.ranking().split_off(self.population.len().div_ceil(2));
+        // They count as born in the next generation, after their parents on every island.
+        self.state.genealogy.begin(self.generation() + 1);
         for (tree, migrant) in party {
             let forest = &self.state.forest;
             let is_twin = |own: &Individual| {
@@ -75,7 +77,12 @@ impl Run {
                 && let Some(place) = places.pop()
             {
                 let (root, founder) = (self.state.plant(&tree)?, self.state.progress.new_founder());
-                self.population[place] = Individual { root, founder, ..migrant };
+                let origin = || Origin::of(Source::Migration, &migrant);
+                self.population[place] =
+                    self.state.genealogy.noted(Individual { root, founder, ..migrant }, origin);
+                if self.state.genealogy.is_on() {
+                    self.state.record(&mut self.population[place..=place], &[0])?;
+                }
             }
         }
         Ok(())

@@ -5,6 +5,7 @@ mod history;
 mod islands;
 mod migration;
 pub mod room;
+mod steering;
 mod tasks;
 
 use std::sync::Arc;
@@ -158,38 +159,45 @@ impl Run {
 
     /// Makes one generation, or leaves everything but the best tree as it was.
     fn step(&mut self, deadline: Option<Instant>) -> Result<()> {
-        let (progress, mut scheme) = (self.state.progress.clone(), self.scheme.clone());
-        let is_first = self.population.is_empty();
-        self.state.scorer.archive.begin();
-        let outcome = if is_first {
-            self.first_generation(deadline)
-        } else {
-            self.state.scorer.evaluator.workers.set_deadline(deadline);
-            self.state
-                .workers()
-                .check()
-                .and_then(|()| scheme.survival().advance(&self.population, &mut self.state))
-        };
-        self.abandoned = 0;
-        self.population = outcome.inspect_err(|_| {
-            self.abandoned = self.state.progress.evaluations - progress.evaluations;
-            self.state.progress = progress;
+        let (mut scheme, is_first) = (self.scheme.clone(), self.population.is_empty());
+        let generation = self.generation() + u64::from(!is_first);
+        self.population = self.whole_or_nothing(generation, |run| {
+            if is_first {
+                return run.first_generation(deadline);
+            }
+            run.state.scorer.evaluator.workers.set_deadline(deadline);
+            run.state.workers().check()?;
+            scheme.survival().advance(&run.population, &mut run.state)
         })?;
-        self.scheme = scheme;
-        self.state.scorer.archive.commit();
-        self.state.progress.generation += u64::from(!is_first);
+        (self.scheme, self.state.progress.generation) = (scheme, generation);
         self.history.record(&self.population, &self.state);
         self.state.collect_garbage(&mut self.population);
         Ok(())
     }
 
+    /// The members that `make` gives this generation. If it fails, its work is rolled back.
+    fn whole_or_nothing(
+        &mut self,
+        generation: u64,
+        make: impl FnOnce(&mut Self) -> Result<Vec<Individual>>,
+    ) -> Result<Vec<Individual>> {
+        let (progress, bookmark) =
+            (self.state.progress.clone(), self.state.genealogy.begin(generation));
+        self.state.scorer.archive.begin();
+        self.abandoned = 0;
+        let members = make(self).inspect_err(|_| {
+            self.abandoned = self.state.progress.evaluations - progress.evaluations;
+            self.state.progress = progress;
+            self.state.genealogy.roll_back(bookmark);
+        })?;
+        self.state.scorer.archive.commit();
+        Ok(members)
+    }
+
     fn first_generation(&mut self, deadline: Option<Instant>) -> Result<Vec<Individual>> {
         let (size, age) = self.scheme.survival().initial(&self.state.settings);
         operators(&*self.state.scorer.problem, &self.state.settings)?;
-        let plant =
-            |(tree, founder)| Ok(Individual::unscored(self.state.plant(tree)?, age, founder));
-        let mut members: Vec<_> = self.seeds.iter().zip(0..).map(plant).collect::<Result<_>>()?;
-        self.state.progress.founders = members.len() as u32;
+        let mut members = self.given(&self.seeds.clone(), age)?;
         // The first batch ignores the deadline, so that there is always a best tree.
         self.state.scorer.evaluator.workers.set_deadline(None);
         members.extend(self.state.breeder().ramped(size - members.len(), age)?);

@@ -1,6 +1,7 @@
 //! Choosing parents, and choosing survivors.
 
 mod behaviour;
+mod double_tournament;
 mod elites;
 mod epsilon_lexicase;
 mod fitness_uniform;
@@ -10,6 +11,7 @@ mod parents;
 mod pareto;
 
 pub use behaviour::{Behaviours, classify, smallest_of_each};
+pub use double_tournament::double_tournament;
 pub use elites::{EliteTies, elites};
 pub use epsilon_lexicase::EpsilonLexicase;
 pub use fitness_uniform::fitness_uniform;

@@ -12,6 +12,8 @@ pub enum Parents {
     Uniform,
     /// The fittest of a few, of which the first two are distinct.
     Tournament,
+    /// The smaller, more often than not, of the winners of two tournaments.
+    DoubleTournament,
     /// The best on one case after another, in random order.
     Lexicase,
     /// The nearest to a uniform value between the worst fitness and the best.

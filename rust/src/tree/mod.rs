@@ -1,5 +1,6 @@
 //! The immutable tree that users see, and the shared form that a run keeps.
 
+mod edit;
 mod flatten;
 mod forest;
 mod node;
@@ -7,6 +8,7 @@ mod parse;
 mod print;
 mod wide;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
@@ -82,14 +84,13 @@ impl Tree {
         })
     }
 
-    /// The subtree whose root is the node at `start`.
+    /// The nodes of the subtree whose root is the node at `start`.
+    pub fn span(&self, start: usize) -> Range<usize> {
+        start..start + edit::first_length(&self.nodes[start..]).expect("a tree is whole")
+    }
+
     pub fn subtree(&self, start: usize) -> Self {
-        let (mut end, mut missing) = (start, 1);
-        while missing > 0 {
-            missing = missing - 1 + self.nodes[end].kind.arity();
-            end += 1;
-        }
-        Self { nodes: self.nodes[start..end].into() }
+        Self { nodes: self.nodes[self.span(start)].into() }
     }
 
     /// The root's arguments.

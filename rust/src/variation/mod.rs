@@ -2,15 +2,17 @@
 
 mod crossover;
 mod growth;
+mod homologous;
 mod join;
 mod mutation;
 mod point;
 mod power_law;
 mod residual;
 mod rewrite;
+mod size_fair;
 mod template;
 
-pub use crossover::crossover_points;
+pub use crossover::{Crossover, crossover_points};
 pub use growth::{DEPTHS, Grower, Method};
 pub use join::join;
 pub use mutation::Mutation;
@@ -24,6 +26,7 @@ use serde::{Deserialize, Serialize};
 use crate::algorithm::{Breeder, Settings};
 use crate::error::invalid;
 use crate::problem::Problem;
+use crate::tree::Cell;
 use crate::{Individual, Result, Tree};
 
 /// An operator that follows crossover.
@@ -51,6 +54,18 @@ pub fn operators<'a>(
     Ok(operators)
 }
 
+/// How the random trees that join a run are made.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Initialization {
+    /// Half grown and half full.
+    Ramped,
+    Grow,
+    Full,
+    /// The host's own function.
+    Hook,
+}
+
 /// What no tree of a run ever exceeds.
 #[derive(Clone, Copy, Debug, Deserialize, Serialize)]
 pub struct Limits {
@@ -59,6 +74,10 @@ pub struct Limits {
 }
 
 impl Limits {
+    pub fn allow_cell(self, root: &Cell) -> bool {
+        root.size <= self.max_size && root.levels - 1 <= self.max_depth
+    }
+
     pub fn allow(self, tree: &Tree) -> bool {
         let most_depth = self.max_depth as usize;
         tree.size() <= self.max_size as usize

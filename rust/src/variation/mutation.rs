@@ -1,5 +1,7 @@
 //! The mutations that an algorithm can name, and those of them that change one node.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::{Among, DEPTHS, Grower, Limits, Method, Points, Variation};
@@ -7,7 +9,7 @@ use crate::algorithm::Breeder;
 use crate::problem::{Signature, Terminal, Type};
 use crate::{Forest, Id, Individual, Kind, Result, Rng};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Mutation {
     /// Swaps the node for another that takes and gives the same types.
@@ -20,12 +22,18 @@ pub enum Mutation {
     Delete,
     /// As `Insert`, but one of the other arguments is a subtree of another child.
     Borrow,
+    /// Replaces a function's subtree by any smaller one within it.
+    Hoist,
+    /// Replaces a function's subtree by a new leaf.
+    Shrink,
     /// Rewrites a whole formula by algebra.
     Rewrite,
     /// Puts a fitted template of power laws in a whole formula's place.
     PowerLaw,
     /// Adds the terms that a formula's residuals call for.
     Residual,
+    /// The host's function with this index.
+    Hook(u16),
 }
 
 /// With `mutation_probability`, a uniform one of these at a random node.
@@ -33,8 +41,7 @@ pub struct NodeMutations(pub Vec<Mutation>);
 
 impl Variation for NodeMutations {
     fn vary(&self, children: &mut [Individual], breeder: &mut Breeder) -> Result<()> {
-        let (forest, rng, settings) =
-            (&mut *breeder.forest, &mut breeder.progress.rng, breeder.settings);
+        let (rng, settings) = (&mut breeder.progress.rng, breeder.settings);
         let chosen: Vec<_> = children
             .iter_mut()
             .filter(|child| {
@@ -43,11 +50,23 @@ impl Variation for NodeMutations {
             })
             .collect();
         let roots: Vec<_> = chosen.iter().map(|child| child.root).collect();
-        let points = Points::pick(forest, &roots, |_| Among::Nodes, rng);
+        let points = Points::pick(breeder.forest, &roots, |_| Among::Nodes, rng);
+        let mut for_host = BTreeMap::<u16, Vec<_>>::new();
         for (index, child) in chosen.into_iter().enumerate() {
-            let rng = &mut breeder.progress.rng;
-            let (point, mutation) = (points[index], rng.choose(&self.0));
+            let (forest, rng) = (&mut *breeder.forest, &mut breeder.progress.rng);
+            let mutation = rng.choose(&self.0);
             let borrowed = points[(index + 1) % roots.len()].subtree;
+            let (points, index) = match mutation {
+                Mutation::Hook(hook) => {
+                    for_host.entry(hook).or_default().push(child);
+                    continue;
+                }
+                Mutation::Hoist | Mutation::Shrink => {
+                    (&Points::pick(forest, &[child.root], |_| Among::Functions, rng), 0)
+                }
+                _ => (&points, index),
+            };
+            let point = points[index];
             let replacement = mutation.replacement(
                 forest,
                 [point.subtree, borrowed],
@@ -59,12 +78,10 @@ impl Variation for NodeMutations {
             if let Some(root) = replacement
                 .and_then(|subtree| points.graft(index, forest, subtree, settings.limits))
             {
-                let founder =
-                    if point.depth == 0 { breeder.progress.new_founder() } else { child.founder };
-                *child = Individual::unscored(root, child.age, founder);
+                breeder.mutate(child, root, point.depth > 0, mutation);
             }
         }
-        Ok(())
+        for_host.into_iter().try_for_each(|(hook, mut own)| breeder.own_mutation(hook, &mut own))
     }
 }
 
@@ -91,7 +108,14 @@ impl Mutation {
             }
             Self::Insert => insert(forest, subtree, None, of, grower, rng),
             Self::Borrow => insert(forest, subtree, Some(loan), of, grower, rng),
-            Self::Rewrite | Self::PowerLaw | Self::Residual => None,
+            Self::Hoist => {
+                let within = grower.types.places_under(forest, subtree, of).skip(1);
+                let alike: Vec<_> = within.filter(|&(_, other)| other == of).collect();
+                Some(rng.any_of(alike.iter())?.0)
+            }
+            Self::Shrink => Some(grower.smallest(forest, of, rng))
+                .filter(|&smallest| forest[smallest].size < forest[subtree].size),
+            Self::Rewrite | Self::PowerLaw | Self::Residual | Self::Hook(_) => None,
             Self::Delete => {
                 let types = grower.types.arguments(forest[subtree].kind, of);
                 Some(forest.argument(subtree, rng.any_of(places_of(types, of))?))
