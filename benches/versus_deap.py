@@ -56,7 +56,13 @@ def quartic_task(seed: int) -> Task:
     return primitives, fitness
 
 
-def deap_run(name: str, seed: int) -> int:
+def deap_run(
+    name: str,
+    seed: int,
+    evaluations: int = EVALUATIONS,
+    crossover: Callable = partial(gp.cxOnePointLeafBiased, termpb=0.1),  # noqa: B008
+    history: type | None = None,
+) -> int:
     random.seed(seed)
     primitives, fitness = quartic_task(seed) if name == "quartic" else boolean_task(name)
     population: list[tuple[float, gp.PrimitiveTree]] = []
@@ -65,19 +71,21 @@ def deap_run(name: str, seed: int) -> int:
         tree = gp.PrimitiveTree(method(primitives, 3, 6))
         if len(tree) <= 300:
             population.append((fitness(tree), tree))
-    by_fitness, evaluations = operator.itemgetter(0), len(population)
+    by_fitness, most, evaluations = operator.itemgetter(0), evaluations, len(population)
+    if history:
+        crossover = history().decorator(crossover)
 
     def winner() -> tuple[float, gp.PrimitiveTree]:
         return max(random.sample(population, 2), key=by_fitness)
 
-    while evaluations < EVALUATIONS:
+    while evaluations < most:
         children = []
         while len(children) < 450:
             if random.random() >= 0.9:
                 children.append(winner())
                 continue
             parents = winner(), winner()
-            pair = gp.cxOnePointLeafBiased(*(gp.PrimitiveTree(tree) for _, tree in parents), 0.1)
+            pair = crossover(*(gp.PrimitiveTree(tree) for _, tree in parents))
             for parent, child in list(zip(parents, pair, strict=True))[: 450 - len(children)]:
                 fits = len(child) <= 300 and child.height <= 17
                 children.append((fitness(child), child) if fits else parent)

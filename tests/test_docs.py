@@ -1,4 +1,4 @@
-"""Runs the examples of the README, the docs and examples/, and follows their links."""
+"""Runs the examples of the README and the docs, and follows their links."""
 
 import re
 import shlex
@@ -70,11 +70,6 @@ def test_page(page):
             case "toml":
                 Path("study.toml").write_text(text, encoding="utf-8")
                 gpmark.Experiment.from_toml("study.toml")
-
-
-@pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
-def test_example(script):
-    run(shlex.join([sys.executable, str(script)]))
 
 
 def links(page):

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from gpmark.run._generator import TreeGenerator as TreeGenerator
     from gpmark.run._result import Interrupted as Interrupted
     from gpmark.run._result import Result as Result
+    from gpmark.run._run import Run as Run
 else:
     # The names above load on first use, as some take far longer to import than NumPy. Type
     # checkers do not see this branch, or they would accept any misspelt name.
@@ -50,6 +51,7 @@ else:
     _HOMES = {
         "evolve": "run._evolve",
         "TreeGenerator": "run._generator",
+        "Run": "run._run",
         "read_table": "io._tables",
         "ItemSimilarity": "diversity",
         **dict.fromkeys(("Interrupted", "Result"), "run._result"),

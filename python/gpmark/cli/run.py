@@ -46,9 +46,21 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--history", metavar="FILE", help="save a row for each generation (.csv)")
     parser.add_argument("--save-trees", metavar="FILE", help="save the last trees, one on a line")
     _pictures.add_plot(parser, "fitness, size and the monitors")
+    _add_genealogy(parser.add_argument_group("genealogy"))
     _add_islands(parser.add_argument_group("islands"))
     _options.add_budget(parser)
     _options.add_json(parser)
+
+
+def _add_genealogy(group: "argparse._ArgumentGroup") -> None:
+    group.add_argument(
+        "--genealogy",
+        metavar="FOLDER",
+        help="save every tree's parents and operator as Parquet, and show each operator's success",
+    )
+    group.add_argument("--genealogy-trees", action="store_true", help="save each tree's text too")
+    formats = ", ".join(_pictures.FORMATS)
+    group.add_argument("--lineage", metavar="FILE", help=f"draw the best tree's line ({formats})")
 
 
 def _add_islands(group: "argparse._ArgumentGroup") -> None:
@@ -68,6 +80,7 @@ def run(options: argparse.Namespace) -> None:
         Output(options.history, (".csv",)),
         Output(options.save_trees),
         Output(options.plot, _pictures.FORMATS),
+        Output(options.lineage, _pictures.FORMATS),
     )
     try:
         with connected(options.scheduler, options.checkpoint) as client:
@@ -81,6 +94,8 @@ def run(options: argparse.Namespace) -> None:
                 migrants=options.migrants,
                 executor=client,
                 monitors=options.monitor,
+                genealogy=options.genealogy or bool(options.lineage),
+                genealogy_trees=options.genealogy_trees,
                 checkpoint=options.checkpoint,
                 **_options.budget(options),
             )
@@ -110,7 +125,7 @@ def _algorithm(options: argparse.Namespace) -> algorithms.Algorithm:
 
 def _report(result: Result, options: argparse.Namespace) -> None:
     try:
-        _print(result, options.json)
+        _print(result, options.json, bool(options.genealogy and result.population))
     finally:
         # Standard output may be a closed pipe or a full disk.
         _save(result, options)
@@ -126,6 +141,14 @@ def _save(result: Result, options: argparse.Namespace) -> None:
         from gpmark.plots import overview
 
         _pictures.save(options.plot, lambda figure: overview(result, figure=figure))
+    if options.lineage and result.population:
+        from gpmark.plots import lineage
+
+        def draw(figure: Any) -> None:
+            figure.set_size_inches(8.4, 4.2)
+            lineage(result, ax=figure.add_subplot())
+
+        _pictures.save(options.lineage, draw)
 
 
 def _last_readings(result: Result) -> dict[str, float]:
@@ -134,7 +157,7 @@ def _last_readings(result: Result) -> dict[str, float]:
     return {n: float(v[-1]) for n, v in taken.items() if n not in OWN_COLUMNS and len(v)}
 
 
-def _print(result: Result, as_json: bool) -> None:
+def _print(result: Result, as_json: bool, has_operators: bool) -> None:
     facts = {
         "problem": result.problem.name,
         "algorithm": result.algorithm.name,
@@ -150,7 +173,9 @@ def _print(result: Result, as_json: bool) -> None:
         "best": str(result.best),
     }
     readings = _last_readings(result)
+    operators = result.operator_success() if has_operators else None
     if as_json:
+        facts |= {} if operators is None else {"operators": operators.to_dict("index")}
         _options.print_json(facts | ({"monitors": readings} if readings else {}))
         return
     facts |= {"solved": "yes" if result.solved else "no", "evaluations": f"{result.evaluations:,}"}
@@ -159,3 +184,6 @@ def _print(result: Result, as_json: bool) -> None:
     for name, value in facts.items():
         if value is not None:
             print(f"{name.replace('_', ' '):<{width}}{value}")
+    if operators is not None:
+        table = operators.rename_axis(None).to_string(float_format="{:.1%}".format, na_rep="")
+        print(f"\n{table}")

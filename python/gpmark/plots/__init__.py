@@ -3,6 +3,7 @@
 from gpmark.plots._effects import effect, effects
 from gpmark.plots._heatmap import heatmap
 from gpmark.plots._history import diversity, fitness, marker_density, overview, size
+from gpmark.plots._lineage import lineage
 from gpmark.plots._models import confusion, front, predictions, simulation
 from gpmark.plots._residuals import residuals
 from gpmark.plots._tree import tree
@@ -15,6 +16,7 @@ __all__ = [
     "fitness",
     "front",
     "heatmap",
+    "lineage",
     "marker_density",
     "overview",
     "predictions",

@@ -24,7 +24,7 @@ OfBatch: TypeAlias = Callable[[Any], ArrayLike]
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Custom(Problem):
     label: str
-    score: OfBatch
+    score: OfBatch | None
     errors: OfBatch | None
     behavior: OfBatch | None
     functions: FunctionSet
@@ -65,6 +65,8 @@ class Custom(Problem):
         )
 
     def _fitness(self, batch: Any) -> Floats:
+        if self.score is None:
+            raise ValueError("this problem has no fitness function; a gpmark.Run can ask and tell")
         count = len(batch)  # The user's code may empty the list.
         values = one_per_tree(self.score(batch), count, "the fitness function")
         return np.where(np.isfinite(values), values if self.maximize else 0.0 - values, -np.inf)
@@ -79,7 +81,7 @@ class Custom(Problem):
 
 
 def custom(
-    fitness: OfBatch,
+    fitness: OfBatch | None,
     *,
     functions: Functions = "+ - * /",
     terminals: str | Iterable[str] | None = None,
@@ -96,6 +98,7 @@ def custom(
     Args:
         fitness: Takes a list of trees and returns a number for each. With `X` it takes their
             outputs instead, as an array of shape (trees, rows). A non-finite number ranks last.
+            None is for fitness that is computed elsewhere, by `Run.ask` and `Run.tell`.
         functions: Built-in names, NumPy callables, and mappings from a name to a callable or,
             if your fitness function interprets the trees itself, to an arity.
         terminals: The names of the leaves. By default, the columns of `X`.
@@ -111,7 +114,7 @@ def custom(
         name: The label in results and experiments.
     """
     for role, function in (("fitness", fitness), ("errors", errors), ("behavior", behavior)):
-        if not callable(function) and (function is not None or role == "fitness"):
+        if not callable(function) and function is not None:
             raise TypeError(f"{role} must be a function of a batch of trees, not {function!r}")
     if target is not None and math.isinf(target := number("target", target, -math.inf)):
         raise ValueError("target must be finite; None means that no run counts as solved")

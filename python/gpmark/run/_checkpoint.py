@@ -1,7 +1,7 @@
 """A run's state in a file.
 
 The file is a line that names the format and its version, a line with the SHA-256 of the rest, a
-line of JSON, and the core's state. Reading it runs no code.
+line of JSON, the core's state, and any genealogy as Parquet. Reading it runs no code.
 """
 
 import errno
@@ -45,7 +45,12 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
     scores: Scores = {}
     gpmark: str
     """The version that began the run."""
+    is_steered: bool = False
+    """Whether trees or scores came from its user, so that it cannot be replayed."""
+    genealogy: tuple[Annotated[str, Meta(pattern="^[0-9a-f]+$")], Count] | None = None
+    """The token of its files, and their number."""
     state: bytes
+    births: bytes = b""
 
     def with_its_defaults(self, algorithm: Algorithm, problem: Problem) -> Algorithm:
         """A run keeps the defaults that it began with, where they would now be others."""
@@ -62,8 +67,9 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
 
     def write(self, path: Path) -> None:
         header = msgspec.structs.asdict(self)
+        header["births"] = len(self.births)
         state = header.pop("state")
-        body = json.dumps(header).encode() + b"\n" + state
+        body = b"".join([json.dumps(header).encode(), b"\n", state, self.births])
         write_atomically(path, b"%s%d\n%s\n%s" % (FORMAT, FORMAT_VERSION, _checksum(body), body))
 
     @classmethod
@@ -82,7 +88,10 @@ class Checkpoint(msgspec.Struct, frozen=True, kw_only=True):
             if version not in (b"1", b"2") or checksum != _checksum(body):
                 raise ValueError("its checksum does not match")
             text, _, state = body.partition(b"\n")
-            stored = msgspec.convert(json.loads(text) | {"state": state}, cls, str_keys=True)
+            header = {"births": 0} | json.loads(text)
+            end = len(state) - header["births"]
+            header |= {"state": state[:end], "births": state[end:]}
+            stored = msgspec.convert(header, cls, str_keys=True)
             valid_seed(stored.seed)
         except (ValueError, TypeError, RecursionError) as error:
             raise ValueError(
@@ -144,7 +153,7 @@ class Checkpointer(CheckpointFile):
         stored, self.stored, self._driver = self.stored, None, driver
         self._scores = stored.scores if stored else {}
         self._version = stored.gpmark if stored else __version__
-        self._identity = Identity.of(seed=driver.seed, problem=driver.problem, **driver.options)
+        self._identify()
         with self._locked():
             if stored is None:
                 # A path that cannot be written is reported now, and not after the first work.
@@ -158,6 +167,19 @@ class Checkpointer(CheckpointFile):
             finally:
                 self.save()
 
+    def _identify(self) -> None:
+        driver = self._driver
+        options = driver.options | ({"genealogy": driver.ledger.setting} if driver.ledger else {})
+        self._problem = driver.problem
+        self._identity = Identity.of(seed=driver.seed, problem=driver.problem, **options)
+
+    @contextmanager
+    def _naming_file(self) -> Iterator[None]:
+        try:
+            yield
+        except ValueError as error:
+            raise ValueError(f"the checkpoint {self._path} cannot be used: {error}") from None
+
     def _resume(self, stored: Checkpoint) -> None:
         if "data" in stored.identity:
             raise ValueError(f"the checkpoint {self._path} is of a fit, not a run of evolve")
@@ -165,15 +187,15 @@ class Checkpointer(CheckpointFile):
         defaults = self._identity.defaults | Identity.of(algorithm=driver.unresolved).defaults
         if change := self._identity._replace(defaults=defaults).difference(stored.identity):
             raise ValueError(f"the checkpoint {self._path} is of another run: {change}")
-        try:
-            driver.run.restore(stored.state)
-            rows = driver.run.rows
-            if any(max(readings, default=-1) >= rows for readings in stored.readings.values()):
-                raise ValueError("it has readings of generations that it lacks")
-        except ValueError as error:
-            raise ValueError(f"the checkpoint {self._path} cannot be used: {error}") from None
-        driver.recorder.readings, driver.measured_rows = stored.readings, stored.measured_rows
-        if self._identity.has_hooks and (so_far := driver.result_so_far()):
+        # Until the run is known to be the same, nothing may touch its genealogy's files.
+        fields, ledger, driver.ledger = msgspec.structs.asdict(stored), driver.ledger, None
+        with self._naming_file():
+            driver.restore(fields)
+        if (
+            self._identity.has_hooks
+            and not stored.is_steered
+            and (so_far := driver.result_so_far())
+        ):
             trees, fitness = so_far.population, so_far.population.fitness
             some = range(0, len(trees), len(trees) // TREES + 1)
             scores = {str(trees[at]): fitness[at] for at in some}
@@ -183,8 +205,9 @@ class Checkpointer(CheckpointFile):
             if found := difference(driver.problem, driver.options, record):
                 if not found.is_noise:
                     raise ValueError(f"the checkpoint {self._path} is of another run: {found.text}")
-                warnings.warn(found.text, RuntimeWarning, stacklevel=5)
-        driver.started = time.monotonic() - stored.seconds
+                warnings.warn(found.text, RuntimeWarning, stacklevel=6)
+        with self._naming_file():
+            driver.resume(fields, ledger)
 
     def save_if_due(self) -> None:
         if (started := time.monotonic()) >= self._due:
@@ -199,15 +222,15 @@ class Checkpointer(CheckpointFile):
         if (best := run.best) and (best[2] or 0) > run.history()["evaluations"].max(initial=0):
             # Solved in a generation that was cut short: a run resumed from here would not end it.
             return
-        self._scores = self._scores or per_case_scores(driver.problem, run.population())
+        if driver.problem is not self._problem:
+            self._identify()
+        if not self._scores and not driver.is_steered:
+            self._scores = per_case_scores(driver.problem, run.population())
         checkpoint = Checkpoint(
             identity=self._identity.settings,
             seed=driver.seed,
-            seconds=driver.seconds,
-            readings=driver.recorder.readings,
-            measured_rows=driver.measured_rows,
             scores=self._scores,
             gpmark=self._version,
-            state=run.save(),
+            **driver.state(),
         )
         self._write(checkpoint)

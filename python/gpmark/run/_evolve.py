@@ -2,20 +2,15 @@
 
 import os
 from collections.abc import Callable, Iterable
-from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import TYPE_CHECKING, Any
 
-from gpmark import algorithms, problems
-from gpmark._checks import flag, thread_count, valid_seed
 from gpmark._core import Tree
 from gpmark.algorithms import Algorithm
 from gpmark.problems import Problem
-from gpmark.run._budget import Budget
-from gpmark.run._driver import Driver
-from gpmark.run._islands import MIGRANTS, MIGRATION_INTERVAL, checked_spread
+from gpmark.run._islands import MIGRANTS, MIGRATION_INTERVAL
 from gpmark.run._population import Population
-from gpmark.run._progress import ProgressBar
-from gpmark.run._result import Interrupted, Result
+from gpmark.run._result import Result
+from gpmark.run._run import Run
 
 if TYPE_CHECKING:
     from gpmark.diversity._monitors import Monitors
@@ -38,6 +33,8 @@ def evolve(
     initial: Iterable[Tree | str] = (),
     monitors: "Monitors" = (),
     callback: Callable[[Population], object] | None = None,
+    genealogy: bool | str | os.PathLike[str] = False,
+    genealogy_trees: bool = False,
     checkpoint: str | os.PathLike[str] | None = None,
     progress: bool | None = None,
 ) -> Result:
@@ -56,10 +53,14 @@ def evolve(
             is for all, and monitors, the callback and the result see them as one population.
         migration_interval, migrants: Every so many generations, each island sends copies of so many
             of its fittest trees to the next on a ring.
-        executor: A Dask client or any executor, on which the islands run. It changes no result.
+        executor: A Dask client or any executor, on which the islands run. With one island, it
+            computes a custom problem's fitness, a part of each batch on each worker.
         initial: Trees that take the first places of the initial population.
         monitors: Measures of the population, which become columns of `history`.
         callback: Called with each generation. A true result stops the run.
+        genealogy: Whether to record every tree's parents and operator. A path streams them to a
+            new folder of Parquet files. It changes no result.
+        genealogy_trees: Whether the genealogy also holds each tree's text.
         checkpoint: A file that keeps the run: every few seconds, at its end, and on Ctrl-C or an
             error. If it exists the run goes on from there, to the result of an unbroken one.
             Budgets are totals and may grow; `seed=None` takes the file's, and so does an `opening`
@@ -70,36 +71,23 @@ def evolve(
         Interrupted: On Ctrl-C. Its `result` holds the run so far. So does the `result`
             attribute of any other exception that a callback, a hook or a signal handler raises.
     """
-    budget = Budget(max_evaluations, max_generations, max_time, stop_when_solved).or_default()
-    if callback is not None and not callable(callback):
-        raise TypeError(f"callback must be a function of the population, not {callback!r}")
-    progress = None if progress is None else flag("progress", progress)
-    spread = checked_spread(islands, migration_interval, migrants, thread_count(threads), executor)
-    problem = problems.get(problem)
-    algorithm = algorithms.get(algorithm, per_case=problem.has_errors)
-    file = None
-    if checkpoint is not None:
-        from gpmark.run._checkpoint import Checkpointer
-
-        file = Checkpointer(checkpoint)
-    if file is not None and file.stored:
-        seed = file.stored.seed if seed is None else seed
-        algorithm = file.stored.with_its_defaults(algorithm, problem)
-    else:
-        algorithm._require_effective(problem.boolean)
-        algorithm = algorithm._for_budget(budget.of_each(spread.islands), problem.boolean)
-    seed = int.from_bytes(os.urandom(4)) if seed is None else valid_seed(seed)
-    driver = Driver(problem, algorithm, seed, initial, monitors, spread, executor)
-    saving: AbstractContextManager[Callable[[], None]]
-    saving = nullcontext(lambda: None) if file is None else file.keep(driver)
-    try:
-        with ProgressBar(problem.name, progress) as bar, saving as save_if_due:
-            stop_reason = driver.finish(budget, callback, bar, save_if_due)
-        return driver.result(stop_reason)
-    except KeyboardInterrupt:
-        raise Interrupted(driver.result_so_far()) from None
-    except BaseException as error:
-        if not hasattr(error, "result"):
-            with suppress(AttributeError):
-                error.result = driver.result_so_far()  # type: ignore[attr-defined]
-        raise
+    with Run(
+        problem,
+        algorithm,
+        seed=seed,
+        max_evaluations=max_evaluations,
+        max_generations=max_generations,
+        max_time=max_time,
+        stop_when_solved=stop_when_solved,
+        threads=threads,
+        islands=islands,
+        migration_interval=migration_interval,
+        migrants=migrants,
+        executor=executor,
+        initial=initial,
+        monitors=monitors,
+        genealogy=genealogy,
+        genealogy_trees=genealogy_trees,
+        checkpoint=checkpoint,
+    ) as run:
+        return run.finish(callback=callback, progress=progress)

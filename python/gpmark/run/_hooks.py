@@ -41,15 +41,27 @@ def _as_array(values: Any, source: str) -> NDArray[Any]:
     return array
 
 
-def one_per_tree(values: Any, count: int, source: str) -> Floats:
+def one_per_tree(
+    values: Any, count: int, source: str, verb: tuple[str, str] = ("return", "returned")
+) -> Floats:
     """What a user's function returned, if it is `count` numbers."""
     array = _as_array(values, source)
     if array.shape != (count,):
         raise ValueError(
-            f"{source} must return one number for each of the {count} trees, "
-            f"but returned {type(values).__name__} of shape {array.shape}"
+            f"{source} must {verb[0]} one number for each of the {count} trees, "
+            f"but {verb[1]} {type(values).__name__} of shape {array.shape}"
         )
     return as_numbers(array, f"the result of {source}")
+
+
+def row_per_tree(values: Any, count: int, what: str) -> NDArray[Any]:
+    array = _as_array(values, what)
+    if array.ndim != 2 or len(array) != count or not array.size or array.dtype.kind not in "biuf":
+        raise ValueError(
+            f"{what} must be a row of numbers for each of the {count} trees, "
+            f"not {array.dtype} of shape {array.shape}"
+        )
+    return array
 
 
 def _name_of(function: Any) -> str:

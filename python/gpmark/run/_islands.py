@@ -29,7 +29,7 @@ def island_count(islands: object) -> int:
 
 
 def checked_spread(
-    islands: int, migration_interval: int, migrants: int, threads: int | None, executor: Any
+    islands: int, migration_interval: int, migrants: int, threads: int | None
 ) -> Spread:
     spread = Spread(
         island_count(islands),
@@ -37,6 +37,6 @@ def checked_spread(
         whole("migrants", migrants, 0),
         threads,
     )
-    if spread.islands == 1 and (spread[:3] != Spread()[:3] or executor is not None):
-        raise ValueError("migration_interval, migrants and executor need islands=2 or more")
+    if spread.islands == 1 and spread[:3] != Spread()[:3]:
+        raise ValueError("migration_interval and migrants need islands=2 or more")
     return spread

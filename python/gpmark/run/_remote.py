@@ -33,9 +33,9 @@ class Remote:
         self._retried: set[int] = set()
         self._is_broken = False
 
-    def share(self, subject: Problem | bytes) -> None:
+    def share(self, subject: Problem | bytes, *, has_changed: bool = False) -> None:
         """The problem of a run, or the data of a fit's next tasks."""
-        if subject == self._subject:
+        if subject == self._subject and not has_changed:
             return
         # A hook is unpacked for each task, so that it carries no state from one to the next.
         has_hooks = Identity.of(subject=subject, options=self._options).has_hooks

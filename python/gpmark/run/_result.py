@@ -8,6 +8,7 @@ from gpmark._core import Tree
 from gpmark.algorithms import Algorithm
 from gpmark.io._data import Columns
 from gpmark.problems import Cases, Problem
+from gpmark.run._genealogy import Births
 from gpmark.run._population import Population
 
 if TYPE_CHECKING:
@@ -36,7 +37,8 @@ class Result:
     seconds: float
     """The time taken, that before a checkpoint included."""
     stop_reason: str
-    """solved, max_evaluations, max_generations, max_time, callback, stalled or interrupted."""
+    """solved, max_evaluations, max_generations, max_time, callback, stalled, interrupted, or
+    paused for a `Run` that is not done."""
     population: Population
     """The last whole generation."""
     problem: Problem
@@ -47,6 +49,7 @@ class Result:
     """As given, or as drawn."""
     history_columns: Columns
     """`history` as plain arrays."""
+    _births: Births | None = None
 
     @cached_property
     def history(self) -> "pd.DataFrame":
@@ -54,6 +57,39 @@ class Result:
         import pandas as pd
 
         return pd.DataFrame(self.history_columns)
+
+    @cached_property
+    def genealogy(self) -> "pd.DataFrame | None":
+        """A row for every tree of every whole generation, if the run had `genealogy` on."""
+        if self._births is None:
+            return None
+        from gpmark.run._ancestry import frame
+
+        return frame(self._births.parts)
+
+    def ancestry(self, id: int | None = None) -> "pd.DataFrame":
+        """The genealogy's rows of the best tree, or that with this id, and of all its ancestors."""
+        from gpmark.run._ancestry import ancestors
+
+        return ancestors(self._recorded(), id, with_mates=True)
+
+    def lineage(self, id: int | None = None) -> "pd.DataFrame":
+        """Like `ancestry`, but only the one line from `parent` to `parent`, without the mates."""
+        from gpmark.run._ancestry import ancestors
+
+        return ancestors(self._recorded(), id, with_mates=False)
+
+    def operator_success(self) -> "pd.DataFrame":
+        """For each operator: its trees, the shares of them that were better than, equal to and
+        worse than their fitter parent, and how many are in the ancestry of the best."""
+        from gpmark.run._ancestry import operator_success
+
+        return operator_success(self._recorded())
+
+    def _recorded(self) -> Births:
+        if self._births is None:
+            raise ValueError("this run kept no genealogy; repeat it with genealogy=True")
+        return self._births
 
     @cached_property
     def cases(self) -> Cases:

@@ -178,11 +178,12 @@ impl PyRun {
         Ok(())
     }
 
-    /// Appends the columns of the genealogy's new rows to `chunks`, if there are at least `least`.
-    fn take_births(&mut self, chunks: &Bound<'_, PyList>, least: usize) -> PyResult<()> {
+    /// Appends the columns of the genealogy's new rows to `chunks`, if they are many or `all`
+    /// are wanted.
+    fn take_births(&mut self, chunks: &Bound<'_, PyList>, all: bool) -> PyResult<()> {
         // Ctrl-C can strike only while Python code runs, so none does once the rows are taken.
         let names = Names::of(&self.run.runs()[0].state.settings, &*self.hooks)?;
-        let Some(births) = self.run.take_births(least) else { return Ok(()) };
+        let Some(births) = self.run.take_births(all) else { return Ok(()) };
         chunks.append(columns(chunks.py(), &births, &names)?)
     }
 

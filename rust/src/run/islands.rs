@@ -11,6 +11,9 @@ use crate::error::require;
 use crate::problem::Problem;
 use crate::{Forest, Hooks, Individual, Population, Result, Rng, Tree};
 
+/// A run pauses for its host to take so many births, which keeps them within the cache.
+const BIRTHS_AT_A_TIME: usize = 30_000;
+
 /// It counts as one run, whose generation is that of every island. One island is just its run.
 pub struct Islands {
     runs: Vec<Run>,
@@ -64,13 +67,14 @@ impl Islands {
         self
     }
 
-    /// Hands over the births of the generations that every island has made, unless fewer than
-    /// `least` are waiting.
-    pub fn take_births(&mut self, least: usize) -> Option<Births> {
+    /// Hands over the births of the generations that every island has made, if they are many or
+    /// `all` are wanted.
+    pub fn take_births(&mut self, all: bool) -> Option<Births> {
         let waiting: usize = self.runs.iter().map(|run| run.state.genealogy.waiting()).sum();
         let end = self.history().evaluations.len();
         let parts = self.runs.iter_mut().map(|run| run.state.genealogy.take(end));
-        let births = (waiting >= least).then(|| Births::merged(parts.collect()))?;
+        let births =
+            (all || waiting >= BIRTHS_AT_A_TIME).then(|| Births::merged(parts.collect()))?;
         (!births.rows.is_empty()).then_some(births)
     }
 
@@ -134,7 +138,9 @@ impl Islands {
         let mut pause = |generation| pause_at.is_some_and(|at| generation >= at) || pause();
         if let [run] = &mut self.runs[..] {
             run.set_workers(crew.workers.clone());
-            return run.advance(budget, pause);
+            return run.advance(budget, |run| {
+                pause(run.generation()) || run.state.genealogy.waiting() >= BIRTHS_AT_A_TIME
+            });
         }
         loop {
             if let Some(stop) = self.reason_to_stop(budget) {

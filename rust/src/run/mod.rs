@@ -129,7 +129,7 @@ impl Run {
     pub fn advance(
         &mut self,
         budget: &Budget,
-        mut pause: impl FnMut(u64) -> bool,
+        mut pause: impl FnMut(&Self) -> bool,
     ) -> Result<Option<Stop>> {
         loop {
             if let Some(stop) = self.reason_to_stop(budget) {
@@ -141,7 +141,7 @@ impl Run {
                 }
                 outcome => outcome?,
             }
-            if pause(self.generation()) {
+            if pause(self) {
                 return Ok(self.reason_to_stop(budget));
             }
         }
