@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 import pytest
 
 from gpmark import Node, Tree
-from gpmark.experiments import _text
+from gpmark.experiments import _latex
 from gpmark.formulas import to_latex
 from gpmark.io._escapes import DISARMED, RUNNABLE, as_cell
 
@@ -51,7 +51,7 @@ def test_latex_spells_out_letters_beyond_ascii(name, latex):
 def test_latex_is_ascii_and_keeps_names_distinct():
     written = {latex_of(name) for name in NAMES}
     assert len(written) == len(NAMES)
-    assert "".join([*written, _text.to_latex(pd.DataFrame({"name": NAMES}))]).isascii()
+    assert "".join([*written, _latex.to_latex(pd.DataFrame({"name": NAMES}))]).isascii()
     assert latex_of("温度", unicode=True) == r"\text{温度}"
 
 
@@ -64,7 +64,7 @@ def test_pdflatex_sets_any_name_in_a_formula_and_in_a_table(tmp_path):
         r"\let\toprule\hline \let\midrule\hline \let\bottomrule\hline",
         r"\begin{document}",
         *(rf"$2 \cdot {latex_of(name)}$\par" for name in names),
-        _text.to_latex(pd.DataFrame({"θ": names})),
+        _latex.to_latex(pd.DataFrame({"θ": names})),
         r"\end{document}",
     ]
     (tmp_path / "names.tex").write_text("\n".join(lines), encoding="utf-8")

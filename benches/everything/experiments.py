@@ -9,7 +9,7 @@ from functools import cache, partial
 from pathlib import Path
 
 import gpmark
-from gpmark import Experiment, Results
+from gpmark import Experiment, Grid, Results
 
 SCRATCH = tempfile.TemporaryDirectory()
 TRIALS = (2, 100, 1000)
@@ -34,6 +34,21 @@ def finished(scale: int) -> Path:
 
 def loaded(scale: int) -> Results:
     return Results.load(finished(scale))
+
+
+@cache
+def gridded(scale: int) -> Path:
+    """4, 40 or 400 arms of 30 trials, on one problem."""
+    grid = Grid("standard", population_size=[10, 15, 20, 25], max_size=range(20, 20 + 10**scale))
+    Experiment("mux-3", grid, max_evaluations=400).run(folder := scratch(), jobs=1, progress=False)
+    return folder
+
+
+def with_trials(scale: int) -> Callable[[], object]:
+    results = loaded(scale)
+    others = results.trials.assign(algorithm="other " + results.trials["algorithm"])
+    others.to_csv(path := scratch() / "others.csv", index=False)
+    return partial(results.with_trials, path)
 
 
 def command(*arguments: object) -> Callable[[], object]:
@@ -74,7 +89,11 @@ CASES: dict[str, Callable[[int], Callable[[], object]]] = {
     "history": lambda scale: partial(getattr, loaded(scale), "history"),
     "summary": lambda scale: loaded(scale).summary,
     "compare": lambda scale: loaded(scale).compare,
+    "compare, all pairs": lambda scale: partial(loaded(scale).compare, all_pairs=True),
+    "friedman": lambda scale: loaded(scale).friedman,
+    "with_trials": with_trials,
     "report, page only": lambda scale: partial(loaded(scale).report, scratch() / "r", files=False),
     "gpmark report": lambda scale: command("report", finished(scale), "--out", scratch() / "r"),
+    "gpmark report, a grid": lambda scale: command("report", gridded(scale)),
     "gpmark compare": lambda scale: command("compare", "mux-3", "--trials", (1, 30, 300)[scale]),
 }

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from gpmark.estimators import SystemIdentifier as SystemIdentifier
     from gpmark.estimators import load as load
     from gpmark.experiments import Experiment as Experiment
+    from gpmark.experiments import Grid as Grid
     from gpmark.experiments import Results as Results
     from gpmark.io._tables import read_table as read_table
     from gpmark.run._evolve import evolve as evolve
@@ -55,7 +56,7 @@ else:
         "read_table": "io._tables",
         "ItemSimilarity": "diversity",
         **dict.fromkeys(("Interrupted", "Result"), "run._result"),
-        **dict.fromkeys(("Experiment", "Results"), "experiments"),
+        **dict.fromkeys(("Experiment", "Grid", "Results"), "experiments"),
         **dict.fromkeys(
             ("SymbolicClassifier", "SymbolicRegressor", "SystemIdentifier", "load"), "estimators"
         ),

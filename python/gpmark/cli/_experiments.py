@@ -13,6 +13,7 @@ from gpmark.cli._cluster import add_scheduler, connected
 
 if TYPE_CHECKING:
     from gpmark.experiments import Experiment, Results
+    from gpmark.experiments._imported import Imported
 
 TRIALS_FAILED = 1
 
@@ -26,7 +27,30 @@ def add_comparison(parser: argparse.ArgumentParser) -> None:
         help="evaluations, solved_evaluations, fitness, test_fitness, size or seconds "
         "(default: evaluations, or fitness where nothing is solved)",
     )
+    parser.add_argument(
+        "--all-pairs", action="store_true", help="test every pair, not each against the baseline"
+    )
     _options.add_json(parser)
+    group = parser.add_argument_group("other libraries")
+    group.add_argument(
+        "--with-trials",
+        action="append",
+        default=[],
+        metavar="FILE",
+        help="a table with a row for each of their trials: problem, algorithm, solved, and any of "
+        "evaluations, fitness, test_fitness, size and seconds; may be repeated",
+    )
+    _options.add_reading(group, has_dates=False)
+
+
+def imported(options: argparse.Namespace) -> "list[Imported]":
+    if not options.with_trials:
+        return []
+    from gpmark.experiments._imported import Imported
+
+    notation = {name: getattr(options, name) for name in ("sheet", "sep", "decimal", "encoding")}
+    with _plain_warnings():
+        return [Imported.read(path, **notation) for path in options.with_trials]
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
@@ -44,10 +68,16 @@ def workers(options: argparse.Namespace) -> Iterator[dict[str, Any]]:
         yield {"jobs": options.jobs} if client is None else {"executor": client}
 
 
-def run(experiment: "Experiment", folder: Path | None, workers: dict[str, Any]) -> "Results":
+@contextmanager
+def _plain_warnings() -> Iterator[None]:
     """Shows each warning as one line."""
     with warnings.catch_warnings():
         warnings.showwarning = lambda message, *_: announce(str(message))
+        yield
+
+
+def run(experiment: "Experiment", folder: Path | None, workers: dict[str, Any]) -> "Results":
+    with _plain_warnings():
         try:
             return experiment.run(folder, **workers)
         except KeyboardInterrupt:
@@ -57,26 +87,29 @@ def run(experiment: "Experiment", folder: Path | None, workers: dict[str, Any]) 
 
 
 def show(
-    results: "Results", page: Path | None, options: argparse.Namespace, *, files: bool = True
+    results: "Results",
+    others: "list[Imported]",
+    page: Path | None,
+    options: argparse.Namespace,
+    *,
+    files: bool = True,
 ) -> int:
     """Prints the tables, writes the page if there is to be one, and returns the exit status."""
-    from gpmark.experiments._text import comparison_text, summary_text, to_plain
+    from gpmark.experiments._findings import Findings
 
-    summary = results.summary(options.baseline)
-    tests = results.compare(options.baseline, options.metric)
+    with _plain_warnings():
+        for trials in others:
+            results = results._with(trials)
+    findings = Findings(results, options.baseline, options.metric, options.all_pairs)
     if options.json:
-        tables = {"summary": summary, "comparison": tests, "failures": results.failures}
-        _options.print_json({name: table.to_dict("records") for name, table in tables.items()})
-    elif len(summary):
-        brief = summary_text(summary).drop(
-            columns=["success", "median evaluations", "expected factor"], errors="ignore"
-        )
-        print(to_plain(brief))
-        if len(tests):
-            print(f"\n{to_plain(comparison_text(tests))}")
+        _options.print_json(findings.as_json())
+    elif len(findings.summary):
+        print(findings.as_text())
     sys.stdout.flush()
     if page is not None:
-        results.report(page, baseline=options.baseline, metric=options.metric, files=files)
+        from gpmark.experiments._report import write_report
+
+        write_report(page, findings, files)
         announce(f"wrote {page}")
     return TRIALS_FAILED if len(results.failures) else 0
 

@@ -20,6 +20,14 @@ def count(text: str) -> int:
     return int(float(text))
 
 
+def setting(text: str) -> Any:
+    """A value of an algorithm's setting: a number, true, false, none, a list in JSON, or text."""
+    try:
+        return json.loads(text.lower().replace("none", "null"))
+    except (ValueError, RecursionError):
+        return text
+
+
 def add_budget(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group(
         "budget", f"With none of these limits, {DEFAULT_EVALUATIONS:,} evaluations."
@@ -48,7 +56,10 @@ def add_table(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "data", help="a text table, a workbook or a Parquet file, or - for standard input"
     )
-    group = parser.add_argument_group("reading the table")
+    add_reading(parser.add_argument_group("reading the table"))
+
+
+def add_reading(group: "argparse._ArgumentGroup", *, has_dates: bool = True) -> None:
     group.add_argument(
         "--sheet", metavar="NAME", help="of a workbook (default: the first with numbers)"
     )
@@ -56,9 +67,10 @@ def add_table(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--decimal", choices=[".", ","], metavar="MARK", help='"." or "," (likewise)'
     )
-    group.add_argument(
-        "--dates", choices=["dmy", "mdy", "ymd"], help="the order in 01/02/03 (likewise)"
-    )
+    if has_dates:
+        group.add_argument(
+            "--dates", choices=["dmy", "mdy", "ymd"], help="the order in 01/02/03 (likewise)"
+        )
     group.add_argument("--encoding", help="such as cp1252 (default: utf-8, or marked utf-16)")
 
 

@@ -24,7 +24,8 @@ def run(options: argparse.Namespace) -> None:
     results = Results.load(options.folder)
     page = options.out or options.folder / "report.html"
     stored = [*options.folder.glob("*.json"), *options.folder.rglob("*.parquet")]
-    _outputs.check(Output(page, makes_folders=True), inputs=stored)
+    _outputs.check(Output(page, makes_folders=True), inputs=[*stored, *options.with_trials])
     if notice := results._failure_notice():
         _experiments.announce(notice)
-    _experiments.show(results, page, options, files=not options.no_files)
+    others = _experiments.imported(options)
+    _experiments.show(results, others, page, options, files=not options.no_files)

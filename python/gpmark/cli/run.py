@@ -2,7 +2,6 @@
 
 import argparse
 import dataclasses
-import json
 from typing import Any
 
 import numpy as np
@@ -115,11 +114,7 @@ def _algorithm(options: argparse.Namespace) -> algorithms.Algorithm:
         name, has_value, text = assignment.partition("=")
         if not has_value:
             raise ValueError(f"--set {assignment}: expected NAME=VALUE")
-        try:
-            value = json.loads(text.lower().replace("none", "null"))
-        except (ValueError, RecursionError):
-            value = text
-        settings[name.replace("-", "_")] = value
+        settings[name.replace("-", "_")] = _options.setting(text)
     return dataclasses.replace(algorithms.get(options.algorithm), **settings)
 
 

@@ -1,10 +1,11 @@
 """Problems by algorithms by trials."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import ExitStack, closing
 from dataclasses import asdict
-from functools import cache, partial
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
@@ -14,8 +15,9 @@ from gpmark._core import __version__
 from gpmark.algorithms import Algorithm
 from gpmark.algorithms import get as get_algorithm
 from gpmark.diversity._monitors import Monitors, as_monitors
+from gpmark.experiments._grid import Grid, Level, require_effective
 from gpmark.experiments._manifest import Config
-from gpmark.experiments._results import Results
+from gpmark.experiments._results import Results, some
 from gpmark.experiments._runner import run_trials
 from gpmark.experiments._trial import Failure, Success, Trial, trial_seed
 from gpmark.experiments._workers import Workers, checked_jobs, choose_workers
@@ -30,7 +32,7 @@ from gpmark.run._result import Interrupted
 if TYPE_CHECKING:
     from gpmark.experiments._store import Store
 
-T = TypeVar("T", Problem, Algorithm)
+T = TypeVar("T")
 Labelled: TypeAlias = Mapping[str, T | str] | Iterable[T | str] | T | str
 
 DEFAULT_TRIALS = 30
@@ -41,16 +43,16 @@ MAX_TRIALS = 1_000_000
 class Experiment:
     """Runs each algorithm on each problem `trials` times.
 
-    `problems` and `algorithms` are names, objects, or mappings from a label to either. A trial's
-    seed comes from `seed`, the problem's label and the trial's number, so every algorithm meets
-    the same data, and adding to an experiment changes no earlier result. The budgets and
-    `monitors` are those of `evolve`, and hold for each trial.
+    `problems` and `algorithms` are names, objects, or mappings from a label to either. A `Grid`
+    stands for many algorithms. A trial's seed comes from `seed`, the problem's label and the
+    trial's number, so every algorithm meets the same data, and adding to an experiment changes no
+    earlier result. The budgets and `monitors` are those of `evolve`, and hold for each trial.
     """
 
     def __init__(
         self,
         problems: Labelled[Problem],
-        algorithms: Labelled[Algorithm],
+        algorithms: Labelled[Algorithm | Grid],
         *,
         trials: int = DEFAULT_TRIALS,
         seed: int = 0,
@@ -60,10 +62,23 @@ class Experiment:
         stop_when_solved: bool = True,
         monitors: Monitors = (),
     ) -> None:
-        self.problems = _labelled("problems", problems, get_problem)
+        self.problems: dict[str, Problem] = _distinct(
+            "problems", _pairs("problems", problems, get_problem)
+        )
         per_case = all(problem.has_errors for problem in self.problems.values())
-        get = partial(get_algorithm, per_case=per_case)
-        self.algorithms = _labelled("algorithms", algorithms, get)
+
+        def get(given: Algorithm | Grid | str) -> Algorithm | Grid:
+            return given if isinstance(given, Grid) else get_algorithm(given, per_case=per_case)
+
+        arms: list[tuple[str, Algorithm]] = []
+        self._grids: dict[str, dict[str, Level]] = {}
+        self._families: list[list[str]] = []
+        for label, item in _pairs("algorithms", algorithms, get):
+            family = item._labelled(label) if isinstance(item, Grid) else [(label, item, {})]
+            arms += [arm[:2] for arm in family]
+            self._grids |= {name: columns for name, _, columns in family if columns}
+            self._families.append([name for name, *_ in family])
+        self.algorithms = _distinct("algorithms", arms)
         self.trials = whole("trials", trials, 1)
         if (total := len(self.problems) * len(self.algorithms) * self.trials) > MAX_TRIALS:
             raise ValueError(
@@ -151,11 +166,13 @@ class Experiment:
             Identity.of(seed=self.seed, budget=self.budget, monitors=self.monitors),
             {label: Identity.of(problem=p) for label, p in self.problems.items()},
             {label: Identity.of(algorithm=a) for label, a in self.algorithms.items()},
+            self._grids,
         )
         labels = tables.distinct("problem"), tables.distinct("algorithm")
-        for label, algorithm in self.algorithms.items():
-            if label not in labels[1]:
-                algorithm._require_effective(*(one.boolean for one in self.problems.values()))
+        kinds = {problem.boolean for problem in self.problems.values()}
+        for family in self._families:
+            if not labels[1].issuperset(family):
+                require_effective(map(self.algorithms.__getitem__, family), kinds)
         change = manifest.difference(config, *labels)
         if not change and config.has_hooks and len(tables.trials):
             try:
@@ -198,24 +215,28 @@ class Experiment:
 
     def __repr__(self) -> str:
         return (
-            f"<Experiment: {self.trials} trials of {', '.join(self.algorithms)} "
-            f"on {', '.join(self.problems)}, seed {self.seed}>"
+            f"<Experiment: {self.trials} trials of {some(self.algorithms)} "
+            f"on {some(self.problems)}, seed {self.seed}>"
         )
 
 
-def _labelled(kind: str, given: Labelled[T], get: Callable[[T | str], T]) -> dict[str, T]:
+def _pairs(kind: str, given: Labelled[T], get: Callable[[Any], Any]) -> list[tuple[str, Any]]:
+    """Each item under its label."""
     if isinstance(given, Mapping):
         pairs = [(label, get(item)) for label, item in given.items()]
     else:
         items = given if isinstance(given, Iterable) and not isinstance(given, str) else [given]
         pairs = [(item if isinstance(item, str) else get(item).name, get(item)) for item in items]
-    labelled: dict[str, T] = {}
-    for label, item in pairs:
+    if not pairs:
+        raise ValueError(f"an experiment needs at least one of {kind}")
+    for label, _ in pairs:
         if not isinstance(label, str) or not label.strip():
             raise TypeError(f"a label of {kind} must be some text, not {label!r}")
-        if label in labelled:
-            raise ValueError(f"two {kind} are called {label!r}; give each a label in a mapping")
-        labelled[label] = item
-    if not labelled:
-        raise ValueError(f"an experiment needs at least one of {kind}")
-    return labelled
+    return pairs
+
+
+def _distinct(kind: str, pairs: list[tuple[str, T]]) -> dict[str, T]:
+    label, count = Counter(label for label, _ in pairs).most_common(1)[0]
+    if count > 1:
+        raise ValueError(f"two {kind} are called {label!r}; give each a label in a mapping")
+    return dict(pairs)

@@ -1,6 +1,6 @@
 """The figures of a report. Each compares the algorithms on one problem."""
 
-import textwrap
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -9,42 +9,50 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import EngFormatter, NullFormatter, PercentFormatter
 
+from gpmark.experiments._cells import cells
 from gpmark.experiments._inference import mean_interval
 from gpmark.experiments._results import Results
-from gpmark.experiments._statistics import cells, summarise, values
+from gpmark.experiments._statistics import summarise
 from gpmark.io._data import Floats
-from gpmark.plots._axes import BESIDE, COLOURS, DASHES, column_label
+from gpmark.plots._axes import BESIDE, COLOURS, DASHES, column_label, wrapped
 
 GRID_POINTS = 200
+LABEL_LETTERS = 36
 # More dots than this are drawn as pixels, which keeps the page small.
 MOST_SHAPES = 500
 
 
 class Figures:
-    def __init__(self, results: Results, problem: str) -> None:
-        trials, history = results.trials, results.history
+    def __init__(self, results: Results, problem: str, labels: Sequence[str] = ()) -> None:
+        """Of the algorithms with these labels, or of all."""
         self.problem, self.budget = problem, results.config["budget.max_evaluations"] or np.inf
         # Those of all problems, so that each algorithm keeps its colour throughout.
-        self._labels = list(trials["algorithm"].unique())
-        self.trials = trials[trials["problem"] == problem]
-        self.history = history[history["problem"] == problem]
+        self._labels = list(labels or results.trials["algorithm"].unique())
+        self.trials, self.history = (
+            rows[(rows["problem"] == problem) & rows["algorithm"].isin(self._labels)]
+            for rows in (results.trials, results.history)
+        )
+        self.cells = cells(self.trials)[problem]
+        self._histories = list(self.history.groupby("algorithm", sort=False, observed=True))
 
     def best_fitness(self, axes: Axes) -> None:
         counts = self.history["evaluations"]
         # The curves start where every trial has a first row, so each mean is over all trials.
         start = max(1, counts[self.history["generation"] == 0].max())
         grid = np.geomspace(start, max(start, min(self.budget, counts.max())), GRID_POINTS)
-        for _, label, history in cells(self.history):
-            self._band(axes, label, grid, best_so_far(history, grid))
+        for label, history in self._histories:
+            self._band(axes, str(label), grid, best_so_far(history, grid))
         self._finish(axes, "evaluations", "mean best fitness", logarithmic=True)
 
     def success(self, axes: Axes) -> None:
         end = min(self.budget, self.trials["evaluations"].max())
-        for _, label, cell in cells(self.trials):
-            solved = np.sort(values(cell, "solved_evaluations"))
+        for label, cell in self.cells.items():
+            if not len(cell.values("evaluations")):
+                continue
+            solved = np.sort(cell.values("solved_evaluations"))
             x = [self.trials["solved_at"].min() * 0.7, *solved, end]
-            shares = np.array([*range(len(solved) + 1), len(solved)]) / len(cell)
-            axes.step(x, shares, where="post", **self._style(label))
+            shares = np.array([*range(len(solved) + 1), len(solved)]) / cell.trials
+            axes.step(x, shares, where="post", label=label, **self._style(label))
         axes.set_ylim(-0.02, 1.02)
         axes.yaxis.set_major_formatter(PercentFormatter(1))
         self._finish(axes, "budget (evaluations)", "trials solved", logarithmic=True)
@@ -58,7 +66,8 @@ class Figures:
         reach, places = [middle - low, high - middle], np.arange(len(summary))
         axes.barh(places, middle, 0.6, color=colours, xerr=reach, error_kw={"capsize": 3, "lw": 1})
         for place in places[np.isnan(middle)]:
-            axes.text(0, place, " never solved", va="center")
+            reason = " not recorded" if summary["solved"].iloc[place] else " never solved"
+            axes.text(0, place, reason, va="center")
         axes.xaxis.set_major_formatter(EngFormatter())
         # The interval from one or two successes would dwarf every bar.
         axes.set_xlim(0, min(axes.get_xlim()[1], 3 * np.nanmax([1, *middle])))
@@ -66,21 +75,22 @@ class Figures:
         self._label_rows(axes, f"{statistic} evaluations {subject}")
 
     def final_fitness(self, metric: str, axes: Axes) -> None:
-        for place, (_, label, cell) in enumerate(cells(self.trials)):
-            sample = values(cell, metric)
+        for place, (label, cell) in enumerate(self.cells.items()):
+            if not len(sample := cell.values(metric)):
+                axes.text(0, place, " not recorded", transform=axes.get_yaxis_transform())
             rows = place + np.linspace(-0.2, 0.2, len(sample) + 2)[1:-1]
             colour, is_crowded = self._style(label)["color"], len(sample) > MOST_SHAPES
             axes.plot(sample, rows, "o", color=colour, alpha=0.5, ms=4, rasterized=is_crowded)
-            axes.vlines(np.median(sample), place - 0.3, place + 0.3, color="black")
+            axes.vlines(cell.median(metric), place - 0.3, place + 0.3, color="black")
         self._label_rows(axes, f"final {column_label(metric)}")
 
     def monitored(self, column: str, axes: Axes) -> None:
-        for _, label, history in cells(self.history):
+        for label, history in self._histories:
             table = history.pivot(index="trial", columns="generation", values=column)
             # Late generations would show only the few trials that took longest.
             table = table.loc[:, table.count() >= len(table) / 2]
-            self._band(axes, label, table.columns.to_numpy(float), table.to_numpy(float))
-        self._finish(axes, "generation", _wrapped(column_label(column)))
+            self._band(axes, str(label), table.columns.to_numpy(float), table.to_numpy(float))
+        self._finish(axes, "generation", wrapped(column_label(column)))
 
     def _style(self, label: str) -> dict[str, Any]:
         turn, colour = divmod(self._labels.index(label), len(COLOURS))
@@ -94,30 +104,36 @@ class Figures:
             low, high = np.clip([low, high], seen.min(), seen.max())
         style = self._style(label)
         is_lone = len(np.unique(x[np.isfinite(mean)])) == 1
-        axes.plot(x, mean, marker="o" if is_lone else "", **style)
+        axes.plot(x, mean, marker="o" if is_lone else "", label=label, **style)
         axes.fill_between(x, low, high, color=style["color"], alpha=0.18, linewidth=0)
 
     def _label_rows(self, axes: Axes, x: str) -> None:
         names = [
-            f"{_wrapped(label, 20)}\n{cell['solved'].sum()}/{len(cell)} solved"
-            for _, label, cell in cells(self.trials)
+            f"{wrapped(label, LABEL_LETTERS)}\n{cell.successes}/{cell.trials} solved"
+            for label, cell in self.cells.items()
         ]
         axes.set_yticks(range(len(names)), names)
-        axes.set(xlabel=x, ylim=(len(names) - 0.5, -0.5), title=_wrapped(self.problem))
+        axes.set(xlabel=x, ylim=(len(names) - 0.5, -0.5), title=wrapped(self.problem))
         axes.grid(False, axis="y")
-        _make_room(axes, 0, 0.4 * len(names))
+        lines = [name.splitlines() for name in names]
+        letters = max(len(line) for name in lines for line in name)
+        _make_room(
+            axes, 0.06 * max(0, letters - 20), len(names) * (0.1 + 0.15 * max(map(len, lines)))
+        )
 
     def _finish(self, axes: Axes, x: str, y: str, *, logarithmic: bool = False) -> None:
-        axes.set(xlabel=x, ylabel=y, title=_wrapped(self.problem))
+        axes.set(xlabel=x, ylabel=y, title=wrapped(self.problem))
         if logarithmic:
             low, high = axes.dataLim.intervalx
             axes.set_xscale("log" if high > 30 * low > 0 else "linear")
             axes.xaxis.set_major_formatter(EngFormatter())
             axes.xaxis.set_minor_formatter(NullFormatter())
-        labels = list(self.trials["algorithm"].unique())
         # Given in full, as a label that starts with an underscore would otherwise be dropped.
+        labels = [str(line.get_label()) for line in axes.lines]
         lines = [Line2D([], [], **self._style(label)) for label in labels]
-        legend = axes.legend(lines, [_wrapped(n, 30) for n in labels], fontsize="small", **BESIDE)
+        legend = axes.legend(
+            lines, [wrapped(n, LABEL_LETTERS) for n in labels], fontsize="small", **BESIDE
+        )
         box, dpi = legend.get_window_extent(), axes.figure.dpi
         _make_room(axes, box.width / dpi, box.height / dpi)
 
@@ -130,10 +146,6 @@ def best_so_far(history: pd.DataFrame, grid: Floats) -> Floats:
         known = spent[rows].searchsorted(grid, side="right")
         curves.append(np.where(known > 0, best[rows[known - 1]], np.nan))
     return np.array(curves)
-
-
-def _wrapped(label: str, width: int = 50) -> str:
-    return textwrap.fill(label, width, max_lines=3, placeholder="…")
 
 
 def _make_room(axes: Axes, added_width: float, height: float) -> None:

@@ -1,6 +1,7 @@
-"""The tests and intervals that SciPy lacks, on plain arrays."""
+"""Tests and intervals, on plain arrays and counts."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 from scipy import stats
@@ -9,6 +10,16 @@ from gpmark._core import rank_sum_p
 from gpmark.io._data import Floats
 
 CONFIDENCE = 0.95
+SIGNIFICANCE = 0.05
+# The cells of a grid have few different counts, and SciPy takes a millisecond for each.
+remembered = lru_cache(10_000)
+
+
+@remembered
+def share_interval(successes: int, trials: int) -> tuple[float, float]:
+    """Clopper and Pearson's."""
+    low, high = stats.binomtest(successes, trials).proportion_ci(CONFIDENCE, method="exact")
+    return low, high
 
 
 def mean_interval(samples: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -39,6 +50,7 @@ def mann_whitney(ours: Floats, theirs: Floats) -> tuple[float, float]:
     return u, stats.mannwhitneyu(ours, theirs).pvalue if p is None else p
 
 
+@remembered
 def fisher_p(solved: int, trials: int, other_solved: int, other_trials: int) -> float:
     table = [[solved, trials - solved], [other_solved, other_trials - other_solved]]
     return float(stats.fisher_exact(table).pvalue)

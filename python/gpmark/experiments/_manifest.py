@@ -8,6 +8,7 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from gpmark._core import __version__
+from gpmark.experiments._grid import Level
 from gpmark.experiments._trial import FailedTrial, without_values
 from gpmark.io._files import write_atomically
 from gpmark.run._identity import Identity, Settings, from_version_1
@@ -24,6 +25,7 @@ class Config(NamedTuple):
     settings: Identity
     problems: dict[str, Identity]
     algorithms: dict[str, Identity]
+    grids: dict[str, dict[str, Level]]
 
     @property
     def has_hooks(self) -> bool:
@@ -44,6 +46,8 @@ class Manifest(msgspec.Struct):
     gpmark: str = __version__
     scores: dict[str, Scores] = {}
     """For each problem, the record of its errors and behavior functions."""
+    grids: dict[str, dict[str, Level]] = {}
+    """For each algorithm that is an arm of a grid, its columns."""
 
     def difference(self, config: Config, problems: set[str], algorithms: set[str]) -> str | None:
         """No setting may change for these labels, which have finished trials."""
@@ -65,6 +69,8 @@ class Manifest(msgspec.Struct):
             algorithms=_admit(self.algorithms, config.algorithms, algorithms),
             gpmark=__version__,
             scores={label: scores for label, scores in self.scores.items() if label in problems},
+            grids={label: at for label, at in self.grids.items() if label in algorithms}
+            | config.grids,
         )
 
     @classmethod

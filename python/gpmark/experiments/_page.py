@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from gpmark.experiments._text import to_csv, to_latex
+from gpmark.experiments._latex import COLUMN, PAGE, to_latex
+from gpmark.experiments._text import to_csv
 from gpmark.io._files import write_atomically
 from gpmark.pages._page import Plot, Section, page, render
 
@@ -31,7 +32,10 @@ def write_page(path: Path, title: str, sections: Sequence[Section], *, files: bo
         return shown
 
     for table in (table for section in sections for table in section.tables if files):
-        texts = {"csv": to_csv(table.data), "tex": to_latex(table.text)}
-        export(table.name, {suffix: text.encode() for suffix, text in texts.items()})
+        text = table.text.drop(columns=list(table.spare), errors="ignore")
+        wide = to_latex(text, PAGE, table.keys)
+        narrow = to_latex(text.drop(columns=list(table.minor), errors="ignore"), COLUMN, table.keys)
+        export(table.name, {"csv": to_csv(table.data).encode(), "tex": narrow.encode()})
+        export(f"{table.name}-wide", {"tex": wide.encode()})
     write_atomically(path, page(title, sections, svg))
     return path

@@ -9,12 +9,13 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from gpmark._core import pooled_test
+from gpmark.experiments._cells import CELL
 from gpmark.experiments._figures import Figures
 from gpmark.experiments._inference import fisher_p
 from gpmark.experiments._paper import ALGORITHMS, PROBLEMS, TRIALS
-from gpmark.experiments._report import BEST_FITNESS, TESTS
+from gpmark.experiments._report import BEST_FITNESS, TESTS, tests_table
 from gpmark.experiments._results import Results
-from gpmark.experiments._statistics import CELL, PAPERS_BASELINE, summarise
+from gpmark.experiments._statistics import PAPERS_BASELINE, summarise
 from gpmark.experiments._text import MISSING, comparison_text, count, number
 from gpmark.pages._page import Plot, Section, Table
 from gpmark.plots import marker_density
@@ -82,7 +83,7 @@ def cell_table(results: Mapping[str, Results]) -> Table:
             "verdict": row.verdict,
         }
 
-    return Table("cells", pd.DataFrame(map(describe, data.itertuples())), data)
+    return Table("cells", pd.DataFrame(map(describe, data.itertuples())), data, keys=CELL)
 
 
 def pooled_table(cells: pd.DataFrame) -> Table:
@@ -107,7 +108,7 @@ def factor_table(cells: pd.DataFrame) -> Table:
     data = rivals.assign(paper_factor=rivals["paper_mean"] / rivals["problem"].map(bases))
     titles = {"factor": "factor", "paper_factor": "paper's", "expected_factor": "expected factor"}
     shown = {title: [number(f, ".2f") for f in data[name]] for name, title in titles.items()}
-    return Table("factors", data[CELL].assign(**shown), data[[*CELL, *titles]])
+    return Table("factors", data[CELL].assign(**shown), data[[*CELL, *titles]], keys=CELL)
 
 
 def test_table(main: Results) -> Table:
@@ -116,7 +117,7 @@ def test_table(main: Results) -> Table:
     holds = (data["p"] < SIGNIFICANCE) & (data["a12"] < 0.5)
     data["verdict"] = holds.map({True: "agrees", False: "not shown"})
     text = comparison_text(data)[[*CELL, "median", "baseline's", "A12", "p", "Holm p"]]
-    return Table("paper-tests", text.assign(verdict=data["verdict"]), data)
+    return Table("paper-tests", text.assign(verdict=data["verdict"]), data, keys=CELL)
 
 
 def marker_table(markers: Results) -> Table:
@@ -127,7 +128,7 @@ def marker_table(markers: Results) -> Table:
     means = shown.groupby(["algorithm", "generation"], sort=False, observed=True)[levels].mean()
     means.columns = [":".join(str(column).split("_")[-2:]) for column in levels]
     text = means.map(lambda density: number(density, ".2f")).reset_index().astype(str)
-    return Table("markers", text, means.reset_index())
+    return Table("markers", text, means.reset_index(), keys=["algorithm", "generation"])
 
 
 def _marker_figure(history: pd.DataFrame, algorithm: str, axes: Axes) -> None:
@@ -162,7 +163,7 @@ def sections(results: Mapping[str, Results]) -> list[Section]:
             f"The paper finds density-fitness quicker than each rival at p < {SIGNIFICANCE}, on "
             "the solved trials. The first table is that test, and the second counts all trials. "
             + TESTS,
-            [test_table(main), Table("tests", comparison_text(fair), fair)],
+            [test_table(main), tests_table(fair)],
         ),
         Section(
             "Marker density (Figures 3 and 4)",

@@ -1,9 +1,11 @@
 """The trials of an experiment, and what can be made of them."""
 
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from gpmark._checks import flag
 from gpmark.experiments._manifest import FAILURE_COLUMNS, Manifest
 from gpmark.experiments._trial import Trial
 from gpmark.io._files import PathLike, user_path
@@ -11,7 +13,11 @@ from gpmark.io._files import PathLike, user_path
 if TYPE_CHECKING:
     import pandas as pd
 
+    from gpmark.experiments._imported import Imported
+    from gpmark.experiments._ranking import Ranking
     from gpmark.experiments._tables import Tables
+
+MOST_NAMED = 12
 
 
 class Results:
@@ -36,8 +42,7 @@ class Results:
     @cached_property
     def trials(self) -> "pd.DataFrame":
         """A row for each finished trial. `best` is the text of a tree."""
-        frame: pd.DataFrame = self._tables.trials.drop_columns("cpu_seconds").to_pandas()
-        return frame
+        return self._with_settings(self._tables.trials.drop_columns("cpu_seconds").to_pandas())
 
     @cached_property
     def history(self) -> "pd.DataFrame":
@@ -75,10 +80,12 @@ class Results:
         """
         from gpmark.experiments._statistics import summarise
 
-        return summarise(self.trials, self.failures, baseline)
+        return self._with_settings(summarise(self.trials, self.failures, baseline))
 
-    def compare(self, baseline: str | None = None, metric: str | None = None) -> "pd.DataFrame":
-        """Tests each algorithm against `baseline`, on each problem.
+    def compare(
+        self, baseline: str | None = None, metric: str | None = None, *, all_pairs: bool = False
+    ) -> "pd.DataFrame":
+        """Tests each algorithm against `baseline`, or against every other, on each problem.
 
         `p` is from a two-sided Mann-Whitney U test of `metric`, `fisher_p` from Fisher's exact test
         of the solved counts, and each has a `_holm` twin that is corrected over all rows. `a12` is
@@ -89,10 +96,57 @@ class Results:
             metric: "evaluations" (unsolved trials rank last, by fitness), "solved_evaluations"
                 (they are left out, as in the paper), "fitness", "test_fitness", "size" or
                 "seconds". None is evaluations where any trial was solved, else (test) fitness.
+            all_pairs: Whether to test every pair once. Each algorithm is then the baseline of
+                those after it.
         """
         from gpmark.experiments._statistics import compare
 
-        return compare(self.trials, baseline, metric)
+        return compare(self.trials, baseline, metric, flag("all_pairs", all_pairs))
+
+    def friedman(self, metric: str | None = None) -> "Ranking":
+        """Ranks the algorithms on each problem by the median of `metric`, which is as in `compare`.
+
+        The result has Friedman's `statistic` and `p`, Nemenyi's `critical_difference`, the `ranks`,
+        the `mean_ranks`, and the `groups` of algorithms that are not shown to differ. A problem is
+        left out unless every algorithm has the metric on it.
+        """
+        from gpmark.experiments._ranking import FEWEST_ALGORITHMS, FEWEST_PROBLEMS, Ranking
+
+        if ranking := Ranking._of(self.trials, metric):
+            return ranking
+        raise ValueError(
+            f"Friedman's test needs at least {FEWEST_ALGORITHMS} algorithms, and "
+            f"{FEWEST_PROBLEMS} problems on which all of them have trials with the metric"
+        )
+
+    def with_trials(self, trials: Any, **reading: Any) -> Self:
+        """These results and another library's trials. The folder stays as it is.
+
+        Args:
+            trials: A frame or a file's path, with a row for each trial and columns as in `trials`.
+                It needs `problem`, `algorithm`, and `solved` or `solved_at`.
+            **reading: For a file, `sheet`, `sep`, `decimal` or `encoding`, as in `read_table`.
+        """
+        from gpmark.experiments._imported import Imported
+        from gpmark.io._tables._frames import errors_for_python
+
+        with errors_for_python():
+            imported = Imported.read(trials, **reading)
+        return self._with(imported)
+
+    def _with(self, imported: "Imported") -> Self:
+        manifest, tables = self._manifest, self._tables
+        imported.check_labels(manifest.problems, manifest.algorithms)
+        rows = imported.table(manifest.problems, self.config["budget.max_evaluations"])
+        added = tables._replace(trials=rows, history=tables.history.slice(0, 0))
+        if twice := set(added.keys()).intersection(tables.keys()):
+            problem, algorithm, trial = min(twice)
+            raise ValueError(
+                f"{imported.name}: trial {trial} of {algorithm} on {problem} is there already"
+            )
+        given = [*self.trials["algorithm"].unique(), *imported.rows["algorithm"].unique()]
+        labels = dict.fromkeys([*manifest.algorithms, *given])
+        return type(self)(manifest, tables.arranged([tables, added], manifest.problems, labels))
 
     def report(
         self,
@@ -100,6 +154,7 @@ class Results:
         *,
         baseline: str | None = None,
         metric: str | None = None,
+        all_pairs: bool = False,
         files: bool = True,
     ) -> Path:
         """Writes one self-contained page, and returns its path.
@@ -107,11 +162,24 @@ class Results:
         With `files`, a folder beside it, such as `report-files`, gets each figure as PNG and PDF,
         and each table as CSV and LaTeX.
         """
-        from gpmark.experiments._page import write_page
-        from gpmark.experiments._report import sections
+        from gpmark.experiments._findings import Findings
+        from gpmark.experiments._report import write_report
 
-        parts = sections(self, baseline, metric)
-        return write_page(user_path(path), "Experiment report", parts, files=files)
+        return write_report(user_path(path), Findings(self, baseline, metric, all_pairs), files)
+
+    def _with_settings(self, table: "pd.DataFrame") -> "pd.DataFrame":
+        """With the columns of any grids after `algorithm`. They are empty for other algorithms."""
+        import pandas as pd
+
+        labels = table["algorithm"]
+        arms = {label: self._manifest.grids.get(label, {}) for label in labels.unique()}
+        names = dict.fromkeys(name for columns in arms.values() for name in columns)
+        for place, name in enumerate(names, 2):
+            levels = {label: at[name] for label, at in arms.items() if name in at}
+            has_text = any(isinstance(level, str) for level in levels.values())
+            column = pd.Series({k: str(v) for k, v in levels.items()} if has_text else levels)
+            table.insert(place, f"{name}_setting" if name in table else name, labels.map(column))
+        return table
 
     def _failure_notice(self) -> str | None:
         if not self._manifest.failures:
@@ -123,7 +191,13 @@ class Results:
         )
 
     def __repr__(self) -> str:
-        labels = (", ".join(self.trials[name].unique()) for name in ("algorithm", "problem"))
+        labels = (some(list(self.trials[name].unique())) for name in ("algorithm", "problem"))
         failed = f", {len(self.failures):,} failed" if self._manifest.failures else ""
         subject = f" of {' on '.join(labels)}" if len(self.trials) else ""
         return f"<Results: {len(self.trials):,} trials{subject}{failed}>"
+
+
+def some(labels: Collection[str]) -> str:
+    """The labels, or a few of very many."""
+    first = ", ".join(list(labels)[: MOST_NAMED if len(labels) <= MOST_NAMED else 2])
+    return first if len(labels) <= MOST_NAMED else f"{first} and {len(labels) - 2:,} more"

@@ -1,7 +1,5 @@
 """Summaries of trials, and tests between algorithms."""
 
-import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,12 +8,19 @@ from scipy import stats
 
 from gpmark._checks import one_of
 from gpmark.experiments import _inference
+from gpmark.experiments._cells import (
+    CELL,
+    Cell,
+    cells,
+    check_metric,
+    default_metric,
+    fitness_metric,
+)
 from gpmark.experiments._inference import CONFIDENCE
 from gpmark.experiments._trial import METRICS
 from gpmark.io._data import Floats
 
 PAPERS_BASELINE = "density-fitness"
-CELL = ["problem", "algorithm"]
 SUMMARY = """problem algorithm trials failed solved success_rate success_low success_high
     mean_evaluations mean_low mean_high standard_error median_evaluations median_low median_high
     expected_evaluations expected_low expected_high factor expected_factor median_fitness
@@ -24,28 +29,11 @@ COMPARISON = """problem algorithm baseline metric median baseline_median a12 u p
     solved baseline_solved fisher_p fisher_p_holm""".split()  # noqa: SIM905
 
 
-def cells(trials: pd.DataFrame) -> Iterator[tuple[str, str, pd.DataFrame]]:
-    for (problem, algorithm), cell in trials.groupby(CELL, sort=False, observed=True):
-        yield str(problem), str(algorithm), cell
-
-
 def choose_baseline(trials: pd.DataFrame, baseline: str | None) -> str | None:
     labels = list(trials["algorithm"].unique())
     if baseline is not None:
         return one_of("baseline", baseline, labels)
     return PAPERS_BASELINE if PAPERS_BASELINE in labels else next(iter(labels), None)
-
-
-def values(cell: pd.DataFrame, metric: str) -> Floats:
-    """One number a trial, where a failure or NaN is the worst that there is."""
-    if metric == "solved_evaluations":
-        return cell["solved_at"].dropna().to_numpy(float)
-    column = cell["solved_at" if metric == "evaluations" else metric].to_numpy(float)
-    return np.where(np.isnan(column), -np.inf if METRICS[metric] else np.inf, column)
-
-
-def fitness_metric(trials: pd.DataFrame) -> str:
-    return "test_fitness" if trials["test_fitness"].notna().any() else "fitness"
 
 
 def summarise(
@@ -56,7 +44,8 @@ def summarise(
         (problem, algorithm): {"problem": problem, "algorithm": algorithm}
         | {"failed": failed.get((problem, algorithm), 0)}
         | _describe(cell)
-        for problem, algorithm, cell in cells(trials)
+        for problem, rivals in cells(trials).items()
+        for algorithm, cell in rivals.items()
     }
     baseline = choose_baseline(trials, baseline)
     for (problem, _), row in rows.items():
@@ -67,88 +56,87 @@ def summarise(
     return pd.DataFrame(rows.values(), columns=SUMMARY)
 
 
-def _describe(cell: pd.DataFrame) -> dict[str, Any]:
-    solved = values(cell, "solved_evaluations")
-    count = len(solved)
-    rate = stats.binomtest(count, len(cell)).proportion_ci(CONFIDENCE, method="exact")
+def _describe(cell: Cell) -> dict[str, Any]:
+    solved = cell.values("solved_evaluations")
+    rate = _inference.share_interval(cell.successes, cell.trials)
     mean, error, low, high = map(float, _inference.mean_interval(solved))
-    spent = cell["solved_at"].fillna(cell["evaluations"]).to_numpy(float)
-    expected = _inference.ratio_interval(spent, cell["solved"].to_numpy(float))
+    spent = np.where(cell.solved, cell.solved_at, cell.evaluations)
+    expected = _inference.ratio_interval(spent, cell.solved)
     row = {
-        "trials": len(cell),
-        "solved": count,
-        "success_rate": count / len(cell),
-        "success_low": rate.low,
-        "success_high": rate.high,
+        "trials": cell.trials,
+        "solved": cell.successes,
+        "success_rate": cell.successes / cell.trials,
+        "success_low": rate[0],
+        "success_high": rate[1],
         "mean_evaluations": mean,
         "mean_low": np.maximum(low, 0),
         "mean_high": high,
         "standard_error": error,
-        "median_evaluations": _median(solved),
+        "median_evaluations": cell.median("solved_evaluations"),
         "expected_evaluations": expected[0],
         "expected_low": expected[1],
         "expected_high": expected[2],
-        "median_fitness": _median(values(cell, "fitness")),
-        "median_size": _median(values(cell, "size")),
-        "mean_seconds": cell["seconds"].mean(),
+        "median_fitness": cell.median("fitness"),
+        "median_test_fitness": cell.median("test_fitness"),
+        "median_size": cell.median("size"),
+        "mean_seconds": cell.seconds.mean(),
     }
-    if cell["test_fitness"].notna().any():
-        row["median_test_fitness"] = _median(values(cell, "test_fitness"))
-    if count > 1:
+    if len(solved) > 1:
         # Between two of the values, whatever their distribution. NaN for fewer than six.
         interval = stats.quantile_test(solved).confidence_interval(CONFIDENCE)
         row["median_low"], row["median_high"] = map(float, interval)
     return row
 
 
-def _median(sample: Floats) -> float:
-    return float(np.median(sample)) if len(sample) else math.nan
-
-
-def compare(trials: pd.DataFrame, baseline: str | None, metric: str | None) -> pd.DataFrame:
+def compare(
+    trials: pd.DataFrame, baseline: str | None, metric: str | None, all_pairs: bool = False
+) -> pd.DataFrame:
     baseline = choose_baseline(trials, baseline)
-    if metric is not None:
-        one_of("metric", metric, METRICS)
-    if metric == "test_fitness" and trials["test_fitness"].isna().all():
-        raise ValueError("no problem has test rows, so there is no test_fitness to compare")
-    bases = {problem: cell for problem, algorithm, cell in cells(trials) if algorithm == baseline}
-    rows = [
-        {"problem": problem, "algorithm": algorithm, "baseline": baseline}
-        | _test(cell, bases[problem], metric)
-        for problem, algorithm, cell in cells(trials)
-        if algorithm != baseline and problem in bases
-    ]
+    check_metric(trials, metric)
+    rows = []
+    for problem, rivals in cells(trials).items():
+        labels = sorted(rivals, key=lambda label: label != baseline)
+        for place, base in enumerate(labels):
+            if not all_pairs and base != baseline:
+                break
+            rows += [
+                {"problem": problem, "algorithm": label, "baseline": base}
+                | _test(rivals[label], rivals[base], metric)
+                for label in labels[place + 1 :]
+            ]
     table = pd.DataFrame(rows, columns=COMPARISON)
     return table.assign(
         **{f"{p}_holm": _inference.holm(table[p].to_numpy(float)) for p in ("p", "fisher_p")}
     )
 
 
-def _test(cell: pd.DataFrame, base: pd.DataFrame, metric: str | None) -> dict[str, Any]:
-    both = pd.concat([cell, base])
-    metric = metric or ("evaluations" if both["solved"].any() else fitness_metric(both))
-    ours, theirs = values(cell, metric), values(base, metric)
-    if metric == "test_fitness" and both[metric].isna().all():
-        ours, theirs = ours[:0], theirs[:0]
-    solved, base_solved = int(cell["solved"].sum()), int(base["solved"].sum())
+def _test(cell: Cell, base: Cell, metric: str | None) -> dict[str, Any]:
+    metric = metric or default_metric([cell, base])
     row = {
         "metric": metric,
-        "median": _median(ours),
-        "baseline_median": _median(theirs),
-        "solved": solved,
-        "baseline_solved": base_solved,
-        "fisher_p": _inference.fisher_p(solved, len(cell), base_solved, len(base)),
+        "median": cell.median(metric),
+        "baseline_median": base.median(metric),
+        "solved": cell.successes,
+        "baseline_solved": base.successes,
+        "fisher_p": _inference.fisher_p(cell.successes, cell.trials, base.successes, base.trials),
     }
-    if metric == "evaluations":
-        ours, theirs = np.split(_ranks(both), [len(cell)])
+    ours, theirs = cell.values(metric), base.values(metric)
     if pairs := len(ours) * len(theirs):
+        if metric == "evaluations":
+            ours, theirs = np.split(_order([cell, base]), [cell.trials])
         u, p = _inference.mann_whitney(ours, theirs)
         row |= {"u": u, "p": p, "a12": u / pairs if METRICS[metric] else 1 - u / pairs}
     return row
 
 
-def _ranks(trials: pd.DataFrame) -> Floats:
+def _order(rivals: list[Cell]) -> Floats:
     """From the best: the solved trials by their evaluations, and then the others by fitness."""
-    by_fitness: Floats = stats.rankdata(-values(trials, fitness_metric(trials)))
-    by_evaluations: Floats = stats.rankdata(values(trials, "evaluations"))
-    return np.where(trials["solved"], by_evaluations, len(trials) + by_fitness)
+    evaluations, fitness = (
+        np.concatenate([cell.values(metric) for cell in rivals])
+        for metric in ("evaluations", fitness_metric(rivals))
+    )
+    if len(fitness) < len(evaluations):
+        return evaluations
+    is_solved = np.isfinite(evaluations)
+    behind = evaluations.max(where=is_solved, initial=0) + 1
+    return np.where(is_solved, evaluations, behind + np.unique(-fitness, return_inverse=True)[1])

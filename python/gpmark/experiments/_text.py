@@ -1,4 +1,4 @@
-"""Tables of numbers as people read them, and as CSV and LaTeX."""
+"""Tables of numbers as people read them, and as CSV."""
 
 import math
 from collections.abc import Callable
@@ -6,10 +6,12 @@ from typing import Any
 
 import pandas as pd
 
-from gpmark._core import latex_text
+from gpmark.experiments._grid import GRID
 from gpmark.io._escapes import as_cell
 
 MISSING = "–"
+SPARE = ["success", "median evaluations", "expected factor"]
+"""Columns of the summary's text for which a terminal or a paper has no room."""
 
 
 def number(value: float, layout: str = ".4g") -> str:
@@ -29,6 +31,17 @@ def fitness(value: float) -> str:
     """With the digits that tell it from a perfect 1."""
     is_nearly_one = 0.99 < value < 1
     return number(value, f".{min(16, 2 - int(math.log10(1 - value)))}f" if is_nearly_one else ".4g")
+
+
+def level(value: Any) -> str:
+    """A setting of a grid."""
+    return number(value, ".12g") if isinstance(value, float) else str(value)
+
+
+def settings_of(summary: pd.DataFrame) -> list[str]:
+    """The columns that grids have added."""
+    names = list(summary.columns)
+    return names[names.index(GRID) + 1 : names.index("trials")] if GRID in names else []
 
 
 def with_interval(row: Any, name: str, show: Callable[[float], str] = count) -> str:
@@ -60,6 +73,12 @@ def summary_text(summary: pd.DataFrame) -> pd.DataFrame:
         }
 
     table = pd.DataFrame(map(describe, summary.itertuples()))
+    for place, name in enumerate(settings_of(summary), 2):
+        table["algorithm"] = summary[GRID].fillna(summary["algorithm"])
+        title = name.replace("_", " ")
+        table.insert(
+            place, f"{title} setting" if title in table else title, summary[name].map(level)
+        )
     return table.loc[:, (table != MISSING).any()]
 
 
@@ -83,6 +102,20 @@ def comparison_text(comparison: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(map(describe, comparison.itertuples()))
 
 
+def ranks_table(ranks: pd.DataFrame) -> pd.DataFrame:
+    """A row for each algorithm, from the best, with its mean rank and its rank on each problem."""
+    own = ("algorithm", "mean_rank", "mean rank")
+    table = ranks.T.rename(columns=lambda name: f"{name} (problem)" if name in own else name)
+    table.insert(0, "mean_rank", ranks.mean())
+    return table.sort_values("mean_rank", kind="stable").reset_index()
+
+
+def ranks_text(ranks: pd.DataFrame) -> pd.DataFrame:
+    table = ranks_table(ranks)
+    text = table.map(level).assign(mean_rank=table["mean_rank"].map("{:.2f}".format))
+    return text.rename(columns={"mean_rank": "mean rank"})
+
+
 def to_plain(text: pd.DataFrame) -> str:
     rows = [list(text.columns), *text.to_numpy().tolist()]
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
@@ -91,9 +124,4 @@ def to_plain(text: pd.DataFrame) -> str:
 
 def to_csv(table: pd.DataFrame) -> str:
     safe = table.map(lambda cell: as_cell(cell) if isinstance(cell, str) else cell)
-    return safe.to_csv(index=False, lineterminator="\n")
-
-
-def to_latex(text: pd.DataFrame) -> str:
-    """Needs the booktabs package."""
-    return text.map(latex_text).rename(columns=latex_text).to_latex(index=False)
+    return safe.rename(columns=as_cell).to_csv(index=False, lineterminator="\n")

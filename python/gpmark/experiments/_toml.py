@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from gpmark import algorithms
+from gpmark.experiments._grid import GRID, Grid
 from gpmark.run._budget import Budget
 
 KEYS = ("problems", "algorithms", "trials", "seed", *Budget.__dataclass_fields__, "monitors")
@@ -51,12 +52,22 @@ def _algorithm(label: str, entry: Any) -> Any:
     except (ValueError, TypeError) as error:
         hint = "" if "name" in entry else ", which has no `name`"
         raise ValueError(f"in [algorithms.{label}]{hint}: {error}") from None
-    names = ["name", *(field.name for field in dataclasses.fields(default))]
-    _require_known(entry, names, f" in [algorithms.{label}]")
+    names = [field.name for field in dataclasses.fields(default)]
+    _require_known(entry, ["name", GRID, *names], f" in [algorithms.{label}]")
+    fixed = {name: value for name, value in entry.items() if name in names}
     try:
-        return dataclasses.replace(default, **{k: v for k, v in entry.items() if k != "name"})
+        algorithm = dataclasses.replace(default, **fixed)
+        if GRID not in entry:
+            return algorithm
+        if not isinstance(entry[GRID], dict):
+            raise TypeError("grid must be a table, such as grid = {population_size = [100, 500]}")
+        if twice := fixed.keys() & entry[GRID].keys():
+            raise ValueError(f"{min(twice)} is both fixed and in the grid")
+        return Grid(algorithm, **entry[GRID])
     except (ValueError, TypeError) as error:
-        raise ValueError(f"in [algorithms.{label}]: {error}") from None
+        lists = [name for name in fixed if isinstance(fixed[name], list) and name in str(error)]
+        hint = f"; values to try go in [algorithms.{label}.grid]" if lists else ""
+        raise ValueError(f"in [algorithms.{label}]: {error}{hint}") from None
 
 
 def _require_known(table: Mapping[str, Any], known: Collection[str], where: str) -> None:

@@ -35,12 +35,20 @@ class Table(NamedTuple):
     """What goes in the CSV file."""
     marked: int | None = None
     """The row that stands out."""
+    keys: Sequence[str] = ()
+    """The columns of `text` that name a row, from the most general. By default the first."""
+    spare: Sequence[str] = ()
+    """Those that a paper's table leaves out."""
+    minor: Sequence[str] = ()
+    """Those that it also leaves out if it is only one column wide."""
 
 
 class Plot(NamedTuple):
     name: str
     caption: str
     draw: "Callable[[Axes], object]"
+    is_wide: bool = False
+    """Whether it gets a row of the page to itself, at its own size."""
 
 
 class Section(NamedTuple):

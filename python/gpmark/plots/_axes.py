@@ -1,6 +1,7 @@
 """What the plots share."""
 
 import re
+import textwrap
 from typing import Any
 
 from matplotlib import rcParams
@@ -36,3 +37,8 @@ def literal(text: object, most: int | None = None) -> str:
     if most is not None and len(shown) > most:
         shown = f"{shown[: most - 1]}…"
     return shown.replace("$", r"\$") if rcParams["text.parse_math"] else shown
+
+
+def wrapped(text: str, width: int = 50) -> str:
+    """As `literal`, in a few lines."""
+    return "\n".join(map(literal, textwrap.wrap(text, width, max_lines=4, placeholder="…")))

@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Any, Literal
 
 import pandas as pd
@@ -50,20 +51,27 @@ def read_table(
     for name, value, choices in ("decimal", decimal, (".", ",")), ("dates", dates, ORDERS):
         if value is not None:
             one_of(name, value, choices)
-    try:
+    with errors_for_python():
         table = open_table(
             os.fspath(path), sheet=sheet, sep=sep, decimal=decimal, dates=dates, encoding=encoding
         )
         as_text = set(map(table.find, [text] if isinstance(text, str) else text))
         columns = {name: _column(table, name, name in as_text) for name in table.names}
         refuse_summaries(table, columns)
+    frame = pd.DataFrame(columns, pd.RangeIndex(len(table)), copy=False)
+    frame.attrs = {"units": table.units, "notes": list(map(_for_python, table.notes))}
+    return frame
+
+
+@contextmanager
+def errors_for_python() -> Iterator[None]:
+    """The reader words its errors for the command line."""
+    try:
+        yield
     except ValueError as error:
         if isinstance(error.__cause__, OSError):
             raise error.__cause__ from None
         raise ValueError(_for_python(str(error))) from None
-    frame = pd.DataFrame(columns, pd.RangeIndex(len(table)), copy=False)
-    frame.attrs = {"units": table.units, "notes": list(map(_for_python, table.notes))}
-    return frame
 
 
 def _column(table: TableFile, name: str, is_text: bool) -> Any:
