@@ -4,6 +4,8 @@ Those modules import nothing heavy until they run, so that `--help` is quick.
 """
 
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -38,6 +40,8 @@ class Parser(argparse.ArgumentParser):
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Runs a command, by default that of `sys.argv`, and returns its exit status."""
+    if arguments is None:
+        _collect_seldom()
     parser = _parser()
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A result must not be lost to a terminal that cannot show one of its letters.
@@ -58,6 +62,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
         return 1
     except (ValueError, TypeError, OSError, MemoryError, ImportError) as error:
         parser.error(str(error) or type(error).__name__)
+
+
+def _collect_seldom() -> None:
+    """Imports make many objects and no garbage. Sweeping them took a fifth of a short command."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def _parser() -> Parser:
