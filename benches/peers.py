@@ -21,7 +21,7 @@ COMPARISONS = {
     "regression.py {data}/regression": "regression",
     "feynman.py {data}/feynman.csv": "feynman.csv",
     "systems.py {data} --only measured": "sysid",
-    "systems.py {data} --only classification --seconds 2": "classification",
+    "classification.py {data}": "classification",
 }
 
 

@@ -1,22 +1,20 @@
-"""System identification beside SysIdentPy, and classification beside logistic regression.
+"""System identification beside SysIdentPy. gpmark runs on one core with default settings.
 
-The folder holds sysid/tanks.csv, sysid/buck-train.csv, sysid/buck-test.csv, and in classification/
-CSV files whose last column is the label. gpmark runs on one core with default settings.
+The folder's sysid/ holds tanks.csv, and NAME-train and NAME-test files of the other records.
+Defaults are chosen on `--only tuning`: made-up plants, and parts of the training records.
 """
 
 import argparse
+import json
 import time
 import warnings
-from collections.abc import Iterator
-from itertools import product
+from collections.abc import Iterable, Iterator
+from itertools import chain, product
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import StratifiedKFold, cross_val_score, cross_validate
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from plants import Case, plants
 from sysidentpy.basis_function import Polynomial
 from sysidentpy.model_structure_selection import FROLS
 from sysidentpy.parameter_estimation import LeastSquares
@@ -24,16 +22,29 @@ from timing import header, row
 
 import gpmark
 
-GIVEN = 5
-"""The measured outputs that each free run starts from."""
+GIVEN = {"silverbox": 50, "emps": 20, "tanks": 5, "drives": 10, "ball-beam": 10, "buck": 5}
+"""The measured outputs that each free run starts from, unless its formula needs more."""
 Terms = dict[tuple[tuple[str, int], ...], float]
 
 
-def records(folder: Path) -> Iterator[tuple[str, list[np.ndarray]]]:
-    tanks = pd.read_csv(folder / "sysid/tanks.csv")
-    yield "tanks", [tanks[name].to_numpy() for name in ("uEst", "yEst", "uVal", "yVal")]
-    parts = [pd.read_csv(folder / f"sysid/buck-{part}.csv") for part in ("train", "test")]
-    yield "buck", [part[name].to_numpy() for part in parts for name in ("input", "y")]
+def measured(folder: Path) -> Iterator[Case]:
+    def read(file: Path) -> np.ndarray:
+        return pd.read_csv(file).to_numpy().T[-2:]
+
+    for name in GIVEN:
+        if name == "tanks":
+            both = pd.read_csv(folder / "sysid/tanks.csv").to_numpy().T
+            yield name, both[:2], {name: both[2:]}
+        else:
+            files = sorted(folder.glob(f"sysid/{name}-test*"))
+            tests = {file.name.split(".")[0].replace("-test", ""): read(file) for file in files}
+            yield name, read(next(folder.glob(f"sysid/{name}-train*"))), tests
+
+
+def training(folder: Path) -> Iterator[Case]:
+    for name, record, _ in measured(folder):
+        end = int(0.7 * record.shape[1])
+        yield name, record[:, :end], {name: record[:, end:]}
 
 
 def rmse(simulated: np.ndarray, measured: np.ndarray) -> float:
@@ -47,26 +58,39 @@ def frols(u: np.ndarray, y: np.ndarray, lags: int, degree: int, **options: objec
     return model.fit(X=u[:, None], y=y[:, None])
 
 
-def measured_systems(folder: Path, seeds: int, seconds: float) -> None:
-    header("Record", "gpmark's median RMSE", "Each seed", "SysIdentPy's best")
-    for name, (u, y, u_test, y_test) in records(folder):
-        ours, theirs = [], []
-        for seed in range(seeds):
-            system = gpmark.SystemIdentifier(max_time=seconds, random_state=seed).fit(u, y)
-            ours.append(rmse(system.simulate(u_test, y_test[:GIVEN]), y_test))
-        for lags, degree in product((2, 3, 5), (1, 2, 3)):
-            model = frols(u, y, lags, degree)
-            theirs.append(
-                rmse(model.predict(X=u_test[:, None], y=y_test[: model.max_lag, None]), y_test)
-            )
-        row(
-            [
-                name,
-                f"{np.median(ours):.3f}",
-                ", ".join(f"{e:.3f}" for e in ours),
-                f"{min(theirs):.3f}",
-            ]
-        )
+def peer_errors(record: np.ndarray, tests: Iterable[np.ndarray]) -> np.ndarray:
+    """For each test, the least error of nine settings. The test picks, which favours the peer."""
+    models = [frols(*record, *setting) for setting in product((2, 3, 5), (1, 2, 3))]
+    runs = (
+        [rmse(one.predict(X=u[:, None], y=y[: one.max_lag, None]), y) for one in models]
+        for u, y in tests
+    )
+    return np.min(list(runs), axis=1)
+
+
+def free_runs(cases: Iterable[Case], options: argparse.Namespace) -> None:
+    header("Record", "Median RMSE", "Each seed", "CPU s", "Given", "Deviation", "SysIdentPy's best")
+    ratios = []
+    for name, record, tests in cases:
+        if options.names and name not in options.names:
+            continue
+        errors, seconds, starts = [], [], []
+        for seed in range(options.seeds):
+            start = time.process_time()
+            model = gpmark.SystemIdentifier(random_state=seed).fit(*record)
+            seconds.append(time.process_time() - start)
+            starts.append(given := max(GIVEN.get(name, 5), model.max_lag_))
+            runs = ((model.simulate(u, y[:given]), y) for u, y in tests.values())
+            errors.append([rmse(run[given:], y[given:]) for run, y in runs])
+        peer = [np.nan] * len(tests) if options.no_peer else peer_errors(record, tests.values())
+        for (test, (_, y)), own, theirs in zip(
+            tests.items(), np.transpose(errors), peer, strict=True
+        ):
+            each, cost = ", ".join(f"{one:.3g}" for one in own), f"{np.median(seconds):.1f}"
+            figures = [cost, max(starts), f"{y.std():.3g}", f"{theirs:.3g}"]
+            row([test, f"{np.median(own):.3g}", each, *figures])
+            ratios.extend(own / y.std())
+    print(f"Geometric mean of RMSE over deviation: {np.exp(np.log(ratios).mean()):.4f}")
 
 
 def random_system(rng: np.random.Generator) -> tuple[Terms, np.ndarray, np.ndarray]:
@@ -80,7 +104,7 @@ def random_system(rng: np.random.Generator) -> tuple[Terms, np.ndarray, np.ndarr
             )
             terms[tuple(factors)] = rng.choice([-1, 1]) * rng.uniform(0.1, 0.9)
         signals = {"u": rng.uniform(-1, 1, 1000), "y": np.zeros(1000)}
-        for k in range(GIVEN, 1000):
+        for k in range(5, 1000):
             parts = (
                 c * np.prod([signals[name][k - lag] for name, lag in term])
                 for term, c in terms.items()
@@ -109,11 +133,11 @@ def terms_of(tree: gpmark.Tree) -> set[tuple[tuple[str, int], ...]] | None:
     }
 
 
-def random_systems(seeds: int, seconds: float) -> None:
+def random_systems(seeds: int) -> None:
     count, exact, start = 4 * seeds, 0, time.process_time()
     for seed in range(count):
         terms, u, y = random_system(np.random.default_rng(seed))
-        system = gpmark.SystemIdentifier(max_time=seconds, random_state=seed).fit(u, y)
+        system = gpmark.SystemIdentifier(random_state=seed).fit(u, y)
         exact += terms_of(system.tree_) == set(terms)
     each = (time.process_time() - start) / count
     print(f"Exact terms and lags in {exact} of {count}, in {each:.1f} s each")
@@ -144,39 +168,23 @@ def simulation_rate(steps: int = 1_000_000) -> None:
     print(f"A million steps: SysIdentPy {theirs:.2f} s, gpmark {ours:.3f} s ({theirs / ours:.0f}×)")
 
 
-def classification(folder: Path, seeds: int, seconds: float, folds: int) -> None:
-    header("Table", "gpmark's accuracy", "Largest formula", "Scaled logistic regression")
-    for file in sorted(folder.glob("classification/*.csv")):
-        table, ours, theirs, sizes = pd.read_csv(file), [], [], []
-        X, y = table.iloc[:, :-1], table.iloc[:, -1]
-        for seed in range(seeds):
-            split = StratifiedKFold(folds, shuffle=True, random_state=seed)
-            model = gpmark.SymbolicClassifier(max_time=seconds, random_state=seed)
-            runs = cross_validate(model, X, y, cv=split, return_estimator=True)
-            ours.append(runs["test_score"].mean())
-            sizes += [tree.size for fitted in runs["estimator"] for tree in fitted.trees_]
-            peer = make_pipeline(StandardScaler(), LogisticRegression(max_iter=1000))
-            theirs.append(cross_val_score(peer, X, y, cv=split).mean())
-        row([file.stem, f"{np.median(ours):.3f}", max(sizes), f"{np.median(theirs):.3f}"])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--seeds", type=int, default=5)
-    parser.add_argument("--seconds", type=float, default=20)
-    parser.add_argument("--folds", type=int, default=5)
+    parser.add_argument("--names", type=lambda text: text.split(","), help="only these records")
+    parser.add_argument("--config", type=json.loads, help="tuned numbers to replace, as JSON")
+    parser.add_argument("--no-peer", action="store_true")
     parts = {
-        "measured": lambda: measured_systems(options.folder, options.seeds, options.seconds),
-        "random": lambda: random_systems(options.seeds, options.seconds),
+        "measured": lambda: free_runs(measured(options.folder), options),
+        "tuning": lambda: free_runs(chain(plants(), training(options.folder)), options),
+        "random": lambda: random_systems(options.seeds),
         "simulation": simulation_rate,
-        "classification": lambda: classification(
-            options.folder, options.seeds, options.seconds, options.folds
-        ),
     }
     parser.add_argument("--only", choices=parts)
     options = parser.parse_args()
     warnings.simplefilter("ignore")
+    gpmark.SystemIdentifier._config = options.config or {}
     for name in [options.only] if options.only else parts:
         parts[name]()
 

@@ -39,7 +39,9 @@ def short_stages(monkeypatch):
 
 def fitted(case="regression", **options):
     kind, data = FITS[case]
-    return quick(kind, **{"max_evaluations": 8000, "islands": 3} | options).fit(*data)
+    # Half of a system's budget goes to stepwise selection, which has no generations.
+    budget = 20_000 if case == "system" else 8000
+    return quick(kind, **{"max_evaluations": budget, "islands": 3} | options).fit(*data)
 
 
 def assert_same(a, b):

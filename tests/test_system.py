@@ -88,7 +88,8 @@ def test_an_exact_chaotic_equation_is_kept_although_its_free_run_drifts():
     y = [0.3]
     for _ in range(399):
         y.append(3.9 * y[-1] - 3.9 * y[-1] * y[-1])
-    model = identifier(output_lags=2).fit(no_inputs(400), y)
+    with pytest.warns(UserWarning, match="no free run follows"):
+        model = identifier(output_lags=2).fit(no_inputs(400), y)
     assert model.predict(no_inputs(400), y) == pytest.approx(y, abs=1e-12)
     assert model.refit(no_inputs(400), y).predict(no_inputs(400), y) == pytest.approx(y, abs=1e-12)
 
@@ -240,7 +241,8 @@ def with_nan(values):
         (no_inputs(9), Y, {}, "the inputs have 9 rows, but the output has 300"),
         (U, [Y, Y], {}, "list of 2 records, so u must be"),
         ([U, np.c_[U, U]], [Y, Y], {}, "2 features"),
-        (U, np.c_[Y, Y], {}, "one value in each row"),
+        (U, np.c_[Y, Y], {"initial": "u"}, "initial is for a system of one output"),
+        ([U, U], [np.c_[Y, Y], Y], {}, "record 1: the output must have a column for each"),
         (U, None, {}, "y is None"),
         (None, Y, {}, "no inputs, give numpy.empty"),
         ({"y": U}, Y, {}, "also among the inputs"),

@@ -51,6 +51,7 @@ __all__ = [
     "example_table",
     "expanded",
     "export",
+    "find_lags",
     "fit",
     "forecast",
     "formula_arity",
@@ -357,8 +358,15 @@ def losses(
     function: object,
 ) -> list[float]: ...
 def forecast(
-    tree: Tree, columns: Columns, output: str, rows: int, known: int, steps: int | None
+    system: tuple[Sequence[Tree], Sequence[str], str],
+    columns: Columns,
+    rows: int,
+    known: int,
+    steps: int | None,
 ) -> Floats: ...
+def find_lags(
+    signals: Sequence[Floats], outputs: int, lengths: Sequence[int]
+) -> list[list[int]]: ...
 def drawing(tree: Tree, widths: Sequence[float]) -> tuple[list[tuple[float, int]], list[int]]: ...
 def example_table(name: str) -> Columns: ...
 def is_reserved(name: str) -> bool: ...

@@ -81,7 +81,10 @@ def _units(
             raise ValueError("--no-units contradicts --units and --target-unit")
         return {"units": False}
     given = {table.find(name): unit for name, unit in options.units or ()}
-    targets = {own[1].name: given.get(own[1].name, options.target_unit) for own in rows}
+    import pandas as pd
+
+    names = [str(name) for own in rows for name in pd.DataFrame(own[1])]
+    targets = {name: given.get(name, options.target_unit) for name in names}
     lacking = [name for name, unit in targets.items() if unit is None]
     if 0 < len(lacking) < len(targets):
         raise ValueError(f"--units names some of the targets, but not {lacking[0]!r}")

@@ -28,12 +28,13 @@ def write(
     if is_held.any():
         # As for the printed score, a free run starts from the values just before the held-out rows.
         first, is_read = int(is_held.argmax()), is_held.copy()
-        is_read[first - getattr(searched, "max_lag_", 0) : first] = True
+        is_read[max(first - getattr(searched, "max_lag_", 0), 0) : first] = True
         held_out = HeldOut(searched, Rows.of(searched, *(part[is_read] for part in table)))
     if options.plot:
         title = f"{'Held-out' if held_out else 'Training'} rows: {described(summary['scores'])}"
         front = partial(draw_front, model, held_out.losses(model) if held_out else None)
-        TASKS[options.task].draw(options.plot, str(summary["target"]), *compared, title, front)
+        name = model._front.outputs or str(summary["target"])
+        TASKS[options.task].draw(options.plot, name, *compared, title, front)
     if options.report:
         from gpmark.pages._report import write_report
 

@@ -38,6 +38,8 @@ def findings(model: Any, file_rows: Values) -> Facts:
     if hasattr(model, "loss_"):
         found |= {"is_average": model.is_average_}
         found |= {"noise": model.loss_, "outlier_rows": file_rows[model.outliers_].tolist()}
+    if hasattr(model, "horizon_"):
+        found |= {"horizon": model.horizon_}
     if hasattr(model, "constants_"):
         found |= {"form": model.form_.to_infix(), "constants": model.constants_.to_dict("index")}
     return found | ({"has_form": True} if model._front.has_form else {})
@@ -62,14 +64,15 @@ def _facts(summary: Facts, front: list[Row], model: Any) -> Facts:
         {"size": size, "loss": loss, "scores": scores, "formula": _formula(trees, sides)}
         for size, loss, scores, trees in front
     ]
-    size, formula = model._front.choice.size, _formula(model.trees_, sides)
+    size, formula = model._front.choice.size, _formula(model._front.choice.trees, sides)
     return summary | {"size": size, "formula": formula, "front": rows}
 
 
 def _print(
     summary: Facts, front: list[Row], model: Any, sheet: Facts, options: argparse.Namespace
 ) -> None:
-    chosen, sides, size = model.trees_, model._predictor.sides, model._front.choice.size
+    chosen, size = model._front.choice.trees, model._front.choice.size
+    sides = model._predictor.sides
     equations = [f"{side} = {tree.to_infix()}" for side, tree in zip(sides, chosen, strict=True)]
     shortened = (SHOWN_DIGITS, SHOWN_LEVELS) if sys.stdout.isatty() else ()
     equations += model._predictor.legend("infix", *shortened)
@@ -88,7 +91,8 @@ def _print(
 
 def _formula(trees: Sequence[Tree], sides: list[str]) -> str | dict[str, str]:
     texts = [tree.to_infix() for tree in trees]
-    return texts[0] if len(texts) == 1 else dict(zip(sides, texts, strict=True))
+    # Another member of a system's front may have a hidden state where the choice has none.
+    return texts[0] if len(texts) == 1 else dict(zip([*sides, "state"], texts, strict=False))
 
 
 def _front_table(front: list[Row], chosen_size: int, summary: Facts) -> list[str]:

@@ -47,17 +47,25 @@ class Job:
         del table.notes[first:]
         holdout = options.holdout or _fit_form.holdout(options.form)
         self.is_held = _held_out(self.task, target.to_numpy(), holdout, seed)
+        self.name = name
         self.model: Any = None
+
+    def join(self, others: list["Job"]) -> None:
+        """Takes their targets too, as further outputs of one system."""
+        if not all(job.rows[0].index.equals(self.rows[0].index) for job in others):
+            raise ValueError("the outputs of a system must have values in the same rows")
+        self.rows[1] = pd.concat([job.rows[1] for job in (self, *others)], axis=1)
+        self.name = joined(self.rows[1])
 
     @property
     def training(self) -> list[Any]:
         return [part[~self.is_held] for part in self.rows] if self.is_held.any() else self.rows
 
     def preface(self, form: str | None) -> str:
-        X, target = self.rows[:2]
+        X = self.rows[0]
         means = form or joined(X) or "its own past"
         notes = "".join(f"note: {note}\n" for note in self.notes)
-        return f"{notes}{len(X):,} row(s); explaining {target.name} by {means}"
+        return f"{notes}{len(X):,} row(s); explaining {self.name} by {means}"
 
     def score(self) -> None:
         """A score is only honest before the constants have seen the held-out rows."""
@@ -67,7 +75,7 @@ class Job:
         score = partial(task.scores, y[scored], weights=weights[0][scored] if weights else None)
         self.scores, self.scores_by_shape = score(self.compared[1]), {}
         for member in model._front.members:
-            predictor = Predictor.of(model._front, target.name, model._predictor.classes, member)
+            predictor = Predictor.of(model._front, self.name, model._predictor.classes, member)
             self.scores_by_shape[member.shape] = score(task.predictions(predictor, X, y, scored))
         self.searched = copy.copy(model)
 
@@ -77,11 +85,11 @@ class Job:
         return [Row(one.size, one.loss, scores.get(one.shape), one.trees) for one in members]
 
     def summary(self, seconds: float, is_refitted: bool) -> dict[str, Any]:
-        (X, target, *weights), model = self.rows, self.model
+        (X, _, *weights), model = self.rows, self.model
         fitted_rows = self.file_rows if is_refitted else self.file_rows[~self.is_held]
         return {
             "task": self.task.name,
-            "target": target.name,
+            "target": self.name,
             "inputs": list(model._front.encoding if model._front.has_form else X),
             "notes": self.notes,
             "rows": len(X),
@@ -154,10 +162,10 @@ def _jobs(table: TableFile, options: argparse.Namespace, seed: int) -> list[Job]
     names = list(dict.fromkeys(_columns.named(table, options.target))) or [
         table.find(options.target[0])
     ]
-    if len(names) > 1 and options.task != "regression":
-        raise ValueError(f"several targets are for regression, not {options.task}")
+    if len(names) > 1 and options.task == "classification":
+        raise ValueError("several targets are for regression and systems, not classification")
     for option in ("plot", "report", "export"):
-        if len(names) > 1 and getattr(options, option):
+        if len(names) > 1 and options.task == "regression" and getattr(options, option):
             remedy = "save the model with --out and use gpmark export --target"
             remedy = remedy if option == "export" else "fit that target alone"
             raise ValueError(f"--{option} is for one target; {remedy}")
@@ -170,6 +178,9 @@ def _jobs(table: TableFile, options: argparse.Namespace, seed: int) -> list[Job]
         shared = [name for name in jobs[0].rows[0] if all(name in job.rows[0] for job in jobs)]
         for job in jobs:
             job.rows[0] = job.rows[0][shared]
+        if options.task == "system":
+            jobs[0].join(jobs[1:])
+            del jobs[1:]
     _fit_form.require_columns(options.form, table.names, jobs[0].rows[0])
     return jobs
 
@@ -186,7 +197,7 @@ def _interruption_of(fit: Callable[..., object], *rows: Any) -> KeyboardInterrup
     try:
         with warnings.catch_warnings():
             # These are printed as notes.
-            warnings.filterwarnings("ignore", "left out |the target's unit")
+            warnings.filterwarnings("ignore", "left out |the target's unit|no free run")
             fit(*rows)
     except gpmark.Interrupted as error:
         if not hasattr(error.result, "trees_"):

@@ -34,7 +34,8 @@ def predict(options: argparse.Namespace) -> None:
         say(f"note: {note}")
     for target, own_scores in scores.items():
         if own_scores:
-            say(f"against {target}: {_tasks.described(own_scores)}")
+            name = _columns.joined(models[0].front.outputs) or target
+            say(f"against {name}: {_tasks.described(own_scores)}")
     shown = scores if len(models) > 1 else scores[models[0].target]
     _predictions_output.write(pa.table(kept | results), shown, options)
 
@@ -63,13 +64,18 @@ def _results(
     variables = model.variables(X)
 
     if task.name == "system":
-        if fault := find_clock(table, (*saved.columns, saved.target)).fault:
+        if fault := find_clock(table, (*saved.columns, *model.system.outputs)).fault:
             table.notes.append(f"{fault}, but the model takes it for one")
         outputs, given = _run_system(model, table, X, options)
     else:
         outputs, given = model.outputs(X), 0
     predicted = outputs[0] if model.classes is None else model.labels(outputs)
     results = {"prediction": predicted}
+    if front.outputs:
+        predicted = outputs.T
+        results = {
+            f"prediction({name})": own for name, own in zip(front.outputs, outputs, strict=True)
+        }
     if options.probabilities:
         shares = np.exp(log_probabilities(outputs))
         results |= {f"p({label})": p for label, p in zip(model.classes, shares, strict=True)}
@@ -120,21 +126,28 @@ def _kept(table: TableFile, given: list[str]) -> dict[str, Any]:
 def _run_system(
     model: Predictor, table: TableFile, u: pd.DataFrame, options: argparse.Namespace
 ) -> tuple[Values, int]:
-    """The outputs as one row, and how many of the first were given and not predicted."""
-    name, needed = model.target, model.max_lag
+    """A row for each output, and how many of the first values were given and not predicted."""
+    system = model.system
+    names, needed = system.outputs, system.least_rows
     if options.steps is not None:
-        y = table.numbers(name)
-        _columns.complete_rows(table, {name: y}, "--steps needs every measured value")
-        return model.ahead(u, y, options.steps)[None], needed
-    start = options.start
-    if start is None:
-        start = table.numbers(name)[:needed] if table.matches(name) and needed else []
-        if len(start) < needed or np.isnan(start).any():
+        y = {name: table.numbers(name) for name in names}
+        _columns.complete_rows(table, y, "--steps needs every measured value")
+        run = system.ahead(u, np.column_stack([*y.values()]), options.steps)
+        return run.T[: len(names)], system.start_rows
+    if options.start is not None and len(names) > 1:
+        raise ValueError("--start is for one output; put the first values in the outputs' columns")
+    start = np.array(options.start or (), float)[:, None]
+    if options.start is None:
+        start = np.empty((0, len(names)))
+        if all(map(table.matches, names)):
+            start = np.column_stack([table.numbers(name)[: system.start_rows] for name in names])
+            start = start[np.logical_and.accumulate(~np.isnan(start).any(axis=1))]
+        if len(start) < needed:
             raise ValueError(
-                f"a free run needs the first {needed} value(s) of {name!r}: put them in that "
-                "column, or give --start"
+                f"a free run needs the first {needed} value(s) of {', '.join(map(repr, names))}: "
+                "put them in that column, or give --start"
             )
-    return model.simulate(u, len(u), np.array(start, float))[None], len(start)
+    return system.simulate(u, len(u), start).T[: len(names)], len(start)
 
 
 def _compare(
@@ -143,8 +156,9 @@ def _compare(
     """Scores and draws the predictions, if the table holds true values for some of `rows`."""
     task, target = _tasks.BY_ESTIMATOR[saved.estimator], saved.target
     try:
-        actual = task.target(table, target, saved.classes)
-        rows = rows & ~pd.isna(actual)
+        several = [table.numbers(name) for name in saved.front.outputs]
+        actual = np.column_stack(several) if several else task.target(table, target, saved.classes)
+        rows = rows & ~pd.isna(actual).reshape(len(rows), -1).any(axis=1)
         if not rows.any():
             raise ValueError(f"column {target!r} has no value to compare with")
     except ValueError as error:
@@ -155,5 +169,6 @@ def _compare(
         return None
     scores = task.scores(actual[rows], predicted[rows])
     if plot:
-        task.draw(plot, target, actual[rows], predicted[rows], _tasks.described(scores))
+        name = saved.front.outputs or target
+        task.draw(plot, name, actual[rows], predicted[rows], _tasks.described(scores))
     return scores

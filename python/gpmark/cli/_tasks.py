@@ -73,7 +73,7 @@ class Regression:
         return actual, predicted
 
     def draw(
-        self, path: str, name: str, actual: Values, predicted: Values, title: str, front: Any = None
+        self, path: str, name: Any, actual: Values, predicted: Values, title: str, front: Any = None
     ) -> None:
         """The predictions against the truth, beside what `front(ax)` draws, if it is given."""
         from gpmark import plots
@@ -151,11 +151,17 @@ class System(Regression):
 
     def predictions(self, model: Predictor, X: pd.DataFrame, y: Values, rows: Values) -> Values:
         """A free run to the end, from the measured values just before the first of `rows`."""
-        first = max(int(rows.argmax()), model.max_lag)
-        start = first - model.max_lag
-        return model.simulate(X.iloc[start:], len(X) - start, y[start:first])[-rows.sum() :]
+        system = model.system
+        first = min(max(int(rows.argmax()), system.start_rows), len(X))
+        start, measured = max(first - system.start_rows, 0), y.reshape(len(y), -1)
+        run = system.simulate(X.iloc[start:], len(X) - start, measured[start:first])
+        return run[-rows.sum() :, : measured.shape[1]].reshape(y[rows].shape)
 
     def scores(self, actual: Values, predicted: Values, weights: Any = None) -> dict[str, float]:
+        """Several outputs share only the mean of their R², as their units may differ."""
+        if actual.ndim > 1:
+            pairs = zip(actual.T, predicted.T, strict=True)
+            return {"r2": float(np.mean([self.scores(*pair)["r2"] for pair in pairs]))}
         scores = super().scores(actual, predicted)
         return {"rmse": scores["rmse"]} | scores
 

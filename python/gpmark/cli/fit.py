@@ -16,11 +16,13 @@ def holdout(text: str) -> tuple[float, bool]:
     return share, text.startswith("last:")
 
 
-def lags(text: str) -> int | list[int]:
+def lags(text: str) -> str | int | list[int]:
+    if text == "auto":
+        return text
     return [int(lag) for lag in text.split(",") if lag] if "," in text else int(text)
 
 
-def input_lags(text: str) -> tuple[str, int | list[int]]:
+def input_lags(text: str) -> tuple[str, str | int | list[int]]:
     """The input's name, which is empty for all of them, and its lags."""
     name, _, value = text.rpartition("=")
     return name, lags(value)
@@ -140,7 +142,7 @@ def _add_search(group: "argparse._ArgumentGroup") -> None:
         type=input_lags,
         action="append",
         metavar="[COLUMN=]LAGS",
-        help="of a system: 3 for 1 to 3, or a list such as 0,2; may be repeated",
+        help="of a system: auto, 3 for 1 to 3, or a list such as 0,2; may be repeated",
     )
     group.add_argument("--output-lags", type=lags, metavar="LAGS", help="likewise")
     group.add_argument("--balanced", action="store_true", help="weigh all classes equally")

@@ -1,38 +1,55 @@
 """Records of signals, and the lags at which a system's formula may read them."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from gpmark._checks import whole
-from gpmark._core import uneven_steps
-from gpmark.estimators._inputs import checked_table, finite, finite_columns
+from gpmark._core import find_lags, uneven_steps
+from gpmark.estimators import _targets
+from gpmark.estimators._inputs import checked_table, finite, finite_columns, target_name
 from gpmark.io._data import Columns, Floats, Table, column_labels
-from gpmark.io._models import MAX_LAG
+from gpmark.io._models._system import MAX_LAG
 from gpmark.io._times import read_times
 
-Lags: TypeAlias = int | Sequence[int]
+Lags: TypeAlias = int | Sequence[int] | Literal["auto"]
+
+
+def is_auto(lags: Any) -> bool:
+    return isinstance(lags, str) and lags == "auto"
 
 
 def lagged_variables(
-    inputs: Sequence[str], input_lags: Any, output: str, output_lags: Lags
+    signals: Columns, outputs: Sequence[str], lengths: list[int], input_lags: Any, output_lags: Any
 ) -> list[tuple[str, int]]:
-    """Each signal's name with each of its lags."""
-    if isinstance(input_lags, list | tuple) and any(np.ndim(lags) for lags in input_lags):
-        if len(input_lags) != len(inputs):
-            raise ValueError(f"input_lags has {len(input_lags)} entries for {len(inputs)} inputs")
-        input_lags = dict(zip(inputs, input_lags, strict=True))
-    elif not isinstance(input_lags, Mapping):
-        input_lags = dict.fromkeys(inputs, input_lags)
-    if set(input_lags) != set(inputs):
-        raise ValueError(f"input_lags names {list(input_lags)}, but the inputs are {list(inputs)}")
-    lags = [(name, lag) for name in inputs for lag in _lag_list("input_lags", input_lags[name], 0)]
-    lags += [(output, lag) for lag in _lag_list("output_lags", output_lags, 1)]
-    if not lags:
+    """Each signal's name with each of its lags. The outputs are the last of `signals`."""
+    inputs = list(signals)[: -len(outputs)]
+    given = _by_name("input", inputs, input_lags) | _by_name("output", outputs, output_lags)
+    if any(map(is_auto, given.values())):
+        found = find_lags(list(signals.values()), len(outputs), lengths)
+        pairs = zip(given.items(), found, strict=True)
+        given = {name: own if is_auto(lags) else lags for (name, lags), own in pairs}
+    variables = [(name, lag) for name in inputs for lag in _lag_list("input_lags", given[name], 0)]
+    variables += [
+        (name, lag) for name in outputs for lag in _lag_list("output_lags", given[name], 1)
+    ]
+    if not variables:
         raise ValueError("input_lags and output_lags leave no variable to build a formula from")
-    return lags
+    return variables
+
+
+def _by_name(role: str, names: Sequence[str], lags: Any) -> dict[str, Any]:
+    if isinstance(lags, list | tuple) and any(np.ndim(own) or is_auto(own) for own in lags):
+        if len(lags) != len(names):
+            raise ValueError(f"{role}_lags has {len(lags)} entries for {len(names)} {role}s")
+        return dict(zip(names, lags, strict=True))
+    if not isinstance(lags, Mapping):
+        return dict.fromkeys(names, lags)
+    if set(lags) != set(names):
+        raise ValueError(f"{role}_lags names {list(lags)}, but the {role}s are {list(names)}")
+    return {name: lags[name] for name in names}
 
 
 def _lag_list(name: str, lags: Lags, lowest: int) -> list[int]:
@@ -81,9 +98,25 @@ def _uneven_rows(index: "pd.Index[Any]") -> Any:
     return uneven_steps(read_times(pd.Series(list(map(str, index))))) if is_time else []
 
 
-def output_of(y: Any, label: str) -> Floats:
-    refuse_gaps(y, label)
-    return finite(y, label)
+def output_names(y: Any) -> tuple[str, ...]:
+    several = _targets.columns(y)
+    return tuple(str(own.name) for own in several) if several else (target_name(y),)
+
+
+def outputs_of(y: Any, names: Sequence[str], label: str) -> Floats:
+    """A column for each of `names`: by name if `y` has those, and else by place."""
+    for signal in y.values() if isinstance(y, Mapping) else [y]:
+        refuse_gaps(signal, label)
+    if len(names) == 1:
+        return finite(y, label)[:, None]
+    given = {own.name: own for own in _targets.columns(y) or []}
+    if len(given) != len(names):
+        raise ValueError(f"{label} must have a column for each of the outputs {list(names)}")
+    if given.keys() != set(names):
+        if not given.keys().isdisjoint(names):
+            raise ValueError(f"{label} has the columns {list(given)}, not {list(names)}")
+        given = dict(zip(names, given.values(), strict=True))
+    return np.column_stack([finite(given[name], f"{label} {name!r}") for name in names])
 
 
 def inputs_of(system: Any, u: Table, *, fitting: bool) -> Columns:

@@ -37,7 +37,7 @@ def sections(model: Any) -> list[Section]:
 
 
 def formula(model: Any, notes: Sequence[str] = ()) -> Section:
-    equations = zip(model.trees_, model._predictor.sides, strict=True)
+    equations = zip(model._front.choice.trees, model._predictor.sides, strict=True)
     return Section(
         "Formula",
         _kind(model),
@@ -185,10 +185,12 @@ def front(model: Any, held_out: Mapping[int, float] | None = None) -> Section:
         columns["held-out loss"] = [_number(held_out.get(one.size), 4) for one in members]
     if len(model.trees_) <= MOST_FRONT_TREES:
         names = model._predictor.sides if len(model.trees_) > 1 else [None]
+        # Some members of a system's front may have a hidden state.
+        names = [*names[: len(model.trees_)], "state"]
         columns["formula"] = [
             Markup("<br>").join(
                 CELL.format(*equation(tree, side, FRONT_DIGITS, is_large=False))
-                for tree, side in zip(one.trees, names, strict=True)
+                for tree, side in zip(one.trees, names, strict=False)
             )
             for one in members
         ]

@@ -63,7 +63,8 @@ def write_report(
         sections += [*_inputs(model, drawn), _fit(model, rows, held_out)]
     sections += [*_model.validity(model, outlier_rows), _front(model, held_out)]
     file = user_path(path)
-    write_atomically(file, page(f"A formula for {model.target_name_}", sections))
+    name = ", ".join(model._front.outputs) or model.target_name_
+    write_atomically(file, page(f"A formula for {name}", sections))
     return file
 
 
@@ -136,7 +137,7 @@ def _score(model: Any, rows: Rows) -> float:
 def _compare(model: Any, rows: Rows, ax: Any) -> None:
     task, name = task_of(model), model.target_name_
     if task == "system":
-        plots.simulation(rows.y, free_run(model, rows), name=name, ax=ax)
+        plots.simulation(rows.y, free_run(model, rows), name=model._front.outputs or name, ax=ax)
     elif task == "classification":
         rows = rows.sample(MOST_SCORED)
         actual = model.classes_[rows.y.astype(np.intp)]

@@ -42,3 +42,15 @@ def literal(text: object, most: int | None = None) -> str:
 def wrapped(text: str, width: int = 50) -> str:
     """As `literal`, in a few lines."""
     return "\n".join(map(literal, textwrap.wrap(text, width, max_lines=4, placeholder="…")))
+
+
+def stacked(ax: Axes, count: int) -> "list[Axes]":
+    """Panels one above another in the place of `ax`, for signals whose units differ."""
+    if count == 1:
+        return [ax]
+    ax.set_axis_off()
+    panels = [ax.inset_axes((0, 1 - (at + 1) / count, 1, 0.92 / count)) for at in range(count)]
+    for panel in panels:
+        panel.spines[["top", "right"]].set_visible(False)
+        panel.xaxis.set_visible(panel is panels[-1])
+    return panels

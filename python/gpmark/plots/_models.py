@@ -1,6 +1,6 @@
 """A fitted model's front, and its predictions beside the truth."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from gpmark.io._data import Table
-from gpmark.plots._axes import COLOURS, axes, literal
+from gpmark.plots._axes import COLOURS, axes, literal, stacked
 from gpmark.plots._rows import HeldOut, Rows, task_of
 from gpmark.plots._scales import LEAST_LOG_RATIO, calls_for_log, dots, keep_in_view, set_log
 
@@ -76,14 +76,30 @@ def predictions(
 
 
 def simulation(
-    measured: ArrayLike, simulated: ArrayLike, *, name: str = "output", ax: Axes | None = None
+    measured: ArrayLike,
+    simulated: ArrayLike,
+    *,
+    name: str | Sequence[str] = "output",
+    ax: Axes | None = None,
 ) -> Axes:
-    """A system's measured output, and its model's, over time."""
+    """A system's measured output, and its model's, over time.
+
+    Several outputs have a column and a `name` each, and are drawn one above another.
+    """
+    if np.ndim(measured) == 2:
+        if np.shape(measured) != np.shape(simulated):
+            raise ValueError(f"the shapes differ: {np.shape(measured)} and {np.shape(simulated)}")
+        columns = np.stack([np.asarray(measured, float).T, np.asarray(simulated, float).T], axis=1)
+        names = [f"{name} {at}" for at in range(len(columns))] if isinstance(name, str) else name
+        ax = axes(ax)
+        for panel, pair, own in zip(stacked(ax, len(columns)), columns, names, strict=True):
+            simulation(*pair, name=own, ax=panel)
+        return ax
     truth, model = _paired(measured, simulated, float)
     ax = axes(ax)
     ax.plot(truth, color=COLOURS[-1], linewidth=2, alpha=0.6, label="measured")
     ax.plot(model, color=COLOURS[1], linewidth=1, label="model")
-    ax.set(xlabel="step", ylabel=literal(name))
+    ax.set(xlabel="step", ylabel=literal(str(name)))
     ax.margins(y=0.15)
     ax.legend(frameon=False, ncols=2, loc="upper right")
     keep_in_view(ax, truth, model)

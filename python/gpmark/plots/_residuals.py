@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
 from gpmark.io._data import Floats, Table
-from gpmark.plots._axes import COLOURS, axes, literal
+from gpmark.plots._axes import COLOURS, axes, literal, stacked
 from gpmark.plots._rows import MOST_POINTS, MOST_SCORED, Rows, task_of, with_band
 from gpmark.plots._scales import calls_for_log, dots, frame_bulk, set_log
 
@@ -33,17 +33,28 @@ def draw_residuals(model: Any, rows: Rows, level: float, ax: Axes) -> Axes:
     if task == "classification":
         return _calibration(model, rows.sample(MOST_SCORED), ax)
     if task == "system":
-        errors = (rows.y - model.predict(rows.X, rows.y))[model.max_lag_ :]
-        shown = np.arange(0, len(errors), -(-len(errors) // MOST_POINTS))
-        x, errors, band = shown + model.max_lag_, errors[shown], np.zeros(1)
-        ax.set(xlabel="step", ylabel="error one step ahead")
-    else:
-        rows = rows.sample(MOST_POINTS)
-        x, *ends = with_band(model, rows.X, level)
-        errors, band = rows.y - x, _band(ax, x, ends[0] - x, ends[1] - x)
-        ax.set(xlabel=f"predicted {name}", ylabel="actual − predicted")
-        if calls_for_log(x):
-            set_log(ax, ax.xaxis, x)
+        return _over_time(model, rows, ax)
+    rows = rows.sample(MOST_POINTS)
+    x, *ends = with_band(model, rows.X, level)
+    errors, band = rows.y - x, _band(ax, x, ends[0] - x, ends[1] - x)
+    ax.set(xlabel=f"predicted {name}", ylabel="actual − predicted")
+    if calls_for_log(x):
+        set_log(ax, ax.xaxis, x)
+    return _about_zero(ax, x, errors, band)
+
+
+def _over_time(model: Any, rows: Rows, ax: Axes) -> Axes:
+    names, known = model.target_names_, model.max_lag_
+    errors = (rows.y - model.predict(rows.X, rows.y))[known:].reshape(-1, len(names))
+    shown = np.arange(0, len(errors), -(-len(errors) // MOST_POINTS))
+    for panel, name, own in zip(stacked(ax, len(names)), names, errors[shown].T, strict=True):
+        label = f"error in {literal(name, 20)}" if len(names) > 1 else "error one step ahead"
+        panel.set(xlabel="step", ylabel=label)
+        _about_zero(panel, shown + known, own, np.zeros(1))
+    return ax
+
+
+def _about_zero(ax: Axes, x: Any, errors: Floats, band: Floats) -> Axes:
     dots(ax, x, errors)
     ax.axhline(0, color=COLOURS[1], linewidth=1.2)
     frame_bulk(ax, errors, band)

@@ -73,14 +73,15 @@ class Rows(NamedTuple):
 
     @classmethod
     def _of_record(cls, model: Any, u: Table, y: Any) -> Self:
-        from gpmark.estimators._records import inputs_of, output_of, split_records
+        from gpmark.estimators._records import inputs_of, outputs_of, split_records
 
         if len(records := split_records(u, y)) > 1:
             raise ValueError(f"a picture shows one record, not {len(records)}")
         [(u, y)] = records
-        output, inputs = output_of(y, "y"), inputs_of(model, u, fitting=False)
+        inputs = inputs_of(model, u, fitting=False)
+        output = model._outputs_of(outputs_of(y, model.target_names_, "y"))
         frame = pd.DataFrame(inputs) if inputs else pd.DataFrame(index=range(len(u)))
-        require_rows(output, "y", len(frame))
+        require_rows(np.ones(len(output)), "y", len(frame))
         return cls(frame, output, np.ones(len(output)))
 
     def take(self, positions: NDArray[np.intp]) -> Self:
@@ -195,8 +196,15 @@ def _front_losses(model: Any, rows: Rows, noise: str | None) -> Floats:
         outputs = [member.predict(rows.X) for member in _members(model)]
     noise, chosen, loss = noise or loss_name(model.loss), model._front.chosen, model.loss
     function = python_loss(loss) if callable(loss) and noise == PYTHON_LOSS else None
+
+    def losses(outputs: list[Floats], y: Floats) -> Floats:
+        return np.array(_core.losses(noise, outputs, chosen, y, rows.weights, function))
+
     try:
-        return np.array(_core.losses(noise, outputs, chosen, rows.y, rows.weights, function))
+        if rows.y.ndim == 1:
+            return losses(outputs, rows.y)
+        each = [losses([run[:, at] for run in outputs], y) for at, y in enumerate(rows.y.T)]
+        return np.asarray(np.prod(np.power(each, 1 / len(each)), axis=0))
     except ValueError:
         # These rows cannot come from the noise model, as a count below 0 cannot.
         return np.full(len(outputs), np.inf)

@@ -24,6 +24,11 @@ impl<T: Real> Columns<T> {
         }
         &mut self.values[..count * self.width]
     }
+
+    /// Every column that has been asked for.
+    pub fn all(&self) -> &[T] {
+        &self.values
+    }
 }
 
 /// Where a reverse_mode finds each variable's values.

@@ -177,16 +177,16 @@ impl<W: Word> Operand<'_, W> {
     }
 }
 
-/// A function's value on one row, with the bits that the kernels give.
+/// A function's value on one row, or one vector of rows, with the bits that the kernels give.
 #[inline(always)]
-pub fn value_at(function: Function, arguments: [f64; 3]) -> f64 {
-    struct At([f64; 3]);
+pub fn value_at<V: Lanes>(function: Function, arguments: [V; 3]) -> V {
+    struct At<V>([V; 3]);
 
-    impl Kernel for At {
-        type Output = f64;
+    impl<V: Lanes> Kernel for At<V> {
+        type Output = V;
 
         #[inline(always)]
-        fn run<M: Meaning>(self) -> f64 {
+        fn run<M: Meaning>(self) -> V {
             M::value(self.0)
         }
     }

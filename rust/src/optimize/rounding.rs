@@ -110,28 +110,30 @@ pub fn round(
     Some(())
 }
 
-/// A comparison's limit has no slope, so it gets the fewest digits that keep the loss in `limit`.
+/// The numbers in a comparison or a sign have no slope, so each gets the fewest digits that keep
+/// the loss in `limit`.
 pub fn round_steps(objective: &mut dyn Objective, formula: &mut Sum, limit: f64) {
-    fn nth(sum: &mut Sum, mut rank: usize) -> Option<&mut f64> {
-        let factors = sum.terms.iter_mut().flat_map(|term| &mut term.factors);
-        let mut steps = factors.filter(|factor| factor.base.is_step());
-        steps.find_map(|step| {
-            let last = step.base.sums_mut().last_mut()?;
-            rank.checked_sub(1).map(|rest| rank = rest).is_none().then_some(&mut last.offset)
-        })
+    fn nth(formula: &mut Sum, place: usize, rank: usize) -> Option<&mut Sum> {
+        let factors = formula.nth_sum(place)?.terms.iter_mut().flat_map(|term| &mut term.factors);
+        let steps = factors.filter(|factor| factor.base.is_step());
+        steps.flat_map(|step| step.base.sums_mut()).nth(rank)
     }
     for place in 0..formula.count_sums() {
         for rank in 0.. {
-            let Some(&mut own) = formula.nth_sum(place).and_then(|sum| nth(sum, rank)) else {
-                break;
-            };
-            let with = |digits| {
-                let mut trial = formula.clone();
-                *nth(trial.nth_sum(place)?, rank)? = to_digits(own, digits);
-                (objective.loss(&Tape::new(&trial), &trial.parameters()) <= limit).then_some(trial)
-            };
-            if let Some(rounded) = (1..=8).find_map(with) {
-                *formula = rounded;
+            let Some(mut numbers) = nth(formula, place, rank).map(Sum::parameters) else { break };
+            for index in 0..numbers.len() {
+                let (own, mut trial) = (numbers[index], formula.clone());
+                let fits = |&number: &f64| {
+                    numbers[index] = number;
+                    nth(&mut trial, place, rank)
+                        .into_iter()
+                        .for_each(|sum| sum.set_parameters(&numbers));
+                    number == own
+                        || objective.loss(&Tape::new(&trial), &trial.parameters()) <= limit
+                };
+                let rounded = (1..=8).map(|digits| to_digits(own, digits)).find(fits);
+                numbers[index] = rounded.unwrap_or(own);
+                nth(formula, place, rank).into_iter().for_each(|sum| sum.set_parameters(&numbers));
             }
         }
     }

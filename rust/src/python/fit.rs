@@ -24,7 +24,7 @@ use crate::error::invalid;
 use crate::regression::constraints::Constraints;
 use crate::regression::forms::{self, Form};
 use crate::regression::levels::{Category, LevelTable};
-use crate::regression::model::Simulation;
+use crate::regression::system::Signals;
 use crate::regression::units::UnitSystem;
 use crate::regression::{
     Allowance, Config, Dataset, Earlier, Fit, Front, Inputs, Journal, Labels, Leader, Member,
@@ -46,7 +46,9 @@ enum Task {
     },
     Identification {
         loss: String,
-        output: String,
+        signals: Signals,
+        /// That of the models to refit.
+        horizon: Option<usize>,
     },
 }
 
@@ -116,16 +118,13 @@ impl Task {
                 (None, []) => (fit.classification(inputs, &labels(classes))?, "logistic"),
                 _ => (fit.refit_classes(inputs, &labels(classes), models)?, "logistic"),
             },
-            Self::Identification { loss, output } => {
-                let (data, output) =
-                    (Dataset::new(inputs, target, likelihood::named(loss)?)?, output.into());
-                match models {
-                    [] => (fit.identification(&data, output)?, &loss[..]),
-                    _ => (
-                        Front::of(fit.refit(&Simulation::of(&data, output), models.concat())?)?,
-                        &loss[..],
-                    ),
-                }
+            Self::Identification { loss, signals, horizon } => {
+                let likelihood = likelihood::named(loss)?;
+                let front = match models {
+                    [] => fit.identification(inputs, signals, likelihood)?,
+                    _ => fit.refit_system(inputs, (signals, *horizon), likelihood, models)?,
+                };
+                (front, &loss[..])
             }
         };
         Ok(Regression { front, loss: loss.into(), outliers: Vec::new() })
@@ -207,7 +206,7 @@ pub struct Fitted {
     /// Each member's trees, its loss, whether it is a law or an average, and as JSON its
     /// `Uncertainty` and its tables.
     members: Vec<FittedMember>,
-    /// For each, as JSON, the limits of its inputs and the units of its constants.
+    /// For each, as JSON, the limits of its inputs, the units of its constants and its `Dynamics`.
     findings: Vec<String>,
     chosen: usize,
     loss: String,
@@ -318,10 +317,10 @@ pub fn fit<'py>(
         let findings = |member: &Member| {
             let limits = inputs.constraints.as_ref().and_then(|own| own.limits(&inputs, member));
             let units = inputs.units.as_ref().and_then(|own| own.of_constants(member));
-            serde_json::json!((limits, units)).to_string()
+            serde_json::json!((limits, units, &member.dynamics)).to_string()
         };
         let Front { members, chosen } = front;
-        let member = |Member { trees, loss, is_law, is_average, tables, uncertainty }| {
+        let member = |Member { trees, loss, is_law, is_average, tables, uncertainty, .. }| {
             (
                 trees.into_iter().map(PyTree).collect(),
                 loss,

@@ -102,7 +102,7 @@ mod _core {
     #[pymodule_export]
     use super::population::PyPopulation;
     #[pymodule_export]
-    use super::predict::{checked_uncertainty, deviations, forecast, guarded, losses};
+    use super::predict::{checked_uncertainty, deviations, find_lags, forecast, guarded, losses};
     #[pymodule_export]
     use super::problem::{PyPrimitives, PyProblem, example_table};
     #[pymodule_export]

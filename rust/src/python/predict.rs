@@ -9,12 +9,12 @@ use pyo3::types::PyDict;
 use super::arrays::number_table;
 use super::own_code::OwnCode;
 use super::problem::functions::OwnFunction;
-use super::tree::PyTree;
+use super::tree::{PyTree, trees_from};
 use super::workers;
 use crate::error::{invalid, require};
-use crate::eval::forecast::Forecast;
 use crate::eval::interval::Interval;
 use crate::regression::likelihood;
+use crate::regression::system::{self, Predictor, StatePrior};
 use crate::regression::{Uncertainty, domain};
 use crate::{Name, Result, Tree, abandonable};
 
@@ -99,33 +99,40 @@ pub fn losses(
     })?)
 }
 
-/// The column `output` as `tree` predicts it after its first `known` rows: `steps` ahead, or in a
-/// free run.
+/// Each of `outputs` and then any hidden state, as `trees` predict them after the first `known`
+/// rows: `steps` ahead, or in a free run. `state` is the JSON of a `StatePrior`, or null.
 #[pyfunction]
 pub fn forecast<'py>(
-    tree: &PyTree,
+    system: (Bound<'py, PyAny>, Vec<String>, String),
     columns: &Bound<'py, PyDict>,
-    output: &str,
     rows: usize,
     known: usize,
     steps: Option<usize>,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
-    let (tree, output) = (&tree.0, Name::from(output));
-    let table = number_table::<f64>(columns, rows, tree.max_lag())?;
-    let predictions = columns.py().detach(|| {
-        require!(
-            known >= tree.max_lag().min(rows),
-            "the formula needs {} initial values",
-            tree.max_lag()
-        );
-        let forecast = Forecast::new(tree, &table, output)?;
-        match steps.filter(|&steps| steps < rows.saturating_sub(known)) {
-            Some(steps) => forecast.ahead(known, steps, &workers(Some(1))),
-            None => {
-                let mut outputs = table.column(output)[..rows].to_vec();
-                forecast.simulate(known..rows, &workers(Some(1)), &mut outputs).map(|()| outputs)
-            }
-        }
-    })?;
-    Ok(PyArray1::from_vec(columns.py(), predictions))
+    let (trees, outputs, state) = system;
+    let state: Option<StatePrior> =
+        serde_json::from_str(&state).map_err(|error| invalid!("the state is damaged: {error}"))?;
+    let (trees, outputs) =
+        (trees_from(&trees)?, outputs.iter().map(Name::from).collect::<Vec<_>>());
+    let predictor = Predictor { trees: &trees, outputs: &outputs, state: state.as_ref() };
+    let table = number_table::<f64>(columns, rows, 0)?;
+    let predict = || predictor.predict((&table, 0..rows), known, steps, &workers(Some(1)));
+    Ok(PyArray1::from_vec(columns.py(), columns.py().detach(predict)?))
+}
+
+/// The lags for each of `signals`, whose last ones are so many `outputs`. Records of these
+/// `lengths` follow one another in them.
+#[pyfunction]
+pub fn find_lags(
+    py: Python,
+    signals: Vec<PyReadonlyArray1<f64>>,
+    outputs: usize,
+    lengths: Vec<usize>,
+) -> PyResult<Vec<Vec<usize>>> {
+    let signals: Vec<_> = signals.iter().map(|own| own.as_array().to_vec()).collect();
+    let rows: usize = lengths.iter().sum();
+    if !(1..=signals.len()).contains(&outputs) || signals.iter().any(|own| own.len() != rows) {
+        return Err(invalid!("the signals do not suit the records").into());
+    }
+    Ok(py.detach(|| system::find_lags(&signals, outputs, &lengths, &Default::default())))
 }

@@ -137,9 +137,7 @@ impl Fit<'_> {
                 loss: labels.log_loss(&inputs.table, &inputs.weights, &trees)?,
                 trees,
                 is_law: picks.iter().all(|pick| pick.is_law),
-                is_average: false,
-                tables: Vec::new(),
-                uncertainty: None,
+                ..Member::default()
             })
         };
         // Joining takes about as long again as the finishing that the searches left time for.

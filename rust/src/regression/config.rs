@@ -67,6 +67,7 @@ groups! {
         units: Units = Units::default(),
         proofs: Proofs = Proofs::default(),
         systems: Systems = Systems::default(),
+        lags: Lags = Lags::default(),
         classes: Classes = Classes::default(),
     }
 
@@ -682,22 +683,116 @@ groups! {
 
     /// System identification.
     Systems {
-        /// One-step fits are many times quicker than simulations, and find the terms to start from.
-        one_step_share: f64 = 0.3,
-        /// The rows that the search simulates,
+        /// The shares of what is left of the budget for the search one step ahead, for stepwise
+        /// selection, and for the evolutionary search. More stepwise selection gets the rest.
+        one_step_share: f64 = 0.2,
+        stepwise_share: f64 = 0.5,
+        evolution_share: f64 = 0.8,
+        /// The shares of stepwise selection for finding a hidden state, and for each start.
+        state_share: f64 = 0.25,
+        path_share: f64 = 0.5,
+        /// The rows that stepwise selection simulates,
+        stepwise_rows: usize = 4096,
+        /// in runs of this share of a short record, and at most so long.
+        run: (f64, usize) = (0.6, 1024),
+        /// The rows that the evolutionary search simulates, in runs of at least this many.
         rows: usize = 2048,
-        /// in stretches of this many.
-        stretch: usize = 1024,
+        shortest_run: usize = 256,
+        /// Evolution adds nothing to longer formulas that stepwise selection does not.
+        evolved_size: usize = 40,
+        /// How many formulas of the first search are starts.
+        one_step_seeds: usize = 3,
+        /// Linear starts read so many lags of each output, if they have at most so many terms.
+        orders: [usize; 3] = [1, 2, 99],
+        most_linear: usize = 120,
+        /// The lengths of the runs that lead up to a free run.
+        stages: [usize; 3] = [1, 8, 64],
+        /// The steps and the tolerance of a fit.
+        fit: (usize, f64) = (6, 1e-3),
+        thorough_fit: (usize, f64) = (30, 1e-5),
+        /// How many of the terms that promise most are fitted, and how many removals.
+        proposals: usize = 4,
+        removals: usize = 3,
+        /// The most products that are tested at a time.
+        most_products: usize = 800,
+        /// Where hinges are tried, as shares of a variable's range.
+        knots: [f64; 4] = [0.2, 0.45, 0.7, 0.87],
+        /// The share of its estimated weight that a new term starts with.
+        first_weight: f64 = 1e-3,
+        /// A saturation starts this share of the range within an output's end, and a state's.
+        insets: [f64; 2] = [0.01, 0.15],
+        /// It is tried at every so many steps.
+        saturation_interval: usize = 3,
+        /// A removal is tried if it promises to cost less than this many parameters' nats.
+        pruning_nats: f64 = 1.5,
+        /// Selection ends after so many steps that gain less than this deviance of a row.
+        patience: usize = 3,
+        least_gain: f64 = 1e-3,
+        /// The price of a nat rises as a power of the errors' autocorrelation time: in the search,
+        /// and in the choice.
+        correlation_powers: (f64, f64) = (0.25, 0.5),
+        /// The deviance of a row for the logarithm of the longest lag, beyond the usual ones.
+        lag_charge: f64 = 0.2,
+        /// The most lags of a hidden state, and the most runs, each of which has initial values.
+        state_order: usize = 3,
+        most_state_runs: usize = 20,
+        /// The rows on which its poles are sought, the random starts for each way to read it, and
+        /// how many of those are fitted in full.
+        state_rows: usize = 1024,
+        state_starts: [usize; 3] = [12, 30, 150],
+        state_finalists: usize = 4,
+        /// The deviance of a row that it must earn, as it makes a model harder to use.
+        state_charge: f64 = 0.15,
         /// The end of each record, on which formulas are tested after a fit to the rest.
         validation_share: f64 = 0.25,
         /// The weight of that test in the choice.
         validation_weight: f64 = 0.25,
-        /// The test signal's rows, and the longest piece of the record in it.
-        test_signal: (usize, usize) = (1024, 100),
+        /// How many of the best take that test, and how many are then fitted to more rows.
+        finalists: usize = 8,
+        last_finalists: usize = 3,
+        /// The steps of each test signal, and the longest piece of the record in the first.
+        test_steps: usize = 1024,
+        shortest_piece: usize = 16,
         /// How many times the target's range a simulation may stray beyond it.
         margin: f64 = 0.5,
-        /// A simulation this many times beyond that has diverged.
-        divergence: f64 = 100.0,
+        /// One that is this many times wider than that is charged this deviance of a row.
+        wild_ratio: f64 = 3.0,
+        stray_charge: f64 = 1.5,
+        /// A plant integrates if an offset's effect grows this many times in the second half of a
+        /// run, and a linear system's unseen errors are below this share of a constant's.
+        integration: (f64, f64) = (1.6, 0.3),
+        /// A formula that explodes is held this many times the range beyond it.
+        confinement: f64 = 1.0,
+        /// A run that passes this, in scaled units, has diverged.
+        divergence: f64 = 1e6,
+        /// A free run follows the records if its errors are below these shares of a constant's: on
+        /// all rows, and on unseen ones.
+        following: (f64, f64) = (0.7, 0.9),
+        /// If none does, and the loss one step ahead is below this share of the best free run's,
+        one_step_lead: f64 = 0.9,
+        /// the horizon is the longest of these at which the errors stay below this share.
+        horizons: [usize; 2] = [4, 16],
+        horizon_errors: f64 = 0.15,
+    }
+
+    /// The lags of a system that the user leaves to the data.
+    Lags {
+        /// Every signal may be read this far back.
+        usual: usize = 5,
+        /// The most further lags that are tested, of all signals together, and on how many rows.
+        most_candidates: usize = 1000,
+        rows: usize = 2048,
+        most_found: usize = 6,
+        /// A lag must gain the first deviance of a row for each step beyond the usual, up to the
+        /// second,
+        price: (f64, f64) = (0.01, 0.1),
+        /// and so many nats more than chance would.
+        least_nats: f64 = 4.0,
+        /// An input's lag brings so many on each side of it.
+        neighbours: usize = 2,
+        /// A dead time must leave less than this share of the variance, and of what is left
+        /// without it.
+        dead_time: (f64, f64) = (0.3, 0.7),
     }
 
     /// The softmax over three or more classes' formulas.
@@ -747,8 +842,11 @@ impl Config {
         config.evolution.coefficient_range = Some(2.0);
         config.evolution.power_law_variables = 0;
         config.evolution.usual_odds = 1;
-        config.finishing.most_rows = 8192;
-        config.finishing.seconds = [0.05, 4e-4, 3e-6];
+        config.finishing.most_rows = 32_768;
+        config.finishing.rows_per_second = 3000.0;
+        config.finishing.seconds = [0.1, 4e-5, 1e-6];
+        // The lags of a smooth signal are nearly alike, and any more damping stalls a fit.
+        config.optimiser.first_damping.1 = 1e-10;
         // A free run's errors are far from independent, so it overfits easily.
         config.search.price = 0.8;
         config

@@ -34,14 +34,10 @@ impl<'a> Criterion<'a> {
     pub fn new(data: &'a Dataset, rows: f64) -> Self {
         let config = &data.config.criterion;
         let rows = data.likelihood.information(rows);
-        Self {
-            data,
-            floor: data.likelihood.of_errors(config.exact),
-            rows,
-            per_nat: 2.0 * config.price * (data.overdispersion / rows + 1.0 / config.most_rows),
-            sparsity: 0.0,
-            most_parameters: data.rows.len() / 2 + 1,
-        }
+        let (floor, most_parameters) =
+            (data.likelihood.of_errors(config.exact), data.rows.len() / 2 + 1);
+        Self { data, floor, rows, per_nat: 0.0, sparsity: 0.0, most_parameters }
+            .overdispersed(data.overdispersion)
     }
 
     pub fn in_stage(self, stage: &Stage) -> Self {
@@ -51,6 +47,12 @@ impl<'a> Criterion<'a> {
     /// With a share of the price for each nat.
     pub fn priced(self, share: f64) -> Self {
         Self { per_nat: share * self.per_nat, ..self }
+    }
+
+    /// For errors from which a term can gain this many times what it could from independent ones.
+    pub fn overdispersed(self, factor: f64) -> Self {
+        let config = &self.data.config.criterion;
+        Self { per_nat: 2.0 * config.price * (factor / self.rows + 1.0 / config.most_rows), ..self }
     }
 
     pub fn with_floor(self, floor: f64) -> Self {
@@ -125,7 +127,7 @@ impl<'a> Criterion<'a> {
         let is_steep_law = 0.0 < instability
             && instability < 1.0
             && data.likelihood.estimates_mean()
-            && data.model.fed_back().is_none()
+            && data.model.as_simulation().is_none()
             && self.structure_nats(formula, true) <= data.config.domain.law_nats
             && objective.loss(&tape, &parameters) <= data.likelihood.of_errors(config.steep_errors);
         let instability = if is_steep_law { 0.0 } else { instability };

@@ -2,12 +2,13 @@
 
 use super::finishing::Finished;
 use super::levels::LevelTable;
+use super::system::Dynamics;
 use super::uncertainty::Uncertainty;
 use crate::error::require;
 use crate::{Result, Tree};
 
 /// A whole model: one tree, or one for each class.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct Member {
     pub trees: Vec<Tree>,
     /// On all rows.
@@ -20,6 +21,8 @@ pub struct Member {
     pub tables: Vec<LevelTable>,
     /// Of a regression on a table.
     pub uncertainty: Option<Uncertainty>,
+    /// Of a system.
+    pub dynamics: Option<Dynamics>,
 }
 
 impl Member {
@@ -52,14 +55,7 @@ impl Front {
     pub fn of(found: Vec<Finished>) -> Result<Self> {
         let member = |picks: &[&Finished], _| {
             let Finished { tree, loss, is_law, is_average, .. } = picks[0].clone();
-            Ok(Member {
-                trees: vec![tree],
-                loss,
-                is_law,
-                is_average,
-                tables: Vec::new(),
-                uncertainty: None,
-            })
+            Ok(Member { trees: vec![tree], loss, is_law, is_average, ..Member::default() })
         };
         Self::joined(&[found], member, || true)
     }
@@ -98,7 +94,7 @@ impl Front {
         Self::around(members.remove(self.chosen), members)
     }
 
-    fn around(chosen: Member, mut others: Vec<Member>) -> Self {
+    pub(super) fn around(chosen: Member, mut others: Vec<Member>) -> Self {
         others.sort_by(|a, b| a.size().cmp(&b.size()).then(a.loss.total_cmp(&b.loss)));
         // A smaller model with a lower loss than the chosen one is unsound or overfitted, and goes.
         let is_smaller = |one: &&Member| one.size() < chosen.size() && one.loss > chosen.loss;

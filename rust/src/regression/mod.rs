@@ -15,7 +15,6 @@ mod exploration;
 mod finishing;
 pub mod forms;
 mod front;
-mod identification;
 mod journal;
 mod laws;
 mod leader;
@@ -35,6 +34,7 @@ pub mod search;
 mod shipping;
 mod softmax;
 mod stages;
+pub mod system;
 mod tables;
 #[cfg(test)]
 mod tests;

@@ -55,6 +55,8 @@ impl Search {
     }
 
     pub fn on(data: &Dataset, subset: Subset, stage: Stage, max_size: usize) -> Result<Self> {
+        let effective_rows = data.effective_rows(&subset.weights);
+        let subset = data.model.arranged(data, subset);
         let (variables, rows) = (data.columns.len(), subset.rows.len());
         let double = Sample::new(data, subset.clone(), Units::Scaled);
         // In both precisions, and as logarithms.
@@ -65,7 +67,7 @@ impl Search {
             stage,
             max_size,
             primitives: primitives(data),
-            rows: data.effective_rows(&subset.weights),
+            rows: effective_rows,
             logarithms: Logarithms::new(data, &subset),
             library: Library::new(data, rows),
             user: data.constraints.as_ref().map(|_| Sample::new(data, subset.clone(), Units::User)),

@@ -87,15 +87,16 @@ pub(super) mod model {
 
     use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-    use crate::regression::model::{Model, Simulation, Tabular};
+    use crate::regression::model::{Model, Tabular};
+    use crate::regression::system::Simulation;
 
     pub fn serialize<S: Serializer>(own: &Arc<dyn Model>, to: S) -> Result<S::Ok, S::Error> {
-        own.fed_back().serialize(to)
+        own.as_simulation().serialize(to)
     }
 
     pub fn deserialize<'a, D: Deserializer<'a>>(from: D) -> Result<Arc<dyn Model>, D::Error> {
-        Ok(match Option::deserialize(from)? {
-            Some(output) => Arc::new(Simulation { output }),
+        Ok(match Option::<Simulation>::deserialize(from)? {
+            Some(simulation) => Arc::new(simulation),
             None => Arc::new(Tabular),
         })
     }

@@ -4,7 +4,6 @@ Nothing here imports scikit-learn, which takes twice as long to load as all else
 `gpmark predict` needs.
 """
 
-from gpmark.io._models._file import MAX_LAG as MAX_LAG
 from gpmark.io._models._file import ModelFile as ModelFile
 from gpmark.io._models._file import naming_damage as naming_damage
 from gpmark.io._models._front import Front as Front

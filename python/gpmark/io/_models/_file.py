@@ -24,10 +24,10 @@ from gpmark.io._models._encoding import Column, sources
 from gpmark.io._models._front import Front, Member, Units
 from gpmark.io._models._levels import LevelTable
 from gpmark.io._models._predictor import Predictor
+from gpmark.io._models._system import MAX_LAG, Dynamics
 
 FORMAT, VERSION = "gpmark-model", 2
 REGRESSOR, CLASSIFIER, SYSTEM = "SymbolicRegressor", "SymbolicClassifier", "SystemIdentifier"
-MAX_LAG = 10_000
 # Far above any `max_size`. The time to guard a formula grows with the square of its size.
 MAX_GUARDED_SIZE = 2000
 # A front for a hundred classes takes about 2 MB.
@@ -49,6 +49,7 @@ class StoredMember(Struct, omit_defaults=True):
     tables: tuple[LevelTable, ...] = ()
     limits: dict[str, tuple[float, float]] | None = None
     units: dict[str, str] | None = None
+    dynamics: Dynamics | None = None
 
 
 class StoredFront(Struct, omit_defaults=True):
@@ -64,6 +65,7 @@ class StoredFront(Struct, omit_defaults=True):
     unlabelled: Annotated[int, Meta(ge=0)] = 0
     functions: dict[str, str] = {}
     units: Units | None = None
+    outputs: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -141,8 +143,13 @@ class ModelFile:
     def _check(self) -> None:
         valid_seed(self.seed)
         convert(self.notation, Notation | None)
+        outputs = self.front.outputs or (self.target,)
         for name, lag in self.lags or ():
-            whole("a lag", lag, int(name == self.target), MAX_LAG)
+            whole("a lag", lag, int(name in outputs), MAX_LAG)
+        if self.lags is None and (
+            self.front.outputs or any(m.dynamics for m in self.front.members)
+        ):
+            raise ValueError("it has the entries of a system, but no lags")
         if len(set(self.columns)) < len(self.columns):
             raise ValueError("two of its columns have one name")
         variables = self._checked_variables()
@@ -153,11 +160,16 @@ class ModelFile:
             whole("a formula's size", self.front.members[-1].size, 1, MAX_GUARDED_SIZE)
         if self.front.functions and domain is None:
             raise ValueError("it has functions of its own, but no domain")
-        if not {name for name, _ in self.lags or ()} <= {*self.columns, self.target}:
+        if not {name for name, _ in self.lags or ()} <= {*self.columns, *outputs}:
             raise ValueError("its lags name a signal that it does not have")
         for member in self.front.members:
             names = variables | {table.name for table in member.tables}
             allowed = {(name, 0) for name in names} if self.lags is None else set(self.lags)
+            if state := member.state:
+                allowed |= {(state.name, lag + 1) for lag in range(len(state.covariances))}
+            signals = [*self.columns, *outputs, *([state.name] if state else [])]
+            if self.lags is not None and len(set(signals)) < len(signals):
+                raise ValueError("two of its signals have one name")
             nodes = (node for tree in member.trees for node in self.front.expanded(tree).nodes)
             used = {(node.name, node.lag) for node in nodes if node.kind == "variable"}
             if unknown := used - allowed:
@@ -222,15 +234,15 @@ def _member(stored: StoredMember, opaque: bool) -> Member:
         uncertainty = json.loads(checked_uncertainty(trees[0], json.dumps(stored.uncertainty)))
     if not all(-np.inf < low <= high < np.inf for low, high in (stored.limits or {}).values()):
         raise ValueError("a formula's limits are not finite ranges")
-    facts = stored.tables, stored.limits, stored.units
+    facts = stored.tables, stored.limits, stored.units, stored.dynamics
     return Member(trees, stored.loss, stored.is_law, stored.is_average, uncertainty, *facts)
 
 
 def _front(content: dict[str, Any], classes: int) -> Front:
     stored = convert(content, StoredFront)
     members = tuple(_member(member, bool(stored.functions)) for member in stored.front)
-    count = classes if classes > 2 else 1
-    if {len(member.trees) for member in members} != {count}:
+    count = classes if classes > 2 else len(stored.outputs) or 1
+    if {len(one.trees) - bool(one.state) for one in members} != {count}:
         raise ValueError(f"its front must have models of {count} formula(s) each")
     if any(a.size >= b.size for a, b in pairwise(members)):
         raise ValueError("its front is not in order of size")

@@ -5,13 +5,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple, Self
 
-from msgspec import Struct
+from msgspec import Struct, convert
 
 from gpmark._checks import whole
 from gpmark._core import Tree, expanded, guarded
 from gpmark._functions import OwnFunction
 from gpmark.io._models._encoding import Encoding
 from gpmark.io._models._levels import LevelTable
+from gpmark.io._models._system import Dynamics, StatePrior
 from gpmark.io._models._uncertainty import Uncertainty
 
 
@@ -31,7 +32,7 @@ class Units(Struct, frozen=True):
 
 
 class Member(NamedTuple):
-    """A whole model: one tree, or one for each class."""
+    """A whole model: one tree, or one for each class or each signal of a system."""
 
     trees: tuple[Tree, ...]
     loss: float
@@ -46,12 +47,20 @@ class Member(NamedTuple):
     """Of a law with constraints: how far those are proved, and so how far inputs may go."""
     units: dict[str, str] | None = None
     """Of its constants, by name."""
+    dynamics: Dynamics | None = None
+    """Of a system."""
 
     def with_findings(self, findings: str) -> Self:
-        """The core gives the last two entries as JSON."""
-        limits, units = json.loads(findings)
+        """The core gives the last three entries as JSON."""
+        limits, units, dynamics = json.loads(findings)
         ends = {name: (side["low"], side["high"]) for name, side in limits or ()}
-        return self._replace(limits=ends or None, units=None if units is None else dict(units))
+        units, dynamics = None if units is None else dict(units), convert(dynamics, Dynamics | None)
+        return self._replace(limits=ends or None, units=units, dynamics=dynamics)
+
+    @property
+    def state(self) -> StatePrior | None:
+        """If the last tree is a system's hidden state."""
+        return self.dynamics.state if self.dynamics else None
 
     @property
     def size(self) -> int:
@@ -82,6 +91,8 @@ class Front:
     functions: tuple[OwnFunction, ...] = ()
     """The user's own, which the trees may call."""
     units: Units | None = None
+    outputs: tuple[str, ...] = ()
+    """Of a system that has several."""
 
     @property
     def choice(self) -> Member:
@@ -97,6 +108,11 @@ class Front:
         notes = fit_notes(self.left_out, self.unlabelled)
         if self.units and self.has_form and self.choice.units is None:
             notes.append("the form is not consistent in its units, so its constants have none")
+        if self.choice.dynamics and (steps := self.choice.dynamics.horizon):
+            notes.append(
+                "no free run follows the record, so the formula is the best predictor "
+                f"{steps} step(s) ahead; use predict and not simulate"
+            )
         return [*notes, *(self.units.notes if self.units else ())]
 
     def called(self, member: Member) -> list[OwnFunction]:

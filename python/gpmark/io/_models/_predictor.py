@@ -10,7 +10,6 @@ from msgspec.structs import asdict
 from numpy.typing import NDArray
 
 from gpmark import _core
-from gpmark._checks import whole
 from gpmark._core import Tree
 from gpmark._functions import OwnFunction
 from gpmark._trees import Node, evaluate
@@ -18,6 +17,8 @@ from gpmark.io._data import Columns, Floats, Table, as_numbers, named_columns
 from gpmark.io._models._encoding import Encoding, read, sources
 from gpmark.io._models._front import Front, Member
 from gpmark.io._models._levels import LevelTable
+from gpmark.io._models._system import StatePrior, System
+from gpmark.io._models._system_export import exported
 
 
 class Predictor(NamedTuple):
@@ -30,6 +31,9 @@ class Predictor(NamedTuple):
     """Those that the trees read."""
     functions: tuple[OwnFunction, ...] = ()
     """Those that the formulas call. The trees have any with a formula written out."""
+    several: tuple[str, ...] = ()
+    """A system's outputs, if it has more than one."""
+    state: StatePrior | None = None
 
     @classmethod
     def of(cls, front: Front, target: str, classes: Any, member: Member | None = None) -> Self:
@@ -44,6 +48,8 @@ class Predictor(NamedTuple):
             front.encoding,
             tables,
             tuple(front.called(member)),
+            front.outputs,
+            member.state,
         )
 
     @property
@@ -87,6 +93,8 @@ class Predictor(NamedTuple):
                     f"the model calls the Python function {function.name!r}, which cannot be "
                     "exported; define it by a formula, and refit"
                 )
+        if self.classes is None and len(self.trees) > 1:
+            return exported(self.system, language, columns, name, cells, first_row)
         labels = np.asarray(() if self.classes is None else self.classes)
         if labels.dtype.kind in "mMS":
             labels = labels.astype(str)  # Dates would become whole numbers.
@@ -116,36 +124,14 @@ class Predictor(NamedTuple):
     def sides(self) -> list[str]:
         """What each tree computes."""
         if self.classes is None:
-            return [self.target]
+            return self.system.signals
         if len(self.trees) == 1:
             return [f"log odds({self.classes[-1]})"]
         return [f"score({label})" for label in self.classes]
 
     @property
-    def max_lag(self) -> int:
-        return self.trees[0].max_lag
-
-    def simulate(self, u: Table, rows: int, start: Floats) -> Floats:
-        if len(start) < self.max_lag:
-            raise ValueError(
-                f"there are {len(start)} initial values, but the formula needs {self.max_lag}"
-            )
-        if len(start) > rows:
-            raise ValueError(f"there are {len(start)} initial values, but only {rows} rows")
-        outputs = np.concatenate([start, np.zeros(rows - len(start))])
-        return self._forecast(u, outputs, len(start), None)
-
-    def ahead(self, u: Table, y: Floats, steps: int) -> Floats:
-        if len(y) <= self.max_lag:
-            raise ValueError(
-                f"the record has {len(y)} rows, but the formula reaches {self.max_lag} rows back"
-            )
-        return self._forecast(u, y, self.max_lag, whole("steps", steps, 1))
-
-    def _forecast(self, u: Table, y: Floats, known: int, steps: int | None) -> Floats:
-        tree = self.trees[0]
-        inputs = {name: as_numbers(u[name], name) for name in tree.variables if name != self.target}
-        return _core.forecast(tree, inputs | {self.target: y}, self.target, len(y), known, steps)
+    def system(self) -> System:
+        return System(self.trees, self.several or (self.target,), self.state)
 
 
 def _definition(function: OwnFunction, formula: str) -> str:

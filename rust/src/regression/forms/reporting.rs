@@ -112,9 +112,9 @@ pub fn reported(problem: &mut Problem, is_law: bool) -> Result<Regression> {
         // The likelihood of labels measures twice the log loss.
         loss: if has_labels { loss / 2.0 } else { loss },
         is_law,
-        is_average: false,
         tables,
         uncertainty: Some(uncertainty),
+        ..Member::default()
     };
     Ok(Regression {
         front: Front { members: vec![member], chosen: 0 },

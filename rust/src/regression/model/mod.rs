@@ -1,21 +1,18 @@
 //! Ways to run a formula on a dataset: on independent rows, or fed its own outputs.
 
-mod simulation;
 mod table;
-mod test_signal;
 
-pub use simulation::{Simulation, stretches};
 pub use table::{TableObjective, Tabular};
-use test_signal::TestSignal;
 
 use super::dataset::Dataset;
 use super::sample::Sample;
 use super::sampling::Subset;
+use super::system::Simulation;
 use crate::algebra::normal_form::Sum;
 use crate::eval::interval::Interval;
 use crate::eval::tape::Tape;
 use crate::optimize::Objective;
-use crate::{Name, Result, Rng, Tree};
+use crate::{Result, Rng, Tree};
 
 pub trait Model: Send + Sync {
     /// The residuals and their Jacobian on a sample.
@@ -42,8 +39,12 @@ pub trait Model: Send + Sync {
         effort: usize,
     ) -> f64;
 
-    /// The column whose earlier values are the formula's own outputs, if any.
-    fn fed_back(&self) -> Option<Name> {
+    /// A subset's rows in the order that its objective needs.
+    fn arranged(&self, _data: &Dataset, subset: Subset) -> Subset {
+        subset
+    }
+
+    fn as_simulation(&self) -> Option<&Simulation> {
         None
     }
 

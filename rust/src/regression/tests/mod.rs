@@ -6,9 +6,9 @@ mod influence;
 use std::sync::Arc;
 
 use super::likelihood::{Bernoulli, Gamma, Gaussian, Laplace, Likelihood, Poisson, Student};
-use super::model::Simulation;
 use super::sample::{Sample, Units};
 use super::sampling::Subset;
+use super::system::Simulation;
 use super::{Config, Dataset, Inputs};
 use crate::eval::tape::Tape;
 use crate::eval::{Table, value_at};
@@ -42,7 +42,10 @@ fn data(functions: &[Function], likelihood: Arc<dyn Likelihood>, is_simulated: b
     let table = Table::of_numbers(&names, columns, ROWS, 2).unwrap();
     let inputs = Inputs::new(functions, variables.to_vec(), table, weights, Config::default());
     let data = Dataset::new(&inputs.unwrap(), &target, likelihood).unwrap();
-    if is_simulated { Simulation::of(&data, names[2]) } else { data }
+    let (outputs, equations) =
+        (vec![names[2]], vec![Tree::new(vec![Node::constant(0.0)]).unwrap()]);
+    let model = Arc::new(Simulation { outputs, equations, subject: 0, horizon: None });
+    if is_simulated { Dataset { model, ..data } } else { data }
 }
 
 fn random_tree(data: &Dataset, depth: usize, rng: &mut Rng) -> Tree {
@@ -153,7 +156,8 @@ fn compare_slopes(likelihood: Arc<dyn Likelihood>, is_simulated: bool) -> usize 
     let (mut rng, mut compared, mut fed_back) = (Rng::new(2015), 0, 0);
     for functions in FUNCTION_SETS {
         let data = data(functions, likelihood.clone(), is_simulated);
-        let sample = Sample::<f64>::new(&data, Subset::of(&data, data.rows.to_vec()), Units::User);
+        let subset = data.model.arranged(&data, Subset::of(&data, data.rows.to_vec()));
+        let sample = Sample::<f64>::new(&data, subset, Units::User);
         let mut objective = data.model.objective(&sample);
         for _ in 0..500 {
             let tree = random_tree(&data, 3, &mut rng);
