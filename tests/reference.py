@@ -77,6 +77,7 @@ FUNCTIONS = {
     "sign": (1, _strict(lambda a: (a > 0) - (a < 0))),
     "min": (2, _strict(min)),
     "max": (2, _strict(max)),
+    "eq": (2, _strict(lambda a, b: a == b)),
     "<": (2, _strict(lambda a, b: a < b)),
     ">": (2, _strict(lambda a, b: a > b)),
     "and": (2, _strict(lambda a, b: a > 0 and b > 0)),

@@ -196,7 +196,7 @@ def test_infix_both_ways(tree, infix):
         ("pi*E", "3.141592653589793*E"),
         ("max(a, b, c)", "(max (max a b) c)"),
         ("aq(a, pdiv(b, rlog(c)))", "(aq a (% b (rlog c)))"),
-        ("Piecewise((2, Eq(a, b)), (3, True))", "(if (nor (< a b) (> a b)) 2 3)"),
+        ("Piecewise((2, Eq(a, b)), (3, True))", "(if (eq a b) 2 3)"),
     ],
 )
 def test_other_spellings(infix, tree):
@@ -410,7 +410,6 @@ def test_deep_trees_work_or_meet_a_stated_limit():
         (tree.to_excel, "characters"),
         (nested("rlog", 100).to_infix, "1,000,000 characters"),
         (nested("sin", 10_001).to_infix, "10,000 levels"),
-        (lambda: Tree.from_infix("Piecewise((2,Eq(" * 30 + "a" + ",b)),(3,1))" * 30), "nodes"),
         (lambda: Tree.from_infix("(" * 10**5 + "a" + ")" * 10**5), "50,000 deep"),
     ]:
         with pytest.raises(ValueError, match=limit):

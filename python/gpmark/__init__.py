@@ -3,10 +3,13 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING
 
+from gpmark._core import Program as Program
 from gpmark._core import Tree as Tree
 from gpmark._core import __version__ as __version__
 from gpmark._core import marker_density as marker_density
 from gpmark._core import vector_path as vector_path
+from gpmark._functions import Primitive as Primitive
+from gpmark._functions import progn as progn
 from gpmark._trees import Node as Node
 from gpmark._trees import evaluate as evaluate
 from gpmark.run._population import Population as Population
@@ -38,7 +41,17 @@ if TYPE_CHECKING:
 else:
     # The names above load on first use, as some take far longer to import than NumPy. Type
     # checkers do not see this branch, or they would accept any misspelt name.
-    _LOADED = ("Node", "Population", "Tree", "evaluate", "marker_density", "vector_path")
+    _LOADED = (
+        "Node",
+        "Population",
+        "Primitive",
+        "Program",
+        "Tree",
+        "evaluate",
+        "marker_density",
+        "progn",
+        "vector_path",
+    )
     _MODULES = (
         "algorithms",
         "datasets",

@@ -5,8 +5,9 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import disjoint_base
 
-from gpmark._functions import OwnFunction
+from gpmark._functions import Functions, OwnFunction
 from gpmark._trees import Node
+from gpmark._types import Declaration
 from gpmark.io._data import Columns, Floats
 from gpmark.run._hooks import Hooks
 from gpmark.run._population import Population
@@ -26,11 +27,14 @@ __all__ = [
     "NOTATIONS",
     "OBJECTIVES",
     "PARENTS",
+    "SANTA_FE",
+    "Compiler",
     "Dataset",
     "Grower",
     "NotNumbers",
     "Primitives",
     "Problem",
+    "Program",
     "Run",
     "Snapshot",
     "TableFile",
@@ -89,6 +93,7 @@ BENCHMARKS: list[str]
 NOTATIONS: list[str]
 MAX_ARITY: int
 HELD: Final[float]
+SANTA_FE: Final[str]
 MAX_NODES: int
 MAX_PARITY: int
 MULTIPLEXERS: list[int]
@@ -135,6 +140,9 @@ class Tree:
     @property
     def max_lag(self) -> int: ...
     def marker(self, start: int = 0, levels: int = 2) -> str: ...
+    def compile(
+        self, variables: Iterable[str] | None = None, *, functions: Functions | None = None
+    ) -> Program: ...
     def to_infix(self, *, digits: int | None = None) -> str: ...
     def to_sympy(self) -> Any: ...
     def to_latex(self, *, digits: int | None = None, unicode: bool = False) -> str: ...
@@ -154,9 +162,30 @@ class Primitives:
         cls,
         functions: Sequence[str | OwnFunction],
         variables: Sequence[tuple[str, int]],
-        constants: tuple[float, float] | None = None,
+        constants: Sequence[tuple[str, float, float]] = ...,
         coefficients: tuple[float, float] | None = None,
+        types: tuple[str, Sequence[Declaration | None], Sequence[Declaration]] | None = None,
     ) -> Self: ...
+
+@final
+class Compiler:
+    def __new__(
+        cls,
+        functions: Sequence[OwnFunction],
+        variables: Problem | Sequence[str] | None,
+        remake: Callable[[Tree], Program],
+    ) -> Self: ...
+    def __call__(self, tree: Tree | str) -> Program: ...
+
+@final
+class Program:
+    @property
+    def tree(self) -> Tree: ...
+    @property
+    def variables(self) -> tuple[str, ...]: ...
+    def __call__(self, *values: Any) -> Any: ...
+    def __eq__(self, other: object, /) -> bool: ...
+    def __hash__(self) -> int: ...
 
 @final
 class Problem:
@@ -185,6 +214,17 @@ class Problem:
         behavior: Callable[[Any], object] | None,
         target: float,
     ) -> Problem: ...
+    @staticmethod
+    def classification(
+        primitives: Primitives, columns: Columns, target: NDArray[np.bool_]
+    ) -> Problem: ...
+    @staticmethod
+    def ant(trail: str, steps: int) -> Problem: ...
+    @staticmethod
+    def lawnmower(side: int) -> Problem: ...
+    @staticmethod
+    def order(pairs: int, is_majority: bool) -> Problem: ...
+    def with_functions(self, functions: Sequence[str | OwnFunction]) -> Problem: ...
     def has_boolean_errors(self) -> bool: ...
     def cases(self) -> tuple[Columns, NDArray[Any]]: ...
     def as_trees(self, trees: Iterable[Tree | str]) -> list[Tree]: ...

@@ -150,6 +150,7 @@ functions! {
     Atan "atan" (a) = atan(a), slopes [one / (one + a * a)], bounds a.map(libm::atan);
     Erf "erf" (a) = erf(a), slopes [a.of(FRAC_2_SQRT_PI) * exp(-(a * a))], bounds a.map(libm::erf);
     Sign "sign" (a) = truth(a) - truth(-a), slopes [], bounds a.map(|a| f64::from(a > 0.0) - f64::from(a < 0.0));
+    Equal "eq" (a, b) = a.unless_nan(b.unless_nan(a.if_equal(b, one, zero))), slopes [], bounds zero.hull(one);
 }
 
 /// 1 above zero, NaN at NaN, else 0.
@@ -192,7 +193,8 @@ impl Function {
 
     /// Whether its value is 1 or 0 for all numbers: a comparison or a gate.
     pub const fn is_predicate(self) -> bool {
-        matches!(self, Self::Less | Self::Greater) || self.is_logic() && !matches!(self, Self::If)
+        matches!(self, Self::Less | Self::Greater | Self::Equal)
+            || self.is_logic() && !matches!(self, Self::If)
     }
 
     /// Every name, for error messages.

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
-from gpmark._checks import whole
-from gpmark._core import Tree
+from gpmark._checks import listed, whole
+from gpmark._core import Program, Tree
+from gpmark._functions import Functions, compiler, function_set
 
 __all__ = ["from_infix", "to_dot", "to_excel", "to_infix", "to_latex", "to_python", "to_sympy"]
 
@@ -78,6 +80,14 @@ def _as_tree(tree: Tree | str) -> Tree:
 
 def _checked(digits: int | None) -> int | None:
     return None if digits is None else whole("digits", digits, 1, 17)
+
+
+def _compiled(variables: Iterable[str] | None, functions: Functions | None, tree: Tree) -> Program:
+    names = None if variables is None else listed("variables", variables)
+    if not all(isinstance(name, str) for name in names or ()):
+        raise TypeError(f"variables must be names, not {variables!r}")
+    parts = function_set(() if functions is None else functions)
+    return compiler(parts, names, partial(_compiled, names, parts))(tree)
 
 
 def _notebook_latex(tree: Tree) -> str | None:

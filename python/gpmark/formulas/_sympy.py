@@ -48,6 +48,7 @@ FORMS: dict[str, Callable[..., Any]] = {
     "rlog": lambda a: _cases(sp.Eq(a, 0), 0, sp.log(sp.Abs(a, evaluate=False))),
     "<": lambda a, b: _cases(sp.Lt(a, b), 1, 0),
     ">": lambda a, b: _cases(sp.Gt(a, b), 1, 0),
+    "eq": lambda a, b: 1 - _cases(sp.Lt(a, b), 1, 0) - _cases(sp.Gt(a, b), 1, 0),
     "not": lambda a: 1 - _truth(a),
     "and": lambda a, b: _truth(a) * _truth(b),
     "nand": lambda a, b: 1 - _truth(a) * _truth(b),
@@ -75,7 +76,7 @@ def _computed(name: str, *arguments: Any) -> Any:
 
 # These functions stand by name, with gpmark's values, where SymPy would fail on its own form.
 NAMES = {"/": "quotient", "%": "pdiv", "pow": "power_of", "sqrt": "square_root", "log": "logarithm"}
-NAMES |= {"rlog": "rlog", "<": "is_less", ">": "is_greater", "if": "if_else"}
+NAMES |= {"rlog": "rlog", "<": "is_less", ">": "is_greater", "eq": "is_equal", "if": "if_else"}
 # lambdify allows one implementation for each name.
 NAMED = {name: implemented_function(NAMES[name], partial(_computed, name)) for name in NAMES}
 

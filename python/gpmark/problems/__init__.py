@@ -1,20 +1,33 @@
 """Problems: the paper's, the usual benchmarks, and those made from a user's own table."""
 
 import re
+from collections.abc import Callable
 
 from gpmark._core import BENCHMARKS
 from gpmark.problems._base import Cases, Problem
 from gpmark.problems._benchmarks import RegressionBenchmark
+from gpmark.problems._classification import classification
+from gpmark.problems._constants import Fixed, Gaussian, Integers, Uniform
 from gpmark.problems._custom import custom
-from gpmark.problems._paper import multiplexer, parity, quartic
+from gpmark.problems._paper import multiplexer, parity, quartic, with_functions
+from gpmark.problems._programs import ant, lawnmower, majority, order
 from gpmark.problems._tables import regression, truth_table
 
 __all__ = [
     "Cases",
+    "Fixed",
+    "Gaussian",
+    "Integers",
     "Problem",
+    "Uniform",
+    "ant",
+    "classification",
     "custom",
     "get",
+    "lawnmower",
+    "majority",
     "multiplexer",
+    "order",
     "parity",
     "quartic",
     "regression",
@@ -23,8 +36,18 @@ __all__ = [
 
 NAMES = (
     "mux-6, mux-11, mux-20, parity-N, quartic, nguyen-1 to nguyen-12, keijzer-6, korns-12, "
-    "vladislavleva-4 and pagie-1"
+    "vladislavleva-4, pagie-1, ant, lawnmower-N, order-N and majority-N; parity-5:and:or:xor has "
+    "other functions"
 )
+
+_SIZED: dict[str, Callable[[int], Problem]] = {
+    "mux": multiplexer,
+    "parity": parity,
+    "ant": ant,
+    "lawnmower": lawnmower,
+    "order": order,
+    "majority": majority,
+}
 
 
 def get(problem: Problem | str) -> Problem:
@@ -34,10 +57,13 @@ def get(problem: Problem | str) -> Problem:
     if not isinstance(problem, str):
         hint = "; call it to make the problem" if callable(problem) else ""
         raise TypeError(f"expected a problem or its name, not {type(problem).__name__}{hint}")
-    if problem == "quartic":
-        return quartic()
+    if ":" in problem:
+        name, *functions = problem.split(":")
+        return with_functions(get(name), functions)
+    if problem in ("quartic", "ant"):
+        return quartic() if problem == "quartic" else ant()
     if problem in BENCHMARKS:
         return RegressionBenchmark(problem)
-    if match := re.fullmatch(r"(mux|parity)-(\d{1,9})", problem):
-        return (multiplexer if match[1] == "mux" else parity)(int(match[2]))
+    if (match := re.fullmatch(r"(\w+)-(\d{1,9})", problem)) and match[1] in _SIZED:
+        return _SIZED[match[1]](int(match[2]))
     raise ValueError(f"unknown problem {problem!r}; the problems are {NAMES}")

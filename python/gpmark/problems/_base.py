@@ -2,13 +2,15 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from numpy.typing import NDArray
 
 from gpmark import _core
 from gpmark._checks import valid_seed
-from gpmark._core import Tree
+from gpmark._core import Program, Tree
+from gpmark._functions import compiler
 from gpmark.io._data import Columns, Floats
 
 
@@ -51,6 +53,17 @@ class Problem(ABC):
     def test_fitness(self, tree: Tree, seed: int = 0) -> float | None:
         """The fitness on the test rows, if the problem has any."""
         return None
+
+    def compile(self, tree: Tree | str) -> Program:
+        """The tree as a function of single values, which takes the problem's variables in order."""
+        return self._compiler(tree)
+
+    @cached_property
+    def _compiler(self) -> _core.Compiler:
+        return compiler(getattr(self, "functions", ()), self._build(0), self.compile)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_compiler"}
 
     def __repr__(self) -> str:
         return f"problems.get({self.name!r})"

@@ -1,20 +1,22 @@
 """Problems whose fitness is a Python function."""
 
 import math
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, TypeAlias
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from gpmark import _core
 from gpmark._checks import flag, listed, number
-from gpmark._functions import Functions, FunctionSet, function_set
+from gpmark._functions import Functions, FunctionSet, OwnFunction, function_set
+from gpmark._types import Type
 from gpmark.io._data import Columns, Floats, Table, named_columns, weighted_rows
 from gpmark.problems._base import Cases, Problem
-from gpmark.problems._tables import Range, optional_range
+from gpmark.problems._constants import ConstantSet, GivenConstants, constant_set
+from gpmark.problems._primitives import Typing, column_types, primitives, refuse_types
 from gpmark.run._hooks import one_per_tree
 
 OfBatch: TypeAlias = Callable[[Any], ArrayLike]
@@ -29,10 +31,12 @@ class Custom(Problem):
     behavior: OfBatch | None
     functions: FunctionSet
     terminals: tuple[str, ...]
-    constants: Range | None
+    constants: ConstantSet
     columns: Columns | None
     maximize: bool
     target: float | None
+    typing: Typing | None = None
+    compiled: bool = False
 
     def __post_init__(self) -> None:
         self._build(0)
@@ -54,21 +58,30 @@ class Custom(Problem):
         return self.errors is not None
 
     def _build(self, seed: int) -> _core.Problem:
-        variables, columns = [(name, 0) for name in self.terminals], self.columns
+        columns = self.columns
         return _core.Problem.custom(
-            _core.Primitives(self.functions, variables, self.constants),
+            primitives(self.functions, self.terminals, self.constants, None, self.typing),
             (columns, len(next(iter(columns.values())))) if columns else None,
             self._fitness,
-            self.errors,
-            self.behavior,
+            self.errors and partial(self._call, self.errors),
+            self.behavior and partial(self._call, self.behavior),
             math.inf if self.target is None else self.target if self.maximize else -self.target,
         )
+
+    def on_trees(self) -> Self:
+        """With functions that compile their own batch, so that only trees need be sent to them."""
+        given = {role: getattr(self, role) for role in ("score", "errors", "behavior")}
+        functions = {role: one and partial(self._call, one) for role, one in given.items()}
+        return replace(self, compiled=False, **functions) if self.compiled else self
+
+    def _call(self, function: OfBatch, batch: Any) -> ArrayLike:
+        return function(list(map(self._compiler, batch)) if self.compiled else batch)
 
     def _fitness(self, batch: Any) -> Floats:
         if self.score is None:
             raise ValueError("this problem has no fitness function; a gpmark.Run can ask and tell")
         count = len(batch)  # The user's code may empty the list.
-        values = one_per_tree(self.score(batch), count, "the fitness function")
+        values = one_per_tree(self._call(self.score, batch), count, "the fitness function")
         return np.where(np.isfinite(values), values if self.maximize else 0.0 - values, -np.inf)
 
     def cases(self, seed: int = 0) -> Cases:
@@ -84,10 +97,12 @@ def custom(
     fitness: OfBatch | None,
     *,
     functions: Functions = "+ - * /",
-    terminals: str | Iterable[str] | None = None,
+    terminals: str | Iterable[str] | Mapping[str, Type] | None = None,
+    returns: Type = None,
+    compiled: bool = False,
     maximize: bool = True,
     target: float | None = None,
-    constants: Range | None = None,
+    constants: GivenConstants = None,
     X: Table = None,
     errors: OfBatch | None = None,
     behavior: OfBatch | None = None,
@@ -100,15 +115,20 @@ def custom(
             outputs instead, as an array of shape (trees, rows). A non-finite number ranks last.
             None is for fitness that is computed elsewhere, by `Run.ask` and `Run.tell`.
         functions: Built-in names, NumPy callables, and mappings from a name to a callable or,
-            if your fitness function interprets the trees itself, to an arity.
-        terminals: The names of the leaves. By default, the columns of `X`.
+            if your fitness function interprets the trees itself, to an arity. A callable of no
+            arguments is a leaf, and a `Primitive` says more about a function.
+        terminals: The names of the variables, or a mapping from each to its type. By default, the
+            columns of `X`.
+        returns: The type of a whole tree. It makes the problem strongly typed.
+        compiled: Whether your functions get a callable `Program` in the place of each tree.
         maximize: False minimises. Results then report the negative, so higher is still better.
         target: The value of `fitness` at which a run is solved.
-        constants: The range that random constants are drawn from.
+        constants: The range that random constants are drawn from, or any of `Uniform`,
+            `Integers`, `Gaussian` and `Fixed`.
         X: A table on which gpmark computes the trees.
         errors: Like `fitness`, but returns a row of errors for each tree, lower being better or
-            true being wrong. Lexicase selection needs it. It is called once on a lone leaf, as
-            truth values get the algorithms' Boolean defaults.
+            true being wrong. Lexicase selection needs it. It is called once on a smallest tree,
+            as truth values get the algorithms' Boolean defaults.
         behavior: Like `errors`, for a row that describes what each tree does. It becomes the
             population's `outputs`, which novelty search needs.
         name: The label in results and experiments.
@@ -118,8 +138,19 @@ def custom(
             raise TypeError(f"{role} must be a function of a batch of trees, not {function!r}")
     if target is not None and math.isinf(target := number("target", target, -math.inf)):
         raise ValueError("target must be finite; None means that no run counts as solved")
+    kinds = dict(terminals) if isinstance(terminals, Mapping) else {}
+    terminals = list(kinds) if isinstance(terminals, Mapping) else terminals
     columns = None if X is None else _used_columns(X, terminals)
     parts = function_set(functions, computed_in=None if X is None else np.float64)
+    if flag("compiled", compiled):
+        _require_meanings(parts, X)
+    typing = None
+    if returns is not None:
+        typing = Typing.of(returns, parts, kinds if X is None else column_types(X) | kinds)
+    elif kinds:
+        raise TypeError("terminals with types need returns=, the type of a whole tree")
+    else:
+        refuse_types(parts, "pass returns=, the type of a whole tree")
     return Custom(
         label=str(name),
         score=fitness,
@@ -127,11 +158,21 @@ def custom(
         behavior=behavior,
         functions=parts,
         terminals=_leaf_names(terminals, parts) if columns is None else tuple(columns),
-        constants=optional_range("constants", constants),
+        constants=constant_set(constants),
         columns=columns,
         maximize=flag("maximize", maximize),
         target=target,
+        typing=typing,
+        compiled=bool(compiled),
     )
+
+
+def _require_meanings(functions: FunctionSet, X: Table) -> None:
+    if X is not None:
+        raise ValueError("with X your functions get outputs, so there are no trees to compile")
+    for function in functions:
+        if isinstance(function, OwnFunction) and function.compute is None:
+            raise ValueError(f"compiled trees need a callable for the function {function.name!r}")
 
 
 def _leaf_names(terminals: str | Iterable[str] | None, functions: FunctionSet) -> tuple[str, ...]:
@@ -140,7 +181,7 @@ def _leaf_names(terminals: str | Iterable[str] | None, functions: FunctionSet) -
     for name in names:
         if not isinstance(name, str):
             raise TypeError(
-                f"terminals must be names, not {name!r}; for numbers use constants=(low, high)"
+                f"terminals must be names, not {name!r}; for numbers use constants=Fixed(...)"
             )
         if name in taken:
             raise ValueError(

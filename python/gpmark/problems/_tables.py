@@ -1,13 +1,13 @@
 """Problems made from a user's own table."""
 
 from dataclasses import dataclass, replace
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from gpmark import _core
-from gpmark._checks import number
+from gpmark._checks import flag, number
 from gpmark._core import Tree
 from gpmark._functions import Functions, FunctionSet, function_set
 from gpmark.io._data import (
@@ -20,17 +20,14 @@ from gpmark.io._data import (
     weighted_rows,
 )
 from gpmark.problems._base import Problem
-
-Range: TypeAlias = tuple[float, float]
-
-
-def optional_range(name: str, value: Any) -> Range | None:
-    match list(value) if isinstance(value, np.ndarray) and value.ndim else value:
-        case None | False | []:
-            return None
-        case [low, high]:
-            return number(name, low, -np.inf), number(name, high, -np.inf)
-    raise TypeError(f"{name} must be a range (low, high) or None, not {value!r}")
+from gpmark.problems._constants import (
+    ConstantSet,
+    GivenConstants,
+    Range,
+    constant_set,
+    optional_range,
+)
+from gpmark.problems._primitives import Typing, column_types, primitives, refuse_types
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,12 +35,6 @@ class Tabular(Problem):
     columns: Columns
     target: NDArray[Any]
     functions: FunctionSet
-
-    def _primitives(
-        self, constants: Range | None = None, coefficients: Range | None = None
-    ) -> _core.Primitives:
-        variables = [(name, 0) for name in self.columns]
-        return _core.Primitives(self.functions, variables, constants, coefficients)
 
     def __repr__(self) -> str:
         shape = f"{len(self.target)} rows by {len(self.columns)} columns"
@@ -59,27 +50,34 @@ class TruthTable(Tabular):
         self._build(0)
 
     def _build(self, seed: int) -> _core.Problem:
-        return _core.Problem.truth_table(self._primitives(), self.columns, self.target)
+        return _core.Problem.truth_table(
+            primitives(self.functions, self.columns), self.columns, self.target
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Regression(Tabular):
     weights: Floats
-    constants: Range | None
+    constants: ConstantSet
     coefficients: Range | None
     tolerance: float
     test: "Regression | None" = None
+    typing: Typing | None = None
 
     name = "regression"
     boolean = False
 
     def __post_init__(self) -> None:
-        self._primitives(self.constants, self.coefficients)
+        self._parts()
+
+    def _parts(self) -> _core.Primitives:
+        return primitives(
+            self.functions, self.columns, self.constants, self.coefficients, self.typing
+        )
 
     def _build(self, seed: int) -> _core.Problem:
-        primitives = self._primitives(self.constants, self.coefficients)
         return _core.Problem.regression(
-            primitives, self.columns, self.target, self.weights, self.tolerance
+            self._parts(), self.columns, self.target, self.weights, self.tolerance
         )
 
     def test_fitness(self, tree: Tree, seed: int = 0) -> float | None:
@@ -107,39 +105,52 @@ def regression(
     y: ArrayLike,
     *,
     functions: Functions = "+ - * / sin cos exp log",
-    constants: Range | None = (-5.0, 5.0),
+    constants: GivenConstants = (-5.0, 5.0),
     coefficients: Range | None = None,
     sample_weight: ArrayLike | None = None,
     tolerance: float = 1e-12,
+    typed: bool = False,
     test: tuple[Table, ArrayLike] | None = None,
 ) -> Problem:
     """Least squares on a table. Fitness is 1 / (1 + MSE / var y), and 0 for a non-finite output.
 
     `functions` are built-in names, NumPy callables, or mappings from a name to a callable.
-    New constants are uniform in `constants`, and new variables get a coefficient from
-    `coefficients`; None turns either off. Neither is fitted. A run is solved when MSE / var y is
-    within `tolerance`. `test` is a pair (X, y) of rows that the search never sees. A
-    `sample_weight` of 0 drops a row, and one of 2 repeats it.
+    New constants come from `constants`, and new variables get a coefficient from the range
+    `coefficients`; None turns either off. Neither is fitted. With `typed`, numbers and truth values
+    are kept apart. A run is solved when MSE / var y is within `tolerance`. `test` is a pair (X, y)
+    of rows that the search never sees. A `sample_weight` of 0 drops a row, and one of 2 repeats it.
     """
     columns, target, weights = weighted_rows(X, y, sample_weight)
+    parts = function_set(functions, computed_in=np.float64)
     problem = Regression(
         columns,
         target,
-        function_set(functions, computed_in=np.float64),
+        parts,
         weights,
-        optional_range("constants", constants),
+        constant_set(constants),
         optional_range("coefficients", coefficients),
         number("tolerance", tolerance),
+        typing=table_typing(flag("typed", typed), float, parts, X),
     )
     if test is None:
         return problem
+    columns, target, weights = unseen_rows(test, columns)
+    return replace(problem, test=replace(problem, columns=columns, target=target, weights=weights))
+
+
+def table_typing(is_typed: bool, returns: type, functions: FunctionSet, X: Table) -> Typing | None:
+    if not is_typed:
+        refuse_types(functions, "pass typed=True")
+    return Typing.of(returns, functions, column_types(X)) if is_typed else None
+
+
+def unseen_rows(test: Any, columns: Columns) -> tuple[Columns, Floats, Floats]:
     if not isinstance(test, tuple | list) or len(test) != 2:
         raise TypeError("test must be a pair (X, y)")
     try:
-        test_columns, target, weights = weighted_rows(*test)
+        rows = weighted_rows(*test)
     except ValueError as error:
         raise ValueError(f"in the test rows: {error}") from None
-    if test_columns.keys() != columns.keys():
-        raise ValueError(f"the test columns are {list(test_columns)}, not {list(columns)}")
-    unseen = replace(problem, columns=test_columns, target=target, weights=weights)
-    return replace(problem, test=unseen)
+    if rows[0].keys() != columns.keys():
+        raise ValueError(f"the test columns are {list(rows[0])}, not {list(columns)}")
+    return rows

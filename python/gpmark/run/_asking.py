@@ -41,6 +41,7 @@ class Answers:
         """With functions that read these answers."""
         if problem.columns:
             raise ValueError("ask gives trees and not their outputs; give terminals in place of X")
+        problem = problem.on_trees()
         return replace(problem, score=self._scores, errors=problem.errors or self._errors)
 
     def _scores(self, batch: list[Tree]) -> Floats:

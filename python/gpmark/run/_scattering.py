@@ -36,6 +36,7 @@ class OnThreads(Workers):
 def scattered(problem: Custom, executor: Any) -> Custom:
     """With functions that share each batch out, and join the results in order."""
     checked_jobs(None, executor)
+    problem = problem.on_trees()
     given = {role: getattr(problem, field) for field, role in ROLES.items()}
     # Together, since one of them may look up what another has computed.
     parts: Any = {"the problem": given}

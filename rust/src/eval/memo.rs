@@ -5,6 +5,7 @@ use std::ops::Range;
 use memmap2::MmapMut;
 
 use super::table::block_len;
+use super::truths::TruthMemo;
 use super::word::Batch;
 use super::{Operand, Table, Word};
 use crate::functions::{Kernel, Meaning};
@@ -27,13 +28,14 @@ pub struct Memo {
     known: usize,
     /// The whole budget, of which only the pages in use cost memory.
     memory: Option<MmapMut>,
+    pub(super) truths: TruthMemo,
 }
 
 impl Memo {
     pub const DEFAULT_BUDGET: usize = 256 << 20;
 
     pub fn new(budget_bytes: usize) -> Self {
-        Self { budget_bytes, stride: 0, known: 0, memory: None }
+        Self { budget_bytes, stride: 0, known: 0, memory: None, truths: TruthMemo::default() }
     }
 
     /// Brings the memo up to date and returns every cell's outputs, one after another.
@@ -67,6 +69,7 @@ impl Memo {
 
     /// Follows [`Forest::retain`], given what it returned.
     pub fn retain(&mut self, former: &[Id]) {
+        self.truths.retain(former);
         self.known = former.partition_point(|&old| (old as usize) < self.known);
         let Some(memory) = self.memory.as_deref_mut() else { return };
         for (new, old) in former[..self.known].iter().map(|&old| old as usize).enumerate() {

@@ -15,12 +15,14 @@ mod slope_bounds;
 mod stretches;
 mod table;
 pub mod tape;
+mod truths;
 mod word;
 
 pub use memo::Memo;
 use program::{Program, Scratch};
 pub use stretches::evaluate_in_stretches;
 pub use table::{External, Table, block_len, pack, unpack};
+pub use truths::Truths;
 pub use word::{Operand, Word, value_at};
 
 use crate::memory::require_room;

@@ -133,6 +133,12 @@ pub fn row(function: Function) -> Row {
             python: "np.where(np.isnan($a) | np.isnan($b), np.nan, $a > $b)".into(),
             ..row!(Template(Condition, "$a:number > $b:number"))
         },
+        Equal => row!(
+            Template(Condition, "Eq($a:number, $b:number)"),
+            "np.where(np.isnan($a) | np.isnan($b), np.nan, $a == $b)",
+            Template(Condition, "$a:number = $b:number"),
+            Template(Condition, "$a:number = $b:number"),
+        ),
         // np.heaviside gives 1, 0 or NaN, where NumPy's logic would lose the NaN.
         Not => row!(
             Template(Condition, "Not($a:truth)"),
@@ -192,6 +198,7 @@ pub fn c_template(function: Function) -> Template {
         Abs => "fabs($a)".into(),
         Sign => "($a > 0 ? 1.0 : $a < 0 ? -1.0 : $a)".into(),
         ProtectedLog => "($a == 0 ? 0.0 : log(fabs($a)))".into(),
+        Equal => Template(Condition, "$a:number == $b:number"),
         Min => "fmin($a, $b)".into(),
         Max => "fmax($a, $b)".into(),
         Not => Template(Condition, "!($a:truth)"),
@@ -224,7 +231,7 @@ pub fn sql_template(function: Function) -> Template {
     use Function::*;
     match function {
         Add | Sub | Neg | Less | Greater | Abs | Sqrt | Log | Sin | Cos | Tan | Tanh | Asin
-        | Acos | Atan | Sign => row(function).excel,
+        | Acos | Atan | Sign | Equal => row(function).excel,
         Erf => SQL_ERF.as_str().into(),
         Mul => "CASE WHEN LN(ABS($a) + 1e-320) + LN(ABS($b) + 1e-320) < -700 THEN 0.0 \
                 ELSE $a:product*$b:power END"

@@ -30,6 +30,15 @@ impl TruthTable {
         Ok(Self { primitives, inputs, target, in_use })
     }
 
+    /// The same cases with other primitives, whose own functions `teach` adds to the table.
+    pub fn with(
+        &self,
+        primitives: Primitives,
+        teach: impl Fn(Table<u64>) -> Table<u64>,
+    ) -> Result<Self> {
+        Self::new(primitives, teach(self.inputs.clone()), self.target.clone())
+    }
+
     /// Input i is bit i of the case's number.
     fn complete(
         functions: &[Function],

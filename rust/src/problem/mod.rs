@@ -2,9 +2,12 @@
 
 mod benchmarks;
 mod boolean;
+mod classification;
 mod constants;
+mod declarations;
 pub mod examples;
 mod primitives;
+pub mod programs;
 mod real;
 mod sample;
 mod synthetic;
@@ -14,7 +17,9 @@ use std::sync::Arc;
 
 pub use benchmarks::{BENCHMARKS, Benchmark};
 pub use boolean::TruthTable;
+pub use classification::Classification;
 pub use constants::Constants;
+pub use declarations::{Declaration, TRUTH};
 pub use primitives::Primitives;
 pub use real::{Regression, mean_and_deviation};
 pub use sample::sample_words;

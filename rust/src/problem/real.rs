@@ -55,6 +55,18 @@ impl Regression {
         Ok(Self { primitives, inputs, target, scales, loss: Loss::RelativeSquares, tolerance })
     }
 
+    /// The same cases with other primitives, whose own functions `teach` adds to the table.
+    pub fn with(
+        &self,
+        primitives: Primitives,
+        teach: impl Fn(Table<f64>) -> Table<f64>,
+    ) -> Result<Self> {
+        let (inputs, target, scales) =
+            (teach(self.inputs.clone()), self.target.clone(), self.scales.clone());
+        primitives.check(&inputs)?;
+        Ok(Self { primitives, inputs, target, scales, ..*self })
+    }
+
     /// 4x⁴ + 3x³ + 2x² + x on 20 points of [-1, 1] that are drawn from `seed`.
     pub fn quartic(seed: u64) -> Result<Self> {
         use Function::{Add, Cos, Exp, Mul, ProtectedDiv, ProtectedLog, Sin, Sub};

@@ -19,6 +19,7 @@ mod own_code;
 mod population;
 mod predict;
 mod problem;
+mod program;
 mod run;
 mod tabular;
 mod tree;
@@ -106,6 +107,8 @@ mod _core {
     #[pymodule_export]
     use super::problem::{PyPrimitives, PyProblem, example_table};
     #[pymodule_export]
+    use super::program::{Compiler, Program};
+    #[pymodule_export]
     use super::run::{PyRun, unused_settings};
     #[pymodule_export]
     use super::tabular::{NotNumbers, PyTableFile, refuse_summaries, uneven_steps};
@@ -148,6 +151,7 @@ mod _core {
             .iter()
             .map(|one| serde_json::json!(one).as_str().map(String::from));
         module.add("FORMULA_MUTATIONS", on_formulas.collect::<Vec<_>>())?;
+        module.add("SANTA_FE", crate::problem::programs::SANTA_FE)?;
         module.add("HELD", crate::regression::domain::HELD)?;
         module.add("MAX_NODES", crate::tree::MAX_NODES)?;
         module.add("CROSSOVERS", names::<Crossover>())?;

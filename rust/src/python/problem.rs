@@ -2,71 +2,38 @@
 
 mod custom;
 pub mod functions;
+mod primitives;
 
 use std::sync::Arc;
 
 use custom::{Custom, PerCaseFunction};
-use functions::{OwnFunction, OwnFunctions};
+use functions::OwnFunctions;
 use numpy::{Ix1, PyArray1, PyArrayMethods, PyReadonlyArray1};
+use primitives::Listed;
+pub use primitives::PyPrimitives;
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::arrays::{column_dict, number_table, packed, truth_bytes, truth_table};
-use super::tree::PyTree;
+use super::tree::{PyTree, checked_trees_from};
 use super::workers;
 use crate::error::invalid;
-use crate::eval::{Evaluator, unpack};
+use crate::eval::{Evaluator, Table, unpack};
+use crate::problem::programs::{Ant, Expression, Lawnmower, Order, Programs, World};
 use crate::problem::{
-    BENCHMARKS, Constants, PerCase, Primitives, Problem, Regression, TruthTable, examples,
+    BENCHMARKS, Classification, PerCase, Problem, Regression, TruthTable, Types, examples,
 };
 use crate::run::room;
-use crate::{Forest, Id, Kind, Tree};
-
-#[pyclass(name = "Primitives", module = "gpmark._core", frozen)]
-pub struct PyPrimitives(pub Primitives, pub OwnFunctions);
-
-#[derive(FromPyObject)]
-enum Listed {
-    BuiltIn(String),
-    Own(OwnFunction),
-}
-
-#[pymethods]
-impl PyPrimitives {
-    /// `variables` are names with their lags.
-    #[new]
-    #[pyo3(signature = (functions, variables, constants = None, coefficients = None))]
-    fn new(
-        functions: Vec<Listed>,
-        variables: Vec<(String, u16)>,
-        constants: Option<(f64, f64)>,
-        coefficients: Option<(f64, f64)>,
-    ) -> PyResult<Self> {
-        let mut own = OwnFunctions::default();
-        let kind = |listed| match listed {
-            Listed::BuiltIn(name) => name.parse().map(Kind::Function),
-            Listed::Own(function) => {
-                let kind = function.kind();
-                own.0.push(function);
-                Ok(kind)
-            }
-        };
-        let functions = functions.into_iter().map(kind).collect::<crate::Result<_>>()?;
-        let variables =
-            variables.iter().map(|(name, lag)| Kind::Variable { name: name.into(), lag: *lag });
-        let constants = Constants::uniform(constants);
-        Ok(Self(Primitives::new(functions, variables.collect(), constants, coefficients)?, own))
-    }
-
-    fn __traverse__(&self, visit: PyVisit<'_>) -> Result<(), PyTraverseError> {
-        self.1.python_objects().try_for_each(|object| visit.call(object))
-    }
-}
+use crate::tree::Unknown;
+use crate::variation::Grower;
+use crate::{Forest, Id, Rng, Tree};
 
 enum Task {
     Boolean(Arc<TruthTable>),
     Real(Arc<Regression>),
+    Classes(Arc<Classification>),
+    Programs(Arc<dyn Problem>),
     Custom(Arc<Custom>),
 }
 
@@ -90,8 +57,22 @@ impl PyProblem {
         match &self.0 {
             Task::Boolean(problem) => problem.clone(),
             Task::Real(problem) => problem.clone(),
+            Task::Classes(problem) => problem.clone(),
+            Task::Programs(problem) => problem.clone(),
             Task::Custom(problem) => problem.clone(),
         }
+    }
+
+    /// An iterable of trees or their texts, which may use the problem's functions.
+    pub fn trees_from(&self, trees: &Bound<'_, PyAny>) -> PyResult<Vec<Tree>> {
+        match self.0 {
+            Task::Programs(_) => checked_trees_from(trees, Unknown::Keep, |_| Ok(())),
+            _ => self.functions().trees_from(trees),
+        }
+    }
+
+    fn of_world(world: impl World + 'static) -> Self {
+        Task::Programs(Arc::new(Programs(world))).into()
     }
 }
 
@@ -117,6 +98,51 @@ impl PyProblem {
         let known = BENCHMARKS.iter().find(|benchmark| benchmark.name == name);
         let benchmark = known.ok_or_else(|| invalid!("unknown benchmark {name:?}"))?;
         Ok(Task::Real(benchmark.problem(seed, is_test)?.into()).into())
+    }
+
+    /// A benchmark with other functions.
+    fn with_functions(&self, py: Python<'_>, functions: Vec<Listed>) -> PyResult<Self> {
+        let chosen = Py::new(py, PyPrimitives::chosen(self.problem().primitives(), functions)?)?;
+        let PyPrimitives(parts, own) = chosen.get();
+        let task = match &self.0 {
+            Task::Boolean(usual) => {
+                Task::Boolean(usual.with(parts.clone(), |table| own.teach(table))?.into())
+            }
+            Task::Real(usual) => {
+                Task::Real(usual.with(parts.clone(), |table| own.teach(table))?.into())
+            }
+            _ => return Err(invalid!("this problem's functions are fixed").into()),
+        };
+        Ok(Self(task, Some(chosen)))
+    }
+
+    #[staticmethod]
+    fn ant(trail: &str, steps: u32) -> PyResult<Self> {
+        Ok(Self::of_world(Ant::new(trail, steps)?))
+    }
+
+    #[staticmethod]
+    fn lawnmower(side: u32) -> PyResult<Self> {
+        Ok(Self::of_world(Lawnmower::new(side)?))
+    }
+
+    #[staticmethod]
+    fn order(pairs: u16, is_majority: bool) -> PyResult<Self> {
+        let expression = if is_majority { Expression::Majority } else { Expression::Order };
+        Ok(Self::of_world(Order::new(pairs.into(), expression)?))
+    }
+
+    #[staticmethod]
+    fn classification(
+        primitives: Py<PyPrimitives>,
+        columns: &Bound<'_, PyDict>,
+        target: &Bound<'_, PyAny>,
+    ) -> PyResult<Self> {
+        let target = truth_bytes::<Ix1>(target)?.try_readonly()?;
+        let (target, PyPrimitives(parts, own)) = (target.as_slice()?, primitives.get());
+        let inputs = own.teach(number_table(columns, target.len(), 0)?);
+        let problem = Classification::new(parts.clone(), inputs, packed(target))?;
+        Ok(Self(Task::Classes(problem.into()), Some(primitives)))
     }
 
     #[staticmethod]
@@ -180,10 +206,14 @@ impl PyProblem {
         visit.call(&self.1)
     }
 
-    /// Whether errors are truth values. It computes those of one leaf to find out.
+    /// Whether errors are truth values. It computes those of a smallest tree to find out.
     fn has_boolean_errors(&self) -> PyResult<bool> {
         let (problem, mut forest) = (self.problem(), Forest::default());
-        let leaf = forest.plant(&Tree::new(vec![problem.primitives().terminals[0].into()])?);
+        let grower = Grower::new(problem.primitives(), &mut forest);
+        let leaf = match grower.types[Types::ROOT].terminals.first() {
+            Some(terminal) => grower.terminal(&mut forest, terminal, &mut Rng::new(0)),
+            None => grower.smallest(&mut forest, Types::ROOT, &mut Rng::new(0)),
+        };
         let errors =
             problem.errors(&forest, &[leaf], &mut Evaluator::forgetful(workers(Some(1))))?;
         Ok(matches!(errors, PerCase::Truths { .. }))
@@ -192,6 +222,14 @@ impl PyProblem {
     /// The columns by name, and the target.
     fn cases<'py>(&self, py: Python<'py>) -> PyResult<(Bound<'py, PyDict>, Bound<'py, PyAny>)> {
         let columns = PyDict::new(py);
+        let numbers = |table: &Table<f64>| {
+            table.names().iter().try_for_each(|&name| {
+                columns.set_item(
+                    name.as_str(),
+                    PyArray1::from_slice(py, &table.column(name)[..table.cases()]),
+                )
+            })
+        };
         let target = match &self.0 {
             Task::Boolean(problem) => {
                 let array = |words| PyArray1::from_iter(py, unpack(words, problem.inputs.cases()));
@@ -201,26 +239,26 @@ impl PyProblem {
                 array(&problem.target).into_any()
             }
             Task::Real(problem) => {
-                let array =
-                    |values: &[f64]| PyArray1::from_slice(py, &values[..problem.inputs.cases()]);
-                problem.inputs.names().iter().try_for_each(|&name| {
-                    columns.set_item(name.as_str(), array(problem.inputs.column(name)))
-                })?;
-                array(&problem.target).into_any()
+                numbers(&problem.inputs)?;
+                PyArray1::from_slice(py, &problem.target[..problem.inputs.cases()]).into_any()
             }
-            Task::Custom(_) => PyArray1::<f64>::zeros(py, 0, false).into_any(),
+            Task::Classes(problem) => {
+                numbers(&problem.inputs)?;
+                PyArray1::from_iter(py, unpack(&problem.target, problem.inputs.cases())).into_any()
+            }
+            Task::Programs(_) | Task::Custom(_) => PyArray1::<f64>::zeros(py, 0, false).into_any(),
         };
         Ok((columns, target))
     }
 
     /// From trees or their texts, which may use the problem's own functions.
     fn as_trees(&self, trees: &Bound<'_, PyAny>) -> PyResult<Vec<PyTree>> {
-        Ok(self.functions().trees_from(trees)?.into_iter().map(PyTree).collect())
+        Ok(self.trees_from(trees)?.into_iter().map(PyTree).collect())
     }
 
     fn fitness<'py>(&self, trees: &Bound<'py, PyAny>) -> PyResult<Bound<'py, PyArray1<f64>>> {
         let (py, trees, problem, mut forest) =
-            (trees.py(), self.functions().trees_from(trees)?, self.problem(), Forest::default());
+            (trees.py(), self.trees_from(trees)?, self.problem(), Forest::default());
         room::to_plant(&trees)?;
         trees.iter().try_for_each(|tree| problem.admit(tree))?;
         let roots: Vec<Id> = trees.iter().map(|tree| forest.plant(tree)).collect();

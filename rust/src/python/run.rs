@@ -107,7 +107,7 @@ impl PyRun {
         let scheme = Scheme::deserialize(&stated).map_err(not_valid)?;
         let hooks = Arc::new(PyHooks { hooks, problem: Some(problem.clone().unbind()) });
         let problem = problem.get();
-        let initial = problem.functions().trees_from(initial)?;
+        let initial = problem.trees_from(initial)?;
         let island = |seed| {
             let run = Run::new(problem.problem(), settings.clone(), scheme.clone(), seed);
             run.with_hooks(hooks.clone()).with_initial(&initial)

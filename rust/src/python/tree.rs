@@ -165,6 +165,19 @@ impl PyTree {
         Ok(marker_at(start, levels)?.text(&self.0))
     }
 
+    /// The tree as a function of single values, which takes `variables` in order.
+    ///
+    /// By default they are its own. `functions` gives meaning to your own functions, in the forms
+    /// that a problem takes them in. `Problem.compile` is quicker for many trees.
+    #[pyo3(signature = (variables = None, *, functions = None))]
+    fn compile<'py>(
+        this: &Bound<'py, Self>,
+        variables: Option<&Bound<'py, PyAny>>,
+        functions: Option<&Bound<'py, PyAny>>,
+    ) -> PyResult<Bound<'py, PyAny>> {
+        public(this.py(), "formulas")?.call_method1("_compiled", (variables, functions, this))
+    }
+
     /// The formula as text that `Tree.from_infix` reads. `digits` rounds, for display only.
     #[pyo3(signature = (*, digits = None))]
     fn to_infix(&self, digits: Option<usize>) -> PyResult<String> {

@@ -113,6 +113,7 @@ impl Library {
             "maximum" => Max,
             "lt" => Less,
             "gt" => Greater,
+            "eq" if arity == 2 => Equal,
             _ if on_truths => Self::gate(name)?,
             _ => return None,
         })

@@ -30,7 +30,6 @@ pub fn alias(name: &str) -> Option<Head> {
         "arctan" => Some(Function::Atan.into()),
         "pdiv" => Some(Function::ProtectedDiv.into()),
         "ite" => Some(Function::If.into()),
-        "eq" => Some(Head::Equal),
         "piecewise" => Some(Head::Piecewise),
         _ => None,
     }

@@ -13,8 +13,6 @@ use crate::{Kind, Name, Node, Result, Tree};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Head {
     Node(Node),
-    /// `Eq(a, b)`
-    Equal,
     /// `(value, condition)`
     Pair,
     Piecewise,
@@ -44,7 +42,7 @@ impl Terms {
     }
 
     pub fn call(&mut self, head: Head, arguments: &[Term]) -> Result<Term> {
-        let name = match head {
+        match head {
             Head::Node(Node { kind: Kind::Function(function), .. }) => {
                 return self.function(function, arguments);
             }
@@ -53,21 +51,19 @@ impl Terms {
                 let arity = u16::try_from(arguments.len()).map_err(|error| invalid!("{error}"))?;
                 return Ok(self.term(Head::Node(Kind::Opaque { name, arity }.into()), arguments));
             }
-            Head::Equal => "eq",
-            _ => "a pair",
-        };
-        require!(arguments.len() == 2, "{name} takes 2 argument(s), not {}", arguments.len());
+            _ => {}
+        }
+        require!(arguments.len() == 2, "a pair takes 2 argument(s), not {}", arguments.len());
         Ok(self.term(head, arguments))
     }
 
     pub fn tree(&self, root: Term) -> Result<Tree> {
         let (mut nodes, mut pending) = (Vec::new(), vec![root]);
-        // `Eq` repeats its arguments, so a short formula can make a tree that `Tree::new` refuses.
         while nodes.len() <= MAX_NODES
             && let Some(term) = pending.pop()
         {
             let (Head::Node(node), children) = &self.terms[term] else {
-                return Err(invalid!("Eq and pairs in brackets can stand only in Piecewise"));
+                return Err(invalid!("pairs in brackets can stand only in Piecewise"));
             };
             nodes.push(*node);
             pending.extend(children.iter().rev());
@@ -142,8 +138,8 @@ impl Terms {
         }
     }
 
-    fn choice(&mut self, mut condition: Term, then: Term, otherwise: Term) -> Term {
-        if let Some([left, right]) = self.sides(condition, Head::Equal) {
+    fn choice(&mut self, condition: Term, then: Term, otherwise: Term) -> Term {
+        if let Some([left, right]) = self.sides(condition, Equal) {
             if let Some([dividend, divisor]) = self.sides(otherwise, Div)
                 && divisor == left
                 && self.equals(right, 0.0)
@@ -156,8 +152,6 @@ impl Terms {
             if is_logarithm && self.equals(right, 0.0) && self.equals(then, 0.0) {
                 return self.term(ProtectedLog, &[left]);
             }
-            let unequal = [Less, Greater].map(|comparison| self.term(comparison, &[left, right]));
-            condition = self.term(Nor, &unequal);
         }
         let is_indicator = self.equals(then, 1.0) && otherwise == self.leaf(Node::constant(0.0));
         match self.terms[condition].0 {

@@ -84,7 +84,10 @@ impl OwnFunction {
         match (&self.formula, &self.kernel) {
             (Some(formula), _) => Definition::function(name, formula),
             (_, Some(kernel)) => {
-                require!(self.arity <= 3, "a fit's function {name:?} must take 1 to 3 arguments");
+                require!(
+                    (1..=3).contains(&self.arity),
+                    "a fit's function {name:?} must take 1 to 3 arguments"
+                );
                 Ok(Definition::host(name, self.arity.into(), wrap(external(kernel.clone()))))
             }
             _ => Err(invalid!("the function {name:?} has no meaning")),

@@ -69,7 +69,7 @@ impl Guess<'_> {
             if is_right_first { (right, left) } else { (left, right) }
         };
         match function {
-            Add | Sub | Min | Max | Less | Greater => {
+            Add | Sub | Min | Max | Less | Greater | Equal => {
                 let (first, second) = ordered(self);
                 self.fill(first, wanted);
                 // A place within a column's range, or a value that is only of its order.

@@ -76,7 +76,7 @@ impl Rule {
         match function {
             Add | Sub | Neg | Abs | Min | Max => Self::Alike(0),
             If => Self::Alike(1),
-            Less | Greater | Sign => Self::Comparison,
+            Less | Greater | Equal | Sign => Self::Comparison,
             Mul => Self::Product([1.0, 1.0]),
             Div | ProtectedDiv => Self::Product([1.0, -1.0]),
             Square => Self::Product([2.0, 0.0]),
