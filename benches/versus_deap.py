@@ -62,9 +62,10 @@ def deap_run(
     evaluations: int = EVALUATIONS,
     crossover: Callable = partial(gp.cxOnePointLeafBiased, termpb=0.1),  # noqa: B008
     history: type | None = None,
+    task: Task | None = None,
 ) -> int:
     random.seed(seed)
-    primitives, fitness = quartic_task(seed) if name == "quartic" else boolean_task(name)
+    primitives, fitness = task or (quartic_task(seed) if name == "quartic" else boolean_task(name))
     population: list[tuple[float, gp.PrimitiveTree]] = []
     while len(population) < 500:
         method = gp.genGrow if len(population) < 250 else gp.genFull

@@ -1,7 +1,6 @@
-"""An artificial ant: evolves a program that follows a broken trail of food."""
+"""An artificial ant with a simulator of your own. `problems.ant(trail=TRAIL)` is the quick way."""
 
 import gpmark
-from gpmark import problems
 
 TRAIL = """
 .####.......
@@ -18,47 +17,45 @@ TRAIL = """
 .##.#.##....
 """
 ROWS = TRAIL.split()
-SIDE = len(ROWS)
-FOOD = [(x, y) for y, row in enumerate(ROWS) for x, mark in enumerate(row) if mark == "#"]
-STEPS = 200
+FOOD = {(x, y) for y, row in enumerate(ROWS) for x, mark in enumerate(row) if mark == "#"}
 
 
-def nested(tree):
-    """Plain tuples are quicker to walk again and again than a Tree."""
-    return tree.name, [nested(child) for child in tree.children]
+class Ant:
+    def eaten(self, program):
+        """Repeats the program, from the top left corner facing east, until the steps are spent."""
+        self.place, self.dx, self.dy, self.steps, self.food = (0, 0), 1, 0, 200, set(FOOD)
+        while self.steps > 0:
+            program()
+        return len(FOOD) - len(self.food)
+
+    def ahead(self):
+        return (self.place[0] + self.dx) % len(ROWS), (self.place[1] + self.dy) % len(ROWS)
+
+    def move(self):
+        self.place, self.steps = self.ahead(), self.steps - 1
+        if self.steps >= 0:
+            self.food.discard(self.place)
+
+    def left(self):
+        self.dx, self.dy, self.steps = self.dy, -self.dx, self.steps - 1
+
+    def right(self):
+        self.dx, self.dy, self.steps = -self.dy, self.dx, self.steps - 1
+
+    def if_food_ahead(self, then, otherwise):
+        return then() if self.ahead() in self.food else otherwise()
 
 
-def food_left(tree):
-    """Repeats the program, from the top left corner facing east, until the steps are spent."""
-    program, food = nested(tree), set(FOOD)
-    x, y, dx, dy, steps, to_do = 0, 0, 1, 0, STEPS, []
-    while steps and food:
-        name, arguments = to_do.pop() if to_do else program
-        ahead = (x + dx) % SIDE, (y + dy) % SIDE
-        if name == "if_food_ahead":
-            to_do.append(arguments[ahead not in food])
-        elif arguments:
-            to_do.extend(reversed(arguments))
-        else:
-            steps -= 1
-            if name == "move":
-                x, y = ahead
-                food.discard(ahead)
-            else:
-                dx, dy = (dy, -dx) if name == "left" else (-dy, dx)
-    return food
-
-
-ant = problems.custom(
-    lambda trees: [len(FOOD) - len(food_left(tree)) for tree in trees],
-    functions={"if_food_ahead": 2, "do2": 2, "do3": 3},
-    terminals=["move", "left", "right"],
+ant = Ant()
+sequences = {"prog2": (gpmark.progn, 2), "prog3": (gpmark.progn, 3)}
+sensor = gpmark.Primitive(ant.if_food_ahead, lazy=True)
+problem = gpmark.problems.custom(
+    lambda programs: [ant.eaten(program) for program in programs],
+    functions=[sensor, sequences, ant.move, ant.left, ant.right],
+    compiled=True,
     target=len(FOOD),
-    name="ant",
 )
-
-if __name__ == "__main__":
-    algorithm = gpmark.DensityFitness(max_size=30, mutation_probability=0.2)
-    result = gpmark.evolve(ant, algorithm, seed=1, max_evaluations=50_000)
-    print(f"ate {result.fitness:.0f} of {len(FOOD)} after {result.evaluations:,} evaluations")
-    print(result.best)
+algorithm = gpmark.DensityFitness(max_size=30, mutation_probability=0.2)
+result = gpmark.evolve(problem, algorithm, seed=1, max_evaluations=20_000)
+print(f"ate {result.fitness:.0f} of {len(FOOD)}: {result.best}")
+print("The built-in Santa Fe trail:", gpmark.evolve("ant", seed=1, max_evaluations=200_000))
