@@ -13,7 +13,7 @@ import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from statistics import mean
+from statistics import mean, stdev
 from typing import Any
 
 import numpy as np
@@ -197,13 +197,13 @@ def race_spambase(file: Path, seeds: int) -> None:
         return result.evaluations, lambda: result.fitness
 
     same = partial(ours, example_settings(100, 3), max_generations=GENERATIONS)
+    longer = partial(ours, max_evaluations=50_000)
+    small = gpmark.DensityFitness(max_size=40, initial_depth=(1, 2))
     entrants = {
         "DEAP, on 400 rows a tree": (partial(deap_spambase, table.tolist()), 1),
         "The same settings, on all rows": (same, 10),
-        "`DensityFitness`, 50,000 evaluations": (
-            partial(ours, "density-fitness", max_evaluations=50_000),
-            1,
-        ),
+        "`DensityFitness()`": (partial(longer, gpmark.DensityFitness()), 1),
+        "`DensityFitness(max_size=40, initial_depth=(1, 2))`": (partial(longer, small), 1),
     }
     found: dict[str, list[tuple[float, ...]]] = {name: [] for name in entrants}
     for seed in range(seeds):
@@ -216,9 +216,17 @@ def race_spambase(file: Path, seeds: int) -> None:
     peer = None
     for name, runs in found.items():
         seconds, evaluations, accuracy = map(mean, zip(*runs, strict=True))
-        cost = seconds / evaluations
+        cost, error = seconds / evaluations, stdev(run[2] for run in runs) / len(runs) ** 0.5
         peer = peer or cost
-        row([name, duration(seconds), duration(cost), f"{peer / cost:.3g}×", f"{accuracy:.1%}"])
+        row(
+            [
+                name,
+                duration(seconds),
+                duration(cost),
+                f"{peer / cost:.3g}×",
+                f"{accuracy:.1%} ± {error:.1%}",
+            ]
+        )
     print()
 
 

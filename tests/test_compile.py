@@ -143,6 +143,7 @@ def compiled(text, *arguments, **options):
         (lambda: compiled("x", "x x"), "used twice"),
         (lambda: compiled("x", [1]), "must be names"),
         (lambda: compiled("(+ x y)")(1), r"takes 2 value.*'x', 'y'"),
+        (lambda: compiled("x")(1, x=2), "not by name"),
         (lambda: compiled("(+ x 1)")(np.ones(3)), "for arrays use gpmark.evaluate"),
         (lambda: compiled("(sin " * 301 + "x" + ")" * 301), "at most 300 deep"),
         (lambda: compiled("x", functions={"f": Primitive("a", lazy=True)}), "Python callable"),

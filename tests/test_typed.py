@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pytest
 import reference
+from numpy.typing import NDArray
 
 import gpmark
 from gpmark import Primitive, Tree, problems
@@ -225,6 +226,22 @@ def test_typed_regression():
     y = np.where(X["c"], X["a"], X["b"])
     result = gpmark.evolve(problems.regression(X, y, functions=FUNCTIONS, typed=True), seed=1)
     assert result.solved and {kind(reference.parse(tree)) for tree in result.population} == {float}
+
+
+def test_on_a_table_an_annotated_array_stands_for_its_cells():
+    def is_near(a: np.ndarray, b: NDArray[np.float64]) -> NDArray[np.bool_]:
+        return abs(a - b) < 1
+
+    X, _ = table(300)
+    problem = problems.classification(X, is_near(X["a"], X["b"]), functions=[is_near, "and"])
+    assert problem.fitness(["(is_near a b)"]) == 1
+
+
+def test_any_takes_every_class():
+    def show(value: Any) -> str:
+        return str(value)
+
+    assert words(functions=[show]).compile("(show (show 2))")("", "") == "2"
 
 
 def test_deaps_typed_trees_are_read():

@@ -1,6 +1,7 @@
 """The types of strongly typed GP, which are known by their names."""
 
 import inspect
+import re
 import typing
 from collections.abc import Callable
 from typing import Any, NamedTuple, TypeAlias, TypeVar
@@ -18,11 +19,13 @@ class Declaration(NamedTuple):
 def type_names(kind: Type) -> tuple[str, ...]:
     if isinstance(kind, TypeVar):
         return (f"~{kind.__name__}",)
+    if kind is Any:
+        return ("object",)
     if kind is None or kind is type(None):
         return ("None",)
     if isinstance(kind, type):
         # Python counts a truth value as an integer, which would let it into arithmetic.
-        names = tuple(one.__name__ for one in ((bool,) if kind is bool else kind.__mro__))
+        names = tuple(one.__name__ for one in ((bool, object) if kind is bool else kind.__mro__))
     elif (isinstance(kind, str) and kind) or typing.get_origin(kind):
         names = (str(kind),)
     else:
@@ -34,8 +37,10 @@ def declared(takes: Any, returns: Type) -> Declaration:
     return Declaration(tuple(type_names(kind)[0] for kind in takes), type_names(returns))
 
 
-def annotated(function: Callable[..., Any] | None, arity: int, lazy: bool) -> Declaration:
-    """From a function's annotations. What has none is a number."""
+def annotated(
+    function: Callable[..., Any] | None, arity: int, read: Callable[[Type], Type]
+) -> Declaration:
+    """From a function's annotations, as `read` takes them. What has none is a number."""
     signature = inspect.Signature()
     # An annotation in quotes may be a class's name, or just a name.
     for is_code in (True, False) if function else ():
@@ -49,10 +54,18 @@ def annotated(function: Callable[..., Any] | None, arity: int, lazy: bool) -> De
         if one.kind <= one.VAR_POSITIONAL:
             kinds += [one.annotation] * (arity if one.kind == one.VAR_POSITIONAL else 1)
     kinds = [*(kinds + [float] * arity)[:arity], signature.return_annotation]
-    *takes, returns = (float if kind is signature.empty else kind for kind in kinds)
-    return declared(map(_result, takes) if lazy else takes, returns)
+    *takes, returns = (float if kind is signature.empty else read(kind) for kind in kinds)
+    return declared(takes, returns)
 
 
-def _result(kind: Type) -> Type:
+def result_type(kind: Type) -> Type:
     """A lazy function's `Callable[[], float]` takes a number."""
-    return typing.get_args(kind)[-1] if typing.get_origin(kind) is Callable else kind
+    origin: Any = typing.get_origin(kind)
+    return typing.get_args(kind)[-1] if origin is Callable else kind
+
+
+def cell_type(kind: Type) -> Type:
+    """On a table, an array stands for its numbers or truth values."""
+    if not re.match(r"[\w<' .]*(ndarray|NDArray)\b", str(kind)):
+        return kind
+    return bool if "bool" in str(kind) else float

@@ -16,7 +16,7 @@ from gpmark._types import Type
 from gpmark.io._data import Columns, Floats, Table, named_columns, weighted_rows
 from gpmark.problems._base import Cases, Problem
 from gpmark.problems._constants import ConstantSet, GivenConstants, constant_set
-from gpmark.problems._primitives import Typing, column_types, primitives, refuse_types
+from gpmark.problems._primitives import Typing, primitives, refuse_types
 from gpmark.run._hooks import one_per_tree
 
 OfBatch: TypeAlias = Callable[[Any], ArrayLike]
@@ -71,7 +71,7 @@ class Custom(Problem):
     def on_trees(self) -> Self:
         """With functions that compile their own batch, so that only trees need be sent to them."""
         given = {role: getattr(self, role) for role in ("score", "errors", "behavior")}
-        functions = {role: one and partial(self._call, one) for role, one in given.items()}
+        functions: Any = {role: one and partial(self._call, one) for role, one in given.items()}
         return replace(self, compiled=False, **functions) if self.compiled else self
 
     def _call(self, function: OfBatch, batch: Any) -> ArrayLike:
@@ -146,7 +146,7 @@ def custom(
         _require_meanings(parts, X)
     typing = None
     if returns is not None:
-        typing = Typing.of(returns, parts, kinds if X is None else column_types(X) | kinds)
+        typing = Typing.of(returns, parts, kinds, X)
     elif kinds:
         raise TypeError("terminals with types need returns=, the type of a whole tree")
     else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from gpmark import _core
 from gpmark._functions import FunctionSet, OwnFunction, Retyped, progn
-from gpmark._types import Declaration, Type, annotated, type_names
+from gpmark._types import Declaration, Type, annotated, cell_type, result_type, type_names
 from gpmark.io._data import Table, named_columns
 from gpmark.problems._constants import ConstantSet, Range, sources
 
@@ -22,17 +22,23 @@ class Typing:
     """So are numbers."""
 
     @classmethod
-    def of(cls, returns: Type, functions: FunctionSet, variables: Mapping[str, Type]) -> Self:
-        declared = {str(one): _types(one) for one in functions if isinstance(one, OwnFunction)}
+    def of(
+        cls, returns: Type, functions: FunctionSet, variables: Mapping[str, Type], X: Table
+    ) -> Self:
+        if X is not None:
+            variables = {**_column_types(X), **variables}
+        own = [one for one in functions if isinstance(one, OwnFunction)]
+        declared = {str(one): _types(one, X is not None) for one in own}
         declared |= {str(one): one.types for one in functions if isinstance(one, Retyped)}
         kinds = {name: type_names(kind) for name, kind in variables.items() if kind is not float}
         return cls(type_names(returns)[0], declared, kinds)
 
 
-def _types(function: OwnFunction) -> Declaration:
+def _types(function: OwnFunction, is_on_table: bool) -> Declaration:
     if function.types is None and function.compute is progn:
         return Declaration(("~",) * function.arity, ("~",))
-    return function.types or annotated(function.compute, function.arity, function.lazy)
+    read = cell_type if is_on_table else result_type if function.lazy else lambda kind: kind
+    return function.types or annotated(function.compute, function.arity, read)
 
 
 def refuse_types(functions: FunctionSet, remedy: str = "leave them out") -> None:
@@ -43,7 +49,7 @@ def refuse_types(functions: FunctionSet, remedy: str = "leave them out") -> None
             )
 
 
-def column_types(X: Table) -> dict[str, Type]:
+def _column_types(X: Table) -> dict[str, Type]:
     """A column of truth values is one, and any other is a number."""
     columns = named_columns(X)[0].items()
     return {name: bool if np.asarray(cells).dtype.kind == "b" else float for name, cells in columns}

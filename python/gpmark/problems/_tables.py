@@ -27,7 +27,7 @@ from gpmark.problems._constants import (
     constant_set,
     optional_range,
 )
-from gpmark.problems._primitives import Typing, column_types, primitives, refuse_types
+from gpmark.problems._primitives import Typing, primitives, refuse_types
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -141,7 +141,7 @@ def regression(
 def table_typing(is_typed: bool, returns: type, functions: FunctionSet, X: Table) -> Typing | None:
     if not is_typed:
         refuse_types(functions, "pass typed=True")
-    return Typing.of(returns, functions, column_types(X)) if is_typed else None
+    return Typing.of(returns, functions, {}, X) if is_typed else None
 
 
 def unseen_rows(test: Any, columns: Columns) -> tuple[Columns, Floats, Floats]:

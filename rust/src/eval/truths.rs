@@ -6,7 +6,7 @@
 
 use super::program::{Program, Scratch};
 use super::{Evaluator, Operand, Table, Word, block_len};
-use crate::vector::vectorized;
+use crate::vector::{Lanes, vectorized};
 use crate::{Forest, Function, Id, Kind, Result, Tree, Workers};
 
 const BUDGET_BYTES: usize = 128 << 20;
@@ -43,7 +43,7 @@ impl Evaluator {
         if table.width() <= block_len::<f64>() {
             // The memo of numbers holds such a table.
             for outputs in self.outputs(table, forest, roots)?.chunks(table.used_width()) {
-                let [is_true, is_undefined] = &vectorized!(bits(outputs));
+                let [is_true, is_undefined] = &bits(outputs);
                 deliver(Truths { is_true, is_undefined });
             }
             return Ok(());
@@ -67,25 +67,39 @@ fn gate(kind: Kind) -> Option<Function> {
 }
 
 /// The true rows and the undefined ones of at most a block.
-#[inline(always)]
+#[inline(never)]
 fn bits(outputs: &[f64]) -> [[u64; BLOCK_WORDS]; 2] {
     let [mut is_true, mut is_undefined] = [[0; BLOCK_WORDS]; 2];
-    for (word, values) in outputs.chunks(64).enumerate() {
-        let (mut above, mut has_nan) = (0, 0u64);
-        let mut add = |values: &[f64]| {
-            for (bit, &value) in values.iter().enumerate() {
-                above |= u64::from(value > 0.0) << bit;
-                has_nan |= u64::from(value.is_nan()) << bit;
-            }
-        };
-        // With a known length, the loop becomes a few vector instructions.
-        match <&[f64; 64]>::try_from(values) {
-            Ok(whole) => add(whole),
-            Err(_) => add(values),
-        }
-        (is_true[word], is_undefined[word]) = (above, has_nan);
+    let (whole, rest) = outputs.as_chunks::<64>();
+    vectorized!(zero: f64 => for (word, values) in whole.iter().enumerate() {
+        (is_true[word], is_undefined[word]) = word_of(zero, values);
+    });
+    if !rest.is_empty() {
+        is_true[whole.len()] = which(rest, |value| value > 0.0);
+        is_undefined[whole.len()] = which(rest, f64::is_nan);
     }
     [is_true, is_undefined]
+}
+
+#[inline(always)]
+fn word_of<V: Lanes<Scalar = f64>>(zero: V, values: &[f64; 64]) -> (u64, u64) {
+    let (mut is_true, mut sum) = (0, zero);
+    for (group, stored) in V::groups(values, 64 / V::LEN).iter().enumerate() {
+        let value = zero.read(stored);
+        is_true |= zero.which_below(value) << (group * V::LEN);
+        sum = sum + value;
+    }
+    let is_finite = sum.magnitude().all_below(zero.of(f64::INFINITY));
+    (is_true, if is_finite { 0 } else { which(values, f64::is_nan) })
+}
+
+#[inline(always)]
+fn which(values: &[f64], test: impl Fn(f64) -> bool) -> u64 {
+    let mut word = 0;
+    for (bit, &value) in values.iter().enumerate() {
+        word |= u64::from(test(value)) << bit;
+    }
+    word
 }
 
 impl TruthMemo {
@@ -159,12 +173,7 @@ impl TruthMemo {
             program.nanoseconds(),
             Scratch::default,
             |scratch, (found, block)| {
-                program.run(
-                    block,
-                    scratch,
-                    #[inline(always)]
-                    |test, outputs| found[test] = bits(outputs),
-                )
+                program.run(block, scratch, |test, outputs| found[test] = bits(outputs))
             },
         )?;
         for (index, &id) in tests.iter().enumerate() {

@@ -54,6 +54,8 @@ pub trait Lanes:
     fn if_equal(self, other: Self, then: Self, otherwise: Self) -> Self;
     fn all_below(self, other: Self) -> bool;
     fn any_below(self, other: Self) -> bool;
+    /// A bit for each lane, from the lowest up.
+    fn which_below(self, other: Self) -> u64;
 
     fn bits_left(self, shift: u32) -> Self;
     fn bits_right(self, shift: u32) -> Self;
@@ -145,6 +147,7 @@ macro_rules! lanes {
                 fn if_equal(self, other: Self, then: Self, otherwise: Self) -> Self { if self == other { then } else { otherwise } }
                 fn all_below(self, other: Self) -> bool { self < other }
                 fn any_below(self, other: Self) -> bool { self < other }
+                fn which_below(self, other: Self) -> u64 { (self < other).into() }
                 fn bits_left(self, shift: u32) -> Self { Self::from_bits(self.to_bits() << shift) }
                 fn bits_right(self, shift: u32) -> Self { Self::from_bits(self.to_bits() >> shift) }
                 fn bits_and(self, other: Self) -> Self { Self::from_bits(self.to_bits() & other.to_bits()) }
@@ -171,6 +174,7 @@ macro_rules! lanes {
                 fn if_equal(self, other: Self, then: Self, otherwise: Self) -> Self { self.simd_eq(other).select(then, otherwise) }
                 fn all_below(self, other: Self) -> bool { self.simd_lt(other).all_true() }
                 fn any_below(self, other: Self) -> bool { self.simd_lt(other).any_true() }
+                fn which_below(self, other: Self) -> u64 { self.simd_lt(other).to_bitmask() }
                 // Unlike `bitcast`, `to_bits` and `from_bits` are not sure to be inlined.
                 fn bits_left(self, shift: u32) -> Self { (self.bitcast::<$bits<S>>() << shift).bitcast() }
                 fn bits_right(self, shift: u32) -> Self { (self.bitcast::<$bits<S>>() >> shift).bitcast() }

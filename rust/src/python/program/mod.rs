@@ -10,7 +10,7 @@ use std::hash::BuildHasher;
 pub use compiler::Compiler;
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyFloat, PyTuple};
+use pyo3::types::{PyBool, PyDict, PyFloat, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 
 use super::tree::PyTree;
@@ -20,6 +20,8 @@ use crate::{Function, Name, Tree};
 /// The values of a program's variables.
 type Frame<'py> = Bound<'py, PyTuple>;
 type Object<'py> = Bound<'py, PyAny>;
+/// No call here takes keywords. But only for `(*args, **kwargs)` does PyO3 skip its parsing.
+type Named<'py> = Bound<'py, PyDict>;
 
 /// A subtree, ready to run. Numbers pass between built-in functions without becoming objects.
 enum Code {
@@ -155,9 +157,9 @@ struct Branch(Code);
 
 #[pymethods]
 impl Branch {
-    #[pyo3(signature = (*none))]
-    fn __call__<'py>(&self, none: &Frame<'py>) -> PyResult<Object<'py>> {
-        require_none(none)?;
+    #[pyo3(signature = (*none, **named))]
+    fn __call__<'py>(&self, none: &Frame<'py>, named: Option<&Named<'_>>) -> PyResult<Object<'py>> {
+        require_none(none, named)?;
         self.0.object(none)
     }
 
@@ -175,9 +177,9 @@ struct Thunk {
 
 #[pymethods]
 impl Thunk {
-    #[pyo3(signature = (*none))]
-    fn __call__<'py>(&self, none: &Frame<'py>) -> PyResult<Object<'py>> {
-        require_none(none)?;
+    #[pyo3(signature = (*none, **named))]
+    fn __call__<'py>(&self, none: &Frame<'py>, named: Option<&Named<'_>>) -> PyResult<Object<'py>> {
+        require_none(none, named)?;
         self.branch.get().0.object(self.frame.bind(none.py()))
     }
 
@@ -187,8 +189,8 @@ impl Thunk {
 }
 
 #[inline]
-fn require_none(arguments: &Frame<'_>) -> PyResult<()> {
-    match arguments.len() {
+fn require_none(arguments: &Frame<'_>, named: Option<&Named<'_>>) -> PyResult<()> {
+    match arguments.len() + named.map_or(0, |named| named.len()) {
         0 => Ok(()),
         _ => Err(PyTypeError::new_err("a lazy function's argument is called with no arguments")),
     }
@@ -207,8 +209,15 @@ pub struct Program {
 
 #[pymethods]
 impl Program {
-    #[pyo3(signature = (*values))]
-    fn __call__<'py>(&self, values: &Frame<'py>) -> PyResult<Object<'py>> {
+    #[pyo3(signature = (*values, **named))]
+    fn __call__<'py>(
+        &self,
+        values: &Frame<'py>,
+        named: Option<&Named<'_>>,
+    ) -> PyResult<Object<'py>> {
+        if named.is_some_and(|named| !named.is_empty()) {
+            return Err(PyTypeError::new_err("a program takes its values in order, not by name"));
+        }
         if values.len() != self.variables.len() {
             return Err(PyTypeError::new_err(format!(
                 "the program takes {} value(s), for {}, and was given {}",
