@@ -1,8 +1,8 @@
 """Reruns every comparison with DEAP, pyoperon and SysIdentPy, one after another.
 
 The data is not part of gpmark; docs/accuracy.md says where it is from. Its folder holds
-regression/*.csv, classification/*.csv, feynman.csv, and in sysid/ tanks.csv, buck-train.csv and
-buck-test.csv. A comparison whose data is missing is skipped.
+regression/*.csv, classification/*.csv, feynman.csv, spambase.csv, and in sysid/ tanks.csv,
+buck-train.csv and buck-test.csv. A comparison whose data is missing is skipped.
 """
 
 import argparse
@@ -14,6 +14,8 @@ HERE = Path(__file__).parent
 # A script with its arguments, and what it needs from the data folder.
 COMPARISONS = {
     "versus_deap.py": None,
+    "programs.py": None,
+    "programs.py --only spambase --spambase {data}/spambase.csv": "spambase.csv",
     "versus_operon.py": None,
     "feynman.py {here}/laws.csv": None,
     "systems.py . --only random": None,
