@@ -16,6 +16,7 @@ COMPARISONS = {
     "versus_deap.py": None,
     "programs.py": None,
     "programs.py --only spambase --spambase {data}/spambase.csv": "spambase.csv",
+    "own_operators.py": None,
     "versus_operon.py": None,
     "feynman.py {here}/laws.csv": None,
     "systems.py . --only random": None,

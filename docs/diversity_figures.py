@@ -59,8 +59,13 @@ def overview() -> None:
     plots.overview(gpmark.evolve("mux-11", "density-fitness", seed=1, monitors=monitors))
 
 
+def lineage() -> None:
+    algorithm = gpmark.DensityFitness(mutation_probability=0.1)
+    plots.lineage(gpmark.evolve("mux-11", algorithm, seed=1, genealogy=True))
+
+
 if __name__ == "__main__":
-    for draw in (tree, overview, heat_maps, marker_densities, similarity):
+    for draw in (tree, overview, lineage, heat_maps, marker_densities, similarity):
         draw()
         name = draw.__name__.replace("_", "-")
         pyplot.savefig(Path(sys.argv[1]) / f"diversity-{name}.png", dpi=100)

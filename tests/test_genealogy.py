@@ -11,7 +11,17 @@ import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 
-from gpmark import DensityFitness, Run, StandardGP, Tree, algorithms, evolve, plots, problems
+from gpmark import (
+    DensityFitness,
+    Experiment,
+    Run,
+    StandardGP,
+    Tree,
+    algorithms,
+    evolve,
+    plots,
+    problems,
+)
 from gpmark.cli import main
 from gpmark.run import _genealogy
 
@@ -163,6 +173,15 @@ def test_a_stored_checkpoint_with_a_genealogy_resumes(tmp_path):
     path = shutil.copy(SAMPLES / "genealogy-v2.checkpoint", tmp_path)
     go = partial(run, StandardGP(population_size=10, max_size=15), genealogy=True)
     assert go(checkpoint=path).genealogy.equals(go().genealogy)
+
+
+def test_an_experiment_repeats_a_trial_with_its_genealogy():
+    experiment = Experiment(["mux-6", "quartic"], {"mixed": MIXED}, trials=2, max_generations=4)
+    for row in experiment.run(jobs=1).trials.itertuples():
+        result = experiment.repeat(row.problem, row.algorithm, row.trial, genealogy=True)
+        assert (str(result.best), result.lineage().fitness.iloc[-1]) == (row.best, row.fitness)
+    with pytest.raises(ValueError, match="label must be one of mixed"):
+        experiment.repeat("mux-6", "standard", 0)
 
 
 def test_the_picture_shows_the_line_and_names_its_markers():

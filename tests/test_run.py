@@ -155,6 +155,13 @@ def test_a_dropped_run_saves_and_releases_its_checkpoint(tmp_path):
     assert Run(curve(3), SMALL, checkpoint=tmp_path / "run").generation == 4
 
 
+@each_spread
+def test_a_stalled_run_says_so(spread):
+    run = Run("parity-6", StandardGP(population_size=4, crossover_probability=0), **spread)
+    with pytest.raises(ValueError, match="has stalled"):
+        run.step(2000)
+
+
 def test_a_fitness_function_cannot_use_its_own_run():
     run = Run(custom(lambda trees: [run.generation] * len(trees)), SMALL)
     with pytest.raises(RuntimeError, match="in the middle of a generation"):

@@ -75,6 +75,7 @@ def truth_table(scale: int) -> Callable[[], object]:
 
 BY_SIZE = problems.custom(lambda trees: [-abs(tree.size - 30) for tree in trees], terminals="x y")
 UNIFORM = {"parents": lambda population, n, rng: rng.integers(len(population), size=n)}
+SWAP = {"crossover": lambda a, b, rng: a.replace(rng.integers(a.size), b.subtree(b.size // 2))}
 
 CASES: dict[str, Case] = {
     **{f"evolve, {name}": by_population(name) for name in algorithms.BY_NAME},
@@ -82,6 +83,8 @@ CASES: dict[str, Case] = {
     "evolve, a benchmark": by_population(None, "nguyen-7"),
     "evolve, custom on trees": by_population("density-fitness", BY_SIZE),
     "evolve, a parents hook": by_population("density-fitness", settings=UNIFORM),
+    "evolve, own crossover": by_population("standard", settings=SWAP),
+    "evolve, a genealogy": by_population("standard", genealogy=True),
     "evolve, a callback": by_population("density-fitness", callback=lambda population: False),
     "evolve, regression": by_rows(partial(problems.regression, functions="+ - * tanh")),
     "evolve, a NumPy function": by_rows(

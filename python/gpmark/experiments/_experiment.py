@@ -10,7 +10,7 @@ from itertools import product
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeAlias, TypeVar
 
-from gpmark._checks import valid_seed, whole
+from gpmark._checks import one_of, valid_seed, whole
 from gpmark._core import __version__
 from gpmark.algorithms import Algorithm
 from gpmark.algorithms import get as get_algorithm
@@ -25,9 +25,10 @@ from gpmark.io._files import PathLike, locked, user_path
 from gpmark.problems import Problem
 from gpmark.problems import get as get_problem
 from gpmark.run._budget import Budget
+from gpmark.run._evolve import evolve
 from gpmark.run._identity import Identity
 from gpmark.run._progress import ProgressBar
-from gpmark.run._result import Interrupted
+from gpmark.run._result import Interrupted, Result
 
 if TYPE_CHECKING:
     from gpmark.experiments._store import Store
@@ -128,7 +129,7 @@ class Experiment:
         from gpmark.experiments._tables import Tables
 
         jobs = checked_jobs(jobs, executor)
-        shared = asdict(self.budget) | {"monitors": self.monitors}
+        shared: dict[str, Any] = asdict(self.budget) | {"monitors": self.monitors}
         options = {label: shared | {"algorithm": a} for label, a in self.algorithms.items()}
         is_interrupted = False
         with ExitStack() as cleanup:
@@ -146,6 +147,17 @@ class Experiment:
         if warning := results._failure_notice():
             warnings.warn(warning, RuntimeWarning, stacklevel=2)
         return results
+
+    def repeat(self, problem: str, algorithm: str, trial: int, **options: Any) -> Result:
+        """The whole result of the trial with these labels and this number, which is run again here.
+
+        `options` are further ones of `evolve`, such as `genealogy=True`.
+        """
+        subject = self.problems[one_of("the problem's label", problem, self.problems)]
+        entrant = self.algorithms[one_of("the algorithm's label", algorithm, self.algorithms)]
+        seed = trial_seed(self.seed, problem, whole("trial", trial, 0, self.trials - 1))
+        shared: dict[str, Any] = asdict(self.budget) | {"monitors": self.monitors}
+        return evolve(subject, entrant._effective(subject.boolean), seed=seed, **shared | options)
 
     def _open(
         self, folder: Path | None, workers: Callable[[], Workers], cleanup: ExitStack

@@ -146,7 +146,9 @@ class Driver:
         return self.run.reason_to_stop(*counts) or ("max_time" if is_late else None)
 
     def reach(self, generation: int) -> None:
-        self.finish(Budget(max_generations=generation, stop_when_solved=False), None, None)
+        budget = Budget(max_generations=generation, stop_when_solved=False)
+        if self.finish(budget, None, None) == "stalled" and self.run.rows <= generation:
+            raise ValueError("the run has stalled: no recent generation has made a new tree")
 
     def insert(self, trees: list[Tree], island: int) -> None:
         self.is_steered = True

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 
 PART_ROWS = 1_000_000
 """The rows that a streamed genealogy holds in memory, and then writes as one file."""
+SPARE_BYTES = 100_000_000
+"""A genealogy in memory stops its run while so much is still free."""
 
 
 class Births(NamedTuple):
@@ -66,7 +68,10 @@ class Ledger:
             raise ValueError(f"the folder {self.folder} is not empty; give the genealogy another")
 
     def collect(self, run: _core.Run, is_urgent: bool) -> None:
+        held = len(self._chunks)
         run.take_births(self._chunks, is_urgent)
+        if not self.folder and len(self._chunks) > held:
+            _core.require_room(SPARE_BYTES, "more of a genealogy that is given no folder")
         if self.folder and sum(len(chunk["id"]) for chunk in self._chunks) >= PART_ROWS:
             self._write()
 

@@ -174,14 +174,11 @@ class Run:
         """The trees whose fitness the run needs next, on a problem without a fitness function.
 
         They are the new ones of the next generation, or of a part of it. The list is the same until
-        `tell` answers it, and is empty only if the run has stalled.
+        `tell` answers it.
         """
         answers = self._answers()
         while answers.question is None:
-            rows = self._open().rows
-            self._do("reach", rows)
-            if answers.question is None and self._idle().rows == rows:
-                return []
+            self._do("reach", self._open().rows)
         return list(answers.question.trees)
 
     def tell(self, fitness: ArrayLike, *, errors: ArrayLike | None = None) -> None:
