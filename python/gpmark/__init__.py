@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from gpmark import problems as problems
     from gpmark.algorithms import *  # noqa: F403
     from gpmark.diversity import ItemSimilarity as ItemSimilarity
+    from gpmark.estimators import ODEIdentifier as ODEIdentifier
     from gpmark.estimators import SymbolicClassifier as SymbolicClassifier
     from gpmark.estimators import SymbolicRegressor as SymbolicRegressor
     from gpmark.estimators import SystemIdentifier as SystemIdentifier
@@ -66,6 +67,7 @@ else:
         "evolve": "run._evolve",
         "TreeGenerator": "run._generator",
         "Run": "run._run",
+        "ODEIdentifier": "estimators",
         "read_table": "io._tables",
         "ItemSimilarity": "diversity",
         **dict.fromkeys(("Interrupted", "Result"), "run._result"),

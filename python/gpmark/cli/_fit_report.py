@@ -110,7 +110,7 @@ def _front_table(front: list[Row], chosen_size: int, summary: Facts) -> list[str
     return [line if len(line) <= room else f"{line[: room - 1]}…" for line in lines]
 
 
-def _constant(name: str, facts: Facts) -> str:
+def constant(name: str, facts: Facts) -> str:
     unit = "" if facts.get("unit") in (None, "1") else f" {facts['unit']}"
     return "{} = {value:.6g} ± {standard_error:.2g}".format(name, **facts) + unit
 
@@ -120,12 +120,12 @@ def _closing_lines(summary: Facts) -> list[str]:
     rows = f"{held:,} held-out rows" if held else "the training rows"
     rows += ", weighted" * summary["weighted"]
     manner = "a free run over " * (summary["task"] == "system")
-    constants = [_constant(name, one) for name, one in summary.get("constants", {}).items()]
+    constants = [constant(name, one) for name, one in summary.get("constants", {}).items()]
     if summary.get("has_form"):
         levels = [one for one in summary["levels"] if one["rows"]]
         names = (f"{one['constant'].partition('[')[0]}[{one['level']}]" for one in levels)
         shown_levels = zip(names, levels[:SHOWN_LEVELS], strict=False)
-        constants += [_constant(name, one) for name, one in shown_levels]
+        constants += [constant(name, one) for name, one in shown_levels]
         constants += [f"{len(levels) - SHOWN_LEVELS:,} more"] * (len(levels) > SHOWN_LEVELS)
     entries = {
         "inputs": ", ".join(summary["inputs"]),

@@ -110,6 +110,10 @@ def fit(options: argparse.Namespace) -> None:
     model = _fit_course.estimator(task, options)
     seed = _fit_course.seed(model, options)
     model.set_params(**_settings(options, whole("seed", seed, 0)))
+    if task.name == "ode":
+        from gpmark.cli import _odes
+
+        return _odes.fit(model, options)
     table = _columns.read(options)
     jobs, notation = _jobs(table, options, seed), table.notation
     model.set_params(**_fit_knowledge.settings(options, table, [job.rows for job in jobs]))
@@ -188,11 +192,11 @@ def _jobs(table: TableFile, options: argparse.Namespace, seed: int) -> list[Job]
 def _fit_all(model: Any, method: str, rows: list[list[Any]]) -> KeyboardInterrupt | None:
     """`rows` are the arguments of `fit` or `refit` for each target."""
     if len(rows) == 1:
-        return _interruption_of(getattr(model, method), *rows[0])
-    return _interruption_of(model._each_target, method, rows)
+        return interruption_of(getattr(model, method), *rows[0])
+    return interruption_of(model._each_target, method, rows)
 
 
-def _interruption_of(fit: Callable[..., object], *rows: Any) -> KeyboardInterrupt | None:
+def interruption_of(fit: Callable[..., object], *rows: Any) -> KeyboardInterrupt | None:
     """Fits, and returns a Ctrl-C that left a model to report."""
     try:
         with warnings.catch_warnings():

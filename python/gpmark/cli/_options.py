@@ -78,6 +78,11 @@ def add_columns(parser: "argparse._ActionsContainer", option: str, help: str) ->
     parser.add_argument(option, action="append", default=[], metavar="A,B", help=help)
 
 
+def add_times(parser: "argparse._ActionsContainer") -> None:
+    parser.add_argument("--time", metavar="COLUMN", help="default: the one that tells the time")
+    parser.add_argument("--trajectory", metavar="COLUMN", help="names the path of each row")
+
+
 def add_json(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the result as JSON")
 

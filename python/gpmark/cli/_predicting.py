@@ -23,6 +23,10 @@ def predict(options: argparse.Namespace) -> None:
         raise ValueError("--plot is for a model of one target")
     table = _columns.read(options, models[0].notation)
     kept, scores = _kept(table, options.keep), {}
+    if models[0].estimator == "ODEIdentifier":
+        from gpmark.cli import _odes
+
+        return _odes.predict(models[0], table, kept, options)
     results: dict[str, Any] = {}
     for saved in models:
         own, scores[saved.target] = _results(saved, table, options)

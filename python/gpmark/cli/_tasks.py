@@ -166,8 +166,25 @@ class System(Regression):
         return {"rmse": scores["rmse"]} | scores
 
 
+class Ode(Regression):
+    """Its steps are in `_odes.py`."""
+
+    name = "ode"
+    estimator = "ODEIdentifier"
+    options = (
+        "form",
+        "units",
+        "start",
+        "time",
+        "trajectory",
+        "order",
+        "time_unit",
+        "interpolation",
+    )
+
+
 Task: TypeAlias = Regression
-TASKS = {task.name: task for task in (Regression(), Classification(), System())}
+TASKS = {task.name: task for task in (Regression(), Classification(), System(), Ode())}
 BY_ESTIMATOR = {task.estimator: task for task in TASKS.values()}
 SCORE_NAMES = {"r2": "R²", "rmse": "RMSE", "mae": "MAE", "balanced_accuracy": "balanced accuracy"}
 

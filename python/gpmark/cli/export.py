@@ -34,6 +34,7 @@ def run(options: argparse.Namespace) -> None:
 
     from gpmark.io._files import write_atomically
     from gpmark.io._models import ModelFile
+    from gpmark.io._models._equations import Equations
 
     models = {one.target: one for one in ModelFile.read_all(options.model)}
     name = next(iter(models)) if options.target is None and len(models) == 1 else options.target
@@ -42,7 +43,11 @@ def run(options: argparse.Namespace) -> None:
     saved = models[name]
     header = options.header and next(csv.reader([options.header], skipinitialspace=True))
     columns = saved.columns if saved.lags is None else (*saved.columns, saved.target)
-    text = saved.predictor(options.size).export(options.to, columns, options.name, header)
+    front = saved.front if options.size is None else saved.front.choose(options.size)
+    if isinstance(front, Equations):
+        text = front.export(options.to, options.name)
+    else:
+        text = saved.predictor(options.size).export(options.to, columns, options.name, header)
     if options.out:
         write_atomically(options.out, f"{text.rstrip()}\n".encode())
     else:

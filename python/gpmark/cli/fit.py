@@ -57,13 +57,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument(
         "--task",
-        choices=["regression", "classification", "system"],
+        choices=["regression", "classification", "system", "ode"],
         default="regression",
         help="default: regression; the rows of a system are even steps in time",
     )
     _add_rows_and_columns(parser.add_argument_group("rows and columns"))
     _add_form(parser.add_argument_group("a known form"))
     _fit_knowledge.add_arguments(parser.add_argument_group("units and constraints"))
+    _add_dynamics(parser.add_argument_group("differential equations, whose states are --target"))
     _add_search(parser.add_argument_group("search"))
     _add_course(parser.add_argument_group("long fits"))
     parser.add_argument("--out", metavar="FILE", help="save the model, with its whole front")
@@ -111,6 +112,17 @@ def _add_form(group: "argparse._ArgumentGroup") -> None:
             metavar=shape,
             help=meaning,
         )
+
+
+def _add_dynamics(group: "argparse._ArgumentGroup") -> None:
+    _options.add_times(group)
+    group.add_argument("--order", type=int, choices=[1, 2], help="2 finds accelerations")
+    group.add_argument("--time-unit", metavar="UNIT", help="with --units (default: s)")
+    group.add_argument(
+        "--interpolation",
+        choices=["auto", "hold", "linear", "cubic"],
+        help="of the inputs between rows",
+    )
 
 
 def _add_search(group: "argparse._ArgumentGroup") -> None:

@@ -35,6 +35,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     ).add_mutually_exclusive_group()
     system.add_argument("--start", type=numbers, metavar="Y0,Y1", help="run from these values")
     system.add_argument("--steps", type=int, metavar="N", help="predict this many steps ahead")
+    _options.add_times(parser.add_argument_group("differential equations, which also take --start"))
     _options.add_json(parser)
 
 

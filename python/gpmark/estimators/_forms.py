@@ -72,7 +72,7 @@ class Form:
                 raise ValueError(f"{given[0]} is for the constants of a form, and there is none")
             return None
         form = cls(_written_out(parsed(model.form), model.functions), model, columns)
-        form._check_names(model.target_name_)
+        form.check_names(model.target_name_)
         return form
 
     @classmethod
@@ -101,7 +101,7 @@ class Form:
             checked[names[key]] = (_limits if option == "limits" else _finite)(label, value)
         return checked
 
-    def _check_names(self, target: str) -> None:
+    def check_names(self, target: str) -> None:
         stems = [name.partition("[")[0] for name in self.constants]
         declared = {name for given in self.given.values() for name in given}
         for name in self.constants:

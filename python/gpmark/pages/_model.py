@@ -75,15 +75,17 @@ def constants(model: Any) -> Iterator[Section]:
     if len(getattr(model, "levels_", ())):
         yield _levels(model.levels_)
     if len(getattr(model, "constants_", ())):
-        rows = [
-            (_symbol(name), _number(value), _number(error, 2), _interval(low, high), *unit)
-            for name, value, error, low, high, *unit in model.constants_.itertuples()
-        ]
-        titles = ["name", "value", "standard error", "95% interval", *model.constants_.columns[4:]]
-        table = text_table("constants", titles, rows)
-        yield Section(
-            "Constants", tables=[table], equations=[equation(model.form_, *model._predictor.sides)]
-        )
+        form = equation(model.form_, *model._predictor.sides)
+        yield Section("Constants", tables=[constants_table(model)], equations=[form])
+
+
+def constants_table(model: Any) -> Table:
+    rows = [
+        (_symbol(name), _number(value), _number(error, 2), _interval(low, high), *unit)
+        for name, value, error, low, high, *unit in model.constants_.itertuples()
+    ]
+    titles = ["name", "value", "standard error", "95% interval", *model.constants_.columns[4:]]
+    return text_table("constants", titles, rows)
 
 
 def validity(model: Any, outlier_rows: Sequence[int] | None = None) -> Iterator[Section]:
@@ -174,7 +176,9 @@ def _listed(items: Sequence[Any], most: int = MOST_ROWS) -> str:
     return ", ".join(map(str, items[:most])) + f", … ({len(items):,} in all)" * (len(items) > most)
 
 
-def front(model: Any, held_out: Mapping[int, float] | None = None) -> Section:
+def front(
+    model: Any, held_out: Mapping[int, float] | None = None, sides: Sequence[str] = ()
+) -> Section:
     """`held_out` has losses by the members' sizes."""
     members, chosen = model._front.members, model._front.chosen
     columns: dict[str, list[str]] = {
@@ -184,7 +188,7 @@ def front(model: Any, held_out: Mapping[int, float] | None = None) -> Section:
     if held_out is not None:
         columns["held-out loss"] = [_number(held_out.get(one.size), 4) for one in members]
     if len(model.trees_) <= MOST_FRONT_TREES:
-        names = model._predictor.sides if len(model.trees_) > 1 else [None]
+        names = sides or (model._predictor.sides if len(model.trees_) > 1 else [None])
         # Some members of a system's front may have a hidden state.
         names = [*names[: len(model.trees_)], "state"]
         columns["formula"] = [

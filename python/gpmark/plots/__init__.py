@@ -7,6 +7,7 @@ from gpmark.plots._lineage import lineage
 from gpmark.plots._models import confusion, front, predictions, simulation
 from gpmark.plots._residuals import residuals
 from gpmark.plots._studies import critical_difference, grid
+from gpmark.plots._trajectories import paths, phase_portrait
 from gpmark.plots._tree import tree
 
 __all__ = [
@@ -22,6 +23,8 @@ __all__ = [
     "lineage",
     "marker_density",
     "overview",
+    "paths",
+    "phase_portrait",
     "predictions",
     "residuals",
     "simulation",

@@ -29,7 +29,8 @@ def front(
 
     `X` and `y` are rows that the fit has not seen. Each formula's loss on them is drawn too.
     """
-    task_of(model)
+    if not hasattr(model, "state_names_") or X is not None:
+        task_of(model)
     if X is None and y is None:
         return draw_front(model, None, axes(ax))
     losses = HeldOut(model, Rows.of(model, X, y, sample_weight)).losses(model)

@@ -40,6 +40,8 @@ def task_of(model: Any) -> Literal["regression", "classification", "system"]:
         raise ValueError("this model has several targets; show one of its estimators_")
     if hasattr(model, "classes_"):
         return "classification"
+    if hasattr(model, "state_names_"):
+        raise TypeError("for differential equations, use paths, phase_portrait or front(model)")
     return "system" if hasattr(model, "simulate") else "regression"
 
 

@@ -3,6 +3,7 @@
 use super::cells;
 use super::encoding::{Encoding, Holds, Rule};
 use super::model::{Label, Model};
+use super::rates::Rates;
 use super::steps::{Steps, Stepwise};
 use super::table::{Template, c_template};
 use super::writer::{Notation, Piece, operand};
@@ -20,12 +21,7 @@ const RESERVED: &str = "auto break case char const continue default do double el
 /// that are not numbers, it returns `const char *`. If any column holds text, a second argument
 /// has that, at the same places.
 pub fn c(model: Model, columns: &[String], name: &str) -> Result<String> {
-    let is_free = !name.starts_with('_') && !RESERVED.split(' ').any(|word| word == name);
-    require!(
-        name.is_ascii() && is_word(name, "") && is_free,
-        "name must be a C identifier that the source does not use, not {}",
-        literal(name)
-    );
+    require_name(name)?;
     model.refuse_lags::<C>()?;
     model.refuse_nulls::<C>([].into_iter())?;
     let (labels, is_text) = labels(model);
@@ -88,6 +84,47 @@ pub fn c(model: Model, columns: &[String], name: &str) -> Result<String> {
         columns.len(),
         body.join("\n    ")
     ))
+}
+
+impl Rates<'_> {
+    /// The source of `void name(const double y[], const double u[], double rates[])`.
+    pub fn c(self, name: &str) -> Result<String> {
+        require_name(name)?;
+        let inputs = self.variables.to_vec();
+        let mut c = C { name, encoding: Encoding::NONE, inputs, steps: Steps::default() };
+        let rates = self.derivatives(&mut c)?;
+        let read = |(index, variable): (usize, &Name)| {
+            let (row, at) = index.checked_sub(rates.len()).map_or(("y", index), |at| ("u", at));
+            let shown = quoted(variable.as_str());
+            format!("const double v{index} = {row}[{at}]; (void)v{index}; /* {shown} */")
+        };
+        let mut body: Vec<_> = self.variables.iter().enumerate().map(read).collect();
+        body.extend((self.variables.len() == rates.len()).then(|| "(void)u;".into()));
+        body.extend(
+            c.steps.list.iter().map(|(step, value)| format!("const double {step} = {value};")),
+        );
+        body.extend(
+            rates
+                .iter()
+                .enumerate()
+                .map(|(at, rate)| format!("rates[{at}] = {};", operand(&c, rate, ""))),
+        );
+        Ok(format!(
+            "#include <math.h>\n\n/* Writes the derivatives of the states y, given the inputs u. */\n\
+             void {name}(const double y[], const double u[], double rates[])\n{{\n    {}\n}}\n",
+            body.join("\n    ")
+        ))
+    }
+}
+
+fn require_name(name: &str) -> Result<()> {
+    let is_free = !name.starts_with('_') && !RESERVED.split(' ').any(|word| word == name);
+    require!(
+        name.is_ascii() && is_word(name, "") && is_free,
+        "name must be a C identifier that the source does not use, not {}",
+        literal(name)
+    );
+    Ok(())
 }
 
 /// The labels' literals, and whether they are text, as all are unless a double holds each.

@@ -16,6 +16,7 @@ mod latex_text;
 mod legend;
 mod model;
 mod python;
+mod rates;
 mod read;
 mod sql;
 mod steps;
@@ -33,6 +34,7 @@ pub use latex_text::latex_text;
 pub use legend::Legend;
 pub use model::{Label, Model};
 pub use python::python;
+pub use rates::Rates;
 pub use read::{Library, Syntax, infix_with_unknowns};
 pub use sql::sql;
 

@@ -5,6 +5,7 @@ use rustc_hash::FxHashMap;
 use super::cells;
 use super::encoding::{Encoding, Rule};
 use super::model::Model;
+use super::rates::Rates;
 use super::steps::{Steps, Stepwise};
 use super::table::{Template, row};
 use super::writer::{Notation, Piece};
@@ -30,11 +31,7 @@ const COLUMNS: &str = r#"    if not hasattr(X, "keys") and not hasattr(X, "colum
 /// The source of a function called `name`, which computes a tree or model on a table with NumPy
 /// alone.
 pub fn python<'a>(model: impl Into<Model<'a>>, name: &str) -> Result<String> {
-    require!(
-        is_free_identifier(name),
-        "name must be a Python identifier that the source does not use, not {}",
-        literal(name)
-    );
+    require_name(name)?;
     let model = model.into();
     let columns = model.columns();
     let locals = columns.iter().enumerate().map(|(index, &column)| (column, local(column, index)));
@@ -70,6 +67,50 @@ pub fn python<'a>(model: impl Into<Model<'a>>, name: &str) -> Result<String> {
     }
     let functions = cells::python::functions(&source);
     Ok(format!("import numpy as np\n\n\n{functions}{source}    return value\n"))
+}
+
+impl Rates<'_> {
+    /// The source of a function called `name`, as `scipy.integrate.solve_ivp` takes it.
+    pub fn python(self, name: &str) -> Result<String> {
+        require_name(name)?;
+        let own = |(index, &column): (usize, &Name)| match column.as_str() {
+            "t" | "y" | "inputs" | "callable" => (column, format!("v{index}")),
+            _ => (column, local(column, index)),
+        };
+        let locals = self.variables.iter().enumerate().map(own).collect();
+        let mut python = Python { encoding: Encoding::NONE, locals, steps: Steps::default() };
+        let rates = self.derivatives(&mut python)?;
+        let (states, inputs) = self.variables.split_at(rates.len());
+        let listed = |names: &[Name]| {
+            names.iter().map(|own| python.locals[own].as_str()).collect::<Vec<_>>().join(", ")
+        };
+        let (states, inputs) = (listed(states), listed(inputs));
+        let mut source = match inputs.is_empty() {
+            true => format!("def {name}(t, y):\n    \"\"\"The derivatives of y.\"\"\"\n"),
+            false => format!(
+                "def {name}(t, y, inputs):\n    \"\"\"The derivatives of y. The inputs are values, \
+                 or a function of t that gives them.\"\"\"\n    [{inputs}] = \
+                 np.ravel(inputs(t) if callable(inputs) else inputs).astype(float)\n"
+            ),
+        };
+        source += &format!("    [{states}] = np.asarray(y, float)\n");
+        for (step, expression) in python.steps.list {
+            source += &format!("    {step} = {}\n", as_numpy(&expression).unwrap_or(expression));
+        }
+        let rates: String = rates.iter().map(|rate| format!("        {},\n", rate.text)).collect();
+        Ok(format!(
+            "import numpy as np\n\n\n{source}    return np.array(np.broadcast_arrays(\n{rates}    ))\n"
+        ))
+    }
+}
+
+fn require_name(name: &str) -> Result<()> {
+    require!(
+        is_free_identifier(name),
+        "name must be a Python identifier that the source does not use, not {}",
+        literal(name)
+    );
+    Ok(())
 }
 
 /// Python would merge some distinct names that are not ASCII.

@@ -56,6 +56,13 @@ impl NormalEquations {
         is_finite.then_some(Self { hessian, gradient, scales, least_damping })
     }
 
+    /// From products in double precision, with no offset among the parameters.
+    pub fn of(hessian: DMatrix<f64>, gradient: DVector<f64>) -> Option<Self> {
+        let scales = hessian.diagonal().iter().map(|own| own.max(0.0) + LEAST_SCALE).collect();
+        let is_finite = hessian.iter().chain(&gradient).all(|own| own.is_finite());
+        is_finite.then_some(Self { hessian, gradient, scales, least_damping: 1e-13 })
+    }
+
     /// Adds `ridge · number²` to the loss, for each of the first parameters.
     pub fn with_prior(mut self, ridge: &[f64], parameters: &[f64]) -> Self {
         for (index, (ridge, number)) in ridge.iter().zip(parameters).enumerate() {

@@ -24,6 +24,7 @@ use crate::error::invalid;
 use crate::regression::constraints::Constraints;
 use crate::regression::forms::{self, Form};
 use crate::regression::levels::{Category, LevelTable};
+use crate::regression::ode::Dynamics;
 use crate::regression::system::Signals;
 use crate::regression::units::UnitSystem;
 use crate::regression::{
@@ -50,6 +51,8 @@ enum Task {
         /// That of the models to refit.
         horizon: Option<usize>,
     },
+    /// Its target is the times.
+    Differential(Dynamics),
 }
 
 #[derive(Deserialize)]
@@ -87,6 +90,7 @@ impl Task {
             Self::Regression { .. } => Config::default(),
             Self::Classification { .. } => Config::for_classification(),
             Self::Identification { .. } => Config::for_systems(),
+            Self::Differential(_) => Config::for_odes(),
         });
         json_patch::merge(&mut config, changes);
         serde_json::from_value(config).map_err(|error| invalid!("the config is not valid: {error}"))
@@ -118,6 +122,7 @@ impl Task {
                 (None, []) => (fit.classification(inputs, &labels(classes))?, "logistic"),
                 _ => (fit.refit_classes(inputs, &labels(classes), models)?, "logistic"),
             },
+            Self::Differential(_) => unreachable!("its equations are no front of a table"),
             Self::Identification { loss, signals, horizon } => {
                 let likelihood = likelihood::named(loss)?;
                 let front = match models {
@@ -201,8 +206,10 @@ impl Course<'_> {
     }
 }
 
-#[derive(IntoPyObject)]
+#[derive(IntoPyObject, Default)]
 pub struct Fitted {
+    /// As JSON, in the place of the members, for differential equations.
+    equations: Option<String>,
     /// Each member's trees, its loss, whether it is a law or an average, and as JSON its
     /// `Uncertainty` and its tables.
     members: Vec<FittedMember>,
@@ -290,6 +297,18 @@ pub fn fit<'py>(
     let mut fitted = py.detach(|| -> PyResult<_> {
         let functions =
             functions.iter().map(|name| name.parse()).collect::<Result<Vec<Function>>>()?;
+        if let Task::Differential(dynamics) = &task {
+            let signals =
+                table.names().iter().map(|&name| table.column(name)[..target.len()].to_vec());
+            let (paths, config) =
+                (dynamics.paths(target.clone(), signals.collect())?, task.config(&config)?);
+            let mut fit = Fit::new(options, workers, &mut watcher, started).with_journal(journal);
+            let found = fit.differential_equations(dynamics, &paths, &functions, config);
+            fit.close_journal(None)?;
+            let Fit { evaluations, is_interrupted, .. } = fit;
+            let equations = Some(serde_json::json!(found?).to_string());
+            return Ok(Fitted { equations, evaluations, is_interrupted, ..Fitted::default() });
+        }
         let variables =
             variables.iter().map(|(name, lag)| Kind::Variable { name: name.into(), lag: *lag });
         let inputs = Inputs::new(
@@ -331,6 +350,7 @@ pub fn fit<'py>(
             )
         };
         Ok(Fitted {
+            equations: None,
             findings: members.iter().map(findings).collect(),
             members: members.into_iter().map(member).collect(),
             loss,

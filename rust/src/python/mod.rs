@@ -15,6 +15,7 @@ mod genealogy;
 mod grower;
 mod hooks;
 mod names;
+mod ode;
 mod own_code;
 mod population;
 mod predict;
@@ -98,6 +99,8 @@ mod _core {
     #[pymodule_export]
     use super::grower::PyGrower;
     use super::names::names;
+    #[pymodule_export]
+    use super::ode::{export_equations, fitted_start, integrate};
     #[pymodule_export]
     use super::own_code::{expanded, formula_arity};
     #[pymodule_export]

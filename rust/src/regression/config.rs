@@ -69,6 +69,7 @@ groups! {
         systems: Systems = Systems::default(),
         lags: Lags = Lags::default(),
         classes: Classes = Classes::default(),
+        odes: Odes = Odes::default(),
     }
 
     /// The default algorithm, and what any algorithm is given.
@@ -809,6 +810,125 @@ groups! {
         /// the first, plus the second for each row.
         least_seconds: [f64; 2] = [0.01, 1e-7],
     }
+
+    /// Differential equations.
+    Odes {
+        /// The most rows of the search and of the last fits, and the stretches that they come in.
+        search_rows: (usize, usize) = (4096, 128),
+        final_rows: (usize, usize) = (65_536, 8192),
+        /// To get there, rows may be merged until a signal moves by this share of its deviation,
+        bin_change: f64 = 0.01,
+        /// or a smoother's half width is so many of them.
+        bins_per_half: usize = 8,
+        /// The search's share of the budget, and where it does not see all rows.
+        shares: (f64, f64) = (0.9, 0.4),
+        /// The seconds kept back for the report: in all, and for each row.
+        seconds: (f64, f64) = (0.03, 1.5e-5),
+        /// The work of simulations that counts as one evaluation.
+        evaluation_nanoseconds: usize = 20_000,
+        /// The rows on which a smoother is cross-validated, and its largest half width.
+        probes: usize = 512,
+        widest: usize = 512,
+        /// No estimated rate is trusted to less than this share of the rates' deviation.
+        rate_floor: f64 = 1e-4,
+        /// The evaluations of the first search for each function, and of the longest.
+        round_evaluations: (u64, u64) = (6000, 200_000),
+        /// The share of what is left that a round's searches may take.
+        search_share: f64 = 0.75,
+        /// How many of a search's formulas are finished, and how many of their terms are kept.
+        finished: usize = 40,
+        kept_terms: usize = 24,
+        /// An exact system ends the fit after so many rounds if it is short, and else.
+        patience: (usize, usize) = (1, 3),
+        /// That is, if it has at most so many parameters for each function.
+        short: usize = 3,
+        /// Errors this small against a state's deviation count as none.
+        exact: f64 = 1e-6,
+        /// The range of the integrator's tolerance, which follows the noise.
+        tolerances: (f64, f64) = (2e-8, 5e-6),
+        /// A candidate gets at most twice this many steps between two rows,
+        substeps: usize = 64,
+        /// and in all the most of: so many, so many a row, and so many times the best one's.
+        allowance: (usize, usize, usize) = (10_000, 12, 4),
+        /// It has exploded at this many times its start and its scale.
+        explosion: f64 = 1e6,
+        /// The steps of a fit along a known path, of a rival's simulation, and of a thorough fit.
+        steps: (usize, usize, usize) = (3, 5, 15),
+        /// The guesses at a form's constants: in all, and for each.
+        guesses: (usize, usize) = (32, 16),
+        /// The rows of the first segments, for each order, and what they are then multiplied by.
+        first_length: usize = 12,
+        lengthening: usize = 3,
+        /// Longer segments may leave this many times the noise's variance, but at most this share
+        /// of the signal's. After the search they may leave this share more.
+        misfit: (f64, f64, f64) = (4.0, 0.1, 0.01),
+        /// Other systems are tried there even if the best one leaves this many times as much.
+        hope: f64 = 30.0,
+        /// A change of a segment's start may grow by at most this factor.
+        most_growth: f64 = 1e3,
+        /// Residuals with a shorter autocorrelation time are noise,
+        white: f64 = 1.5,
+        /// and longer segments are then undone if they raise the loss by this factor.
+        setback: f64 = 2.0,
+        /// Correlated residuals count as no fewer rows than the first, and none as over the second.
+        effective_rows: (f64, f64) = (20.0, 2000.0),
+        /// Noise may be proportional to a state above one of these shares of its usual size,
+        knees: [f64; 4] = [0.5, 0.15, 0.05, 0.01],
+        /// if it is at least this share of the deviation, and that gains so many nats.
+        least_noise: f64 = 3e-4,
+        knee_nats: f64 = 4.0,
+        /// What another way to interpolate an input must gain.
+        interpolation_nats: f64 = 3.0,
+        /// The highest degree in the library of terms.
+        degree: usize = 3,
+        /// Its most terms in all equations, and the most products of their values.
+        most_terms: usize = 400,
+        most_products: usize = 400_000_000,
+        /// A search for subsets starts from at most so many terms,
+        most_started: usize = 70,
+        /// and visits so many more subsets for each function,
+        visits: usize = 20,
+        /// at each of these multiples of the terms' prices.
+        prices: [f64; 2] = [1.0, 5.0],
+        /// The nats of a parameter there.
+        parameter_nats: f64 = 3.5,
+        /// The share of a path's loss below which its linearisation is not believed.
+        credible_share: f64 = 1e-5,
+        /// How many subsets are proposed, and how many proposals are simulated.
+        subsets: usize = 20,
+        simulated: usize = 12,
+        /// Changes are tried around this many of the best systems, at most so many times.
+        leaders: usize = 3,
+        passes: usize = 8,
+        /// The most systems that are fitted again for longer segments, and that are reported.
+        rivals: usize = 10,
+        members: usize = 10,
+        /// The nats of a parameter that may be ±1, and the least of any.
+        unit_nats: f64 = 1.5,
+        /// How far a parameter is priced by its precision with the others following, and not alone.
+        joint_share: f64 = 0.5,
+        /// The further nats of a factor that divides, and of a bracket that multiplies.
+        pole_nats: f64 = 2.0,
+        bracket_nats: f64 = 3.0,
+        /// The nats of a velocity's sign or size, and of a term that another equation has too.
+        friction_nats: f64 = 1.0,
+        shared_nats: f64 = 3.0,
+        /// In the last choice, errors below this share of the deviation that are not noise
+        fine: f64 = 5e-3,
+        /// count as so many values in all, and so many for each state.
+        fine_values: (f64, f64) = (3.0, 2.0),
+        /// A smoother's variance at a start is multiplied by this, for its bias.
+        anchor_doubt: f64 = 4.0,
+        /// A system is run from so many other starts, over at most so many rows.
+        trial_starts: usize = 4,
+        trial_rows: usize = 256,
+        /// They pass the measured range by up to this many deviations.
+        trial_margin: f64 = 1.5,
+        /// The nats of failing from all of them.
+        failure_nats: f64 = 10.0,
+        /// What rounding may cost a system.
+        rounding_nats: f64 = 0.7,
+    }
 }
 
 impl Config {
@@ -849,6 +969,17 @@ impl Config {
         config.optimiser.first_damping.1 = 1e-10;
         // A free run's errors are far from independent, so it overfits easily.
         config.search.price = 0.8;
+        config
+    }
+
+    pub fn for_odes() -> Self {
+        let mut config = Self::default();
+        // Estimated rates are never exact, and their errors are far from independent.
+        config.criterion.exact = 1e-8;
+        config.criterion.most_rows = 100.0;
+        // A path shows a rate along one curve only, where many formulas agree.
+        config.prior =
+            Prior { relation: 0.0, term: 2.5, offset: 3.0, call: 4.5, wave: 4.5, ..config.prior };
         config
     }
 

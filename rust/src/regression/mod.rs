@@ -23,6 +23,7 @@ pub mod likelihood;
 pub mod model;
 mod named_constants;
 mod noise;
+pub mod ode;
 mod prior;
 mod reduction;
 mod refinement;

@@ -7,7 +7,7 @@ a new `VERSION`. For any other change of layout, convert older files at the end 
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Annotated, Any, Literal, Self, TypedDict
 
@@ -21,6 +21,7 @@ from gpmark._core import Tree, __version__, checked_uncertainty
 from gpmark._functions import formula_functions
 from gpmark.io._files import PathLike, user_path, write_atomically
 from gpmark.io._models._encoding import Column, sources
+from gpmark.io._models._equations import Equations
 from gpmark.io._models._front import Front, Member, Units
 from gpmark.io._models._levels import LevelTable
 from gpmark.io._models._predictor import Predictor
@@ -28,6 +29,7 @@ from gpmark.io._models._system import MAX_LAG, Dynamics
 
 FORMAT, VERSION = "gpmark-model", 2
 REGRESSOR, CLASSIFIER, SYSTEM = "SymbolicRegressor", "SymbolicClassifier", "SystemIdentifier"
+ODE = "ODEIdentifier"
 # Far above any `max_size`. The time to guard a formula grows with the square of its size.
 MAX_GUARDED_SIZE = 2000
 # A front for a hundred classes takes about 2 MB.
@@ -93,6 +95,8 @@ class ModelFile:
 
     def _stored(self) -> dict[str, Any]:
         content = {name: value for name, value in vars(self).items() if value is not None}
+        if isinstance(self.front, Equations):
+            return content | self.front.stored()
         members = [
             StoredMember(float(one.loss), list(map(str, one.trees)), *one[2:])
             for one in self.front.members
@@ -130,7 +134,14 @@ class ModelFile:
 
     @classmethod
     def _of(cls, content: dict[str, Any]) -> Self:
-        kind = one_of("its estimator", content["estimator"], (REGRESSOR, CLASSIFIER, SYSTEM))
+        kind = one_of("its estimator", content["estimator"], (REGRESSOR, CLASSIFIER, SYSTEM, ODE))
+        if kind == ODE:
+            front = Equations.of(content)
+            columns = (*front.layout.states, *front.layout.inputs)
+            own = {"front": Front((), 0), "columns": columns, "classes": None, "lags": None}
+            convert(content.get("notation"), Notation | None)
+            valid_seed(content["seed"])
+            return replace(convert(content | own, cls), front=front)
         parts = {
             "front": _front(content, len(content["classes"]) if kind == CLASSIFIER else 0),
             "classes": _classes(content) if kind == CLASSIFIER else None,

@@ -81,8 +81,17 @@ impl UnitSystem {
     /// Each constant's name and unit. `None` if the model is not consistent, as a form may not be.
     pub fn of_constants(&self, member: &Member) -> Option<Vec<(String, String)>> {
         let is_given = member.uncertainty.as_ref()?.is_given;
-        let (tree, named) = (&member.trees[0], named(member));
-        let inference = Inference::new(self, tree, &named, is_given);
+        self.of_named(&member.trees[0], &named(member), is_given)
+    }
+
+    /// The same of the constants at these places of a tree, which the user may have given.
+    pub fn of_named(
+        &self,
+        tree: &Tree,
+        named: &[(usize, Name)],
+        is_given: bool,
+    ) -> Option<Vec<(String, String)>> {
+        let inference = Inference::new(self, tree, named, is_given);
         let entry = |(at, &(place, name)): (usize, &(usize, Name))| {
             // A table takes the unit of its place, and leaves its coefficient pure.
             let is_coefficient = named[..at].iter().any(|own| own.0 == place);
