@@ -4,6 +4,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,8 @@ def given(*forms, states=1, order=1, **options):
     t = np.linspace(0, 0.01, 12)
     inputs = options.pop("inputs", None)
     model = ODEIdentifier(form=forms, order=order, **QUICK | options)
-    return model.fit(t, np.outer(1 + t, np.ones(states)), inputs and {inputs: np.sin(t)})
+    with warnings.catch_warnings(action="ignore"):
+        return model.fit(t, np.outer(1 + t, np.ones(states)), inputs and {inputs: np.sin(t)})
 
 
 LOTKA_VOLTERRA = ["1.3*prey - 0.45*prey*fox", "0.25*prey*fox - 0.8*fox"]
@@ -124,8 +126,36 @@ def test_dry_friction_in_a_long_record():
 
 def test_noise_alone_gets_no_dynamics():
     states = np.random.default_rng(6).normal(5, 1, (len(TIMES), 1))
-    model = ODEIdentifier(**QUICK).fit(TIMES, np.column_stack([states, np.full(len(TIMES), 2)]))
+    model = ODEIdentifier(**QUICK)
+    with pytest.warns(UserWarning, match="mostly noise"):
+        model.fit(TIMES, np.column_stack([states, np.full(len(TIMES), 2)]))
     assert np.ptp(model.simulate(TIMES, [5, 2]), axis=0) == pytest.approx(0, abs=0.7)
+
+
+def test_a_state_that_is_not_measured_gets_a_warning():
+    with pytest.warns(UserWarning, match="use order 2"):
+        ODEIdentifier(max_evaluations=3000, random_state=0).fit(TIMES, np.cos(2 * TIMES))
+
+
+def test_lone_wild_values_are_left_out():
+    states = noisy(prey(), 0.02, 12)
+    states.loc[40, "prey"], states.loc[99, "fox"] = -999, 30
+    with pytest.warns(UserWarning, match=r"2 lone value\(s\).*prey at t = 3.01887, fox at"):
+        model = ODEIdentifier(**QUICK).fit(TIMES, states)
+    assert_terms(model, LOTKA_VOLTERRA, 0.05)
+
+
+def test_a_wild_value_costs_no_input_and_a_pulse_is_not_one():
+    u = np.random.default_rng(13).normal(0, 0.1, len(TIMES))
+    u[50] = 20
+    options = {"interpolation": "hold", "inputs": "u"}
+    states = given("40*u - 40*x0", **options).simulate(TIMES, 0, u)
+    states[100] = 9
+    with pytest.warns(UserWarning, match="1 lone value"):
+        model = ODEIdentifier(form="a*u0 - b*x0", interpolation="hold", **QUICK).fit(
+            TIMES, states, u
+        )
+    assert model.constants_["value"].tolist() == pytest.approx([40, 40], rel=1e-3)
 
 
 def test_a_form_gets_its_constants_with_standard_errors_that_cover():

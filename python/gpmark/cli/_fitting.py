@@ -113,7 +113,8 @@ def fit(options: argparse.Namespace) -> None:
     if task.name == "ode":
         from gpmark.cli import _odes
 
-        return _odes.fit(model, options)
+        _odes.fit(model, options)
+        return
     table = _columns.read(options)
     jobs, notation = _jobs(table, options, seed), table.notation
     model.set_params(**_fit_knowledge.settings(options, table, [job.rows for job in jobs]))

@@ -106,7 +106,7 @@ def fit(model: Any, options: argparse.Namespace) -> None:
     kept = _columns.complete_rows(table, {clock: t} | states | inputs, remedy)
     table.notes += [f"left out {np.sum(~kept):,} row(s) with missing values"] * (not kept.all())
     runs = _runs(table, clock, t, label, kept)
-    data = [[t[run] for run in runs]]
+    data: list[Any] = [[t[run] for run in runs]]
     data += [
         [pd.DataFrame(own, range(len(t))).iloc[run] for run in runs] for own in (states, inputs)
     ]
@@ -130,8 +130,13 @@ def fit(model: Any, options: argparse.Namespace) -> None:
     model.target_name_, model._notation = clock, table.notation
     own, seconds = model._equations, time.perf_counter() - started
     compared = [(one.t, one.measured, one.followed_by(own)) for one in model._trajectories(*data)]
-    facts = {"task": "ode", "states": names, "inputs": list(inputs), "notes": table.notes}
-    facts |= {"rows": int(kept.sum()), "scores": _scores(compared), "seed": model.seed_}
+    facts: dict[str, Any] = {"task": "ode", "states": names, "inputs": list(inputs)}
+    facts |= {
+        "notes": table.notes,
+        "rows": int(kept.sum()),
+        "scores": _scores(compared),
+        "seed": model.seed_,
+    }
     facts |= {"evaluations": model.evaluations_, "seconds": round(seconds, 3), "saved": None}
     # A full disk must not cost the printed formulas, nor a closed pipe the files.
     try:

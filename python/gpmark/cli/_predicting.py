@@ -26,7 +26,8 @@ def predict(options: argparse.Namespace) -> None:
     if models[0].estimator == "ODEIdentifier":
         from gpmark.cli import _odes
 
-        return _odes.predict(models[0], table, kept, options)
+        _odes.predict(models[0], table, kept, options)
+        return
     results: dict[str, Any] = {}
     for saved in models:
         own, scores[saved.target] = _results(saved, table, options)

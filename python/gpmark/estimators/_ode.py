@@ -21,15 +21,23 @@ from gpmark.estimators._base import SymbolicModel
 from gpmark.estimators._inputs import finite
 from gpmark.estimators._rows import Rows
 from gpmark.estimators._search import Task
-from gpmark.estimators._trajectories import Trajectory, signals, times, trajectories
+from gpmark.estimators._spikes import without_spikes
+from gpmark.estimators._trajectories import (
+    FEWEST_IN_ALL,
+    FEWEST_ROWS,
+    Trajectory,
+    signals,
+    times,
+    trajectories,
+)
 from gpmark.io._data import Floats, Table, column_labels
 from gpmark.io._files import PathLike
 from gpmark.io._models import Front, _uncertainty
 from gpmark.io._models._equations import Equations, r_squared, variables
 from gpmark.run._result import Interrupted
 
-FEWEST_ROWS, FEWEST_IN_ALL = 4, 10
 MOST_STATES = 32
+POOR_SCORE = 0.5
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -67,7 +75,11 @@ class ODEIdentifier(SymbolicModel):
 
         On Ctrl-C the model keeps the best so far, and `gpmark.Interrupted` is raised.
         """
-        return self._fit(self._task, t, states, inputs)
+        self._fit(self._task, t, states, inputs)
+        runs, spikes = without_spikes(self._trajectories(t, states, inputs))
+        for note in filter(None, (spikes, self._undetermined(), self._misfit(runs))):
+            warnings.warn(note, UserWarning, stacklevel=2)
+        return self
 
     def simulate(
         self, t: ArrayLike, start: Any, inputs: Table = None, *, velocities: bool = False
@@ -91,10 +103,7 @@ class ODEIdentifier(SymbolicModel):
 
     def score(self, t: Any, states: Table, inputs: Table = None) -> float:
         """The states' mean R², in simulations from the first rows; -inf if one explodes."""
-        runs = self._trajectories(t, states, inputs)
-        simulated = np.vstack([one.followed_by(self._equations) for one in runs])
-        measured = np.vstack([one.measured for one in runs])
-        return r_squared(measured, simulated[:, : measured.shape[1]])
+        return self._score(self._trajectories(t, states, inputs))
 
     @property
     def state_names_(self) -> tuple[str, ...]:
@@ -113,7 +122,7 @@ class ODEIdentifier(SymbolicModel):
 
     @property
     def constants_(self) -> pd.DataFrame:
-        """Each one's `value`, `standard_error`, 95% interval from `low` to `high`, and any `unit`."""
+        """Each one's `value`, `standard_error`, 95% interval `low` to `high`, and any `unit`."""
         frame = _uncertainty.constants(self._equations.uncertainty)
         units = [one.unit for one in self._equations.system.constants]
         return frame.assign(unit=units) if any(units) else frame
@@ -139,7 +148,7 @@ class ODEIdentifier(SymbolicModel):
     def report(  # type: ignore[override]
         self, path: PathLike, t: Any = None, states: Table = None, inputs: Table = None
     ) -> Path:
-        """Writes one self-contained HTML page, with pictures of any trajectories, and returns its path."""
+        """Writes one HTML page, with pictures of any trajectories, and returns its path."""
         from gpmark.pages._equations import write_report
 
         runs = [] if t is None and states is None else self._trajectories(t, states, inputs)
@@ -168,6 +177,33 @@ class ODEIdentifier(SymbolicModel):
         layout = self._equations.layout
         return trajectories(t, states, inputs, (layout.states, layout.inputs))
 
+    def _score(self, runs: list[Trajectory]) -> float:
+        simulated = np.vstack([one.followed_by(self._equations) for one in runs])
+        measured = np.vstack([one.measured for one in runs])
+        return r_squared(measured, simulated[:, : measured.shape[1]])
+
+    def _undetermined(self) -> str | None:
+        given = _ode_knowledge.forms(self, self.state_names_, self._equations.variables)
+        names = {one["name"] for one in given["constants"]}
+        constants = self._equations.system.constants
+        if lost := [c.name for c in constants if c.standard_error is None and c.name in names]:
+            return (
+                f"the data do not determine {', '.join(lost)}; give one a fixed value, or take it "
+                "out of the form"
+            )
+        return None
+
+    def _misfit(self, runs: list[Trajectory]) -> str | None:
+        if (score := self._score(runs)) >= POOR_SCORE:
+            return None
+        return (
+            f"a simulation of the whole training data has an R² of only {score:.2g}, and the fit "
+            f"followed {self.horizon_:,} rows at a time. The system may be chaotic or mostly "
+            "noise, or have a state or an input that is not measured"
+            + "; for a position without its velocity, use order 2"
+            * (self.order == 1)
+        )
+
     def _start(self, t: Floats, start: Any, inputs: list[Floats]) -> Floats:
         own = self._equations
         names, count = own.variables[: len(own.layout.scales)], len(own.layout.states)
@@ -180,8 +216,8 @@ class ODEIdentifier(SymbolicModel):
         if column_labels(start) is None:
             shape = np.shape(start) or (1,)
             if shape in ((count,), (len(names),), (own.layout.order, count)):
-                values = finite(np.ravel(start), "start")
-                return np.pad(values, (0, len(names) - len(values)))
+                known = finite(np.ravel(start), "start")
+                return np.pad(known, (0, len(names) - len(known)))
             if shape[1:] != (count,) and (count, len(shape)) != (1, 1):
                 raise ValueError(
                     f"start must hold {', '.join(names)}, or be the first measured rows; its "
@@ -206,7 +242,8 @@ class ODEIdentifier(SymbolicModel):
                 f"there are too few rows: a trajectory needs {FEWEST_ROWS} and all together "
                 f"{FEWEST_IN_ALL}, and the shortest has {min(lengths)}"
             )
-        started = time.monotonic()
+        started, runs = time.monotonic(), without_spikes(runs)[0]
+        lengths = [len(one.t) for one in runs]
         dynamics = _ode_knowledge.forms(self, own, names) | {
             "order": order,
             "lengths": lengths,
@@ -228,13 +265,4 @@ class ODEIdentifier(SymbolicModel):
         self._front: Front = Equations.of(found | {"dynamics": layout, "front": found["members"]})
         if outcome["is_interrupted"]:
             raise Interrupted(self)
-        given = {one["name"] for one in task.kind["differential"]["constants"]}
-        constants = self._equations.system.constants
-        if lost := [c.name for c in constants if c.standard_error is None and c.name in given]:
-            warnings.warn(
-                f"the data do not determine {', '.join(lost)}; give one a fixed value, or take it "
-                "out of the form",
-                UserWarning,
-                stacklevel=4,
-            )
         return self

@@ -9,6 +9,8 @@ import pandas as pd
 from gpmark.estimators._inputs import finite
 from gpmark.io._data import Columns, Floats, are_positions, column_labels, named_columns
 
+FEWEST_ROWS, FEWEST_IN_ALL = 4, 10
+
 
 class Trajectory(NamedTuple):
     t: Floats
