@@ -28,16 +28,15 @@ from gpmark import ODEIdentifier
 QUICK = {"max_evaluations": 30_000, "random_state": 0}
 
 
+def terms(formula):
+    weights = sympy.expand(formula).replace(sympy.Float(1), 1).as_coefficients_dict()
+    return {term: float(weight) for term, weight in weights.items()}
+
+
 def assert_terms(model, expected, tolerance):
     """The equations have just these terms, with about these weights."""
     for tree, wanted in zip(model.trees_, expected, strict=True):
-        found, wanted = (
-            sympy.expand(one).replace(sympy.Float(1), 1).as_coefficients_dict()
-            for one in (sympy.sympify(tree.to_infix()), sympy.sympify(wanted))
-        )
-        assert found.keys() == wanted.keys(), model.formula_
-        for term, weight in wanted.items():
-            assert float(found[term]) == pytest.approx(float(weight), rel=tolerance), model.formula_
+        assert terms(tree.to_infix()) == pytest.approx(terms(wanted), rel=tolerance), model.formula_
 
 
 def given(*forms, states=1, order=1, **options):
@@ -74,12 +73,20 @@ def test_a_damped_pendulum_from_its_angle_alone():
     assert model.simulate(TIMES, truth[:20, 0]) == pytest.approx(truth[:, :1], abs=0.1)
 
 
+@pytest.mark.filterwarnings("ignore:.*may be chaotic")
 def test_lorenz_from_noisy_paths():
-    t = np.arange(0, 4, 0.02)
-    starts = [-8, 7, 27], [3, 1, 15]
-    paths = [noisy(path(lorenz, start, t), 0.05, at) for at, start in enumerate(starts)]
-    model = ODEIdentifier(**QUICK).fit([t, t], paths)
-    assert_terms(model, ["10*x1 - 10*x0", "28*x0 - x0*x2 - x1", "x0*x1 - 8/3*x2"], 0.2)
+    t, spurious = np.arange(0, 4, 0.02), 0
+    clean = [path(lorenz, start, t) for start in ([-8, 7, 27], [3, 1, 15])]
+    expected = ["10*x1 - 10*x0", "28*x0 - x0*x2 - x1", "x0*x1 - 8/3*x2"]
+    for draw in range(4):
+        paths = [noisy(own, 0.05, 2 * draw + at) for at, own in enumerate(clean)]
+        model = ODEIdentifier(max_evaluations=20_000, random_state=0).fit([t, t], paths)
+        for tree, wanted in zip(model.trees_, map(terms, expected), strict=True):
+            found = terms(tree.to_infix())
+            assert {term: found.get(term) for term in wanted} == pytest.approx(wanted, rel=0.15)
+            spurious += len(found) - len(wanted)
+    # Noise passes for a term in about one draw of ten.
+    assert spurious <= 1
 
 
 def test_a_rate_that_is_no_polynomial():

@@ -125,7 +125,7 @@ class ODEIdentifier(SymbolicModel):
         """Each one's `value`, `standard_error`, 95% interval `low` to `high`, and any `unit`."""
         frame = _uncertainty.constants(self._equations.uncertainty)
         units = [one.unit for one in self._equations.system.constants]
-        return frame.assign(unit=units) if any(units) else frame
+        return frame.assign(unit=pd.Series(units, frame.index)) if any(units) else frame
 
     @property
     def horizon_(self) -> int:

@@ -188,7 +188,9 @@ def front(
     if held_out is not None:
         columns["held-out loss"] = [_number(held_out.get(one.size), 4) for one in members]
     if len(model.trees_) <= MOST_FRONT_TREES:
-        names = sides or (model._predictor.sides if len(model.trees_) > 1 else [None])
+        names: Sequence[str | None] = sides or (
+            model._predictor.sides if len(model.trees_) > 1 else [None]
+        )
         # Some members of a system's front may have a hidden state.
         names = [*names[: len(model.trees_)], "state"]
         columns["formula"] = [

@@ -104,8 +104,8 @@ def _draw_flow(equations: Any, ax: Axes) -> None:
     grid = dict(zip(equations.variables, (x.ravel(), y.ravel()), strict=True))
     rates = evaluate(equations.choice.trees, grid).reshape(-1, *x.shape)
     with np.errstate(all="ignore"):
-        flow = np.ma.masked_invalid([y, *rates][-2:])
+        u, v = np.ma.masked_invalid([y, *rates][-2:])
         ax.streamplot(
-            x, y, *flow, color="#bbbbbb", linewidth=0.5, density=0.7, arrowsize=0.6, zorder=1
+            x, y, u, v, color="#bbbbbb", linewidth=0.5, density=0.7, arrowsize=0.6, zorder=1
         )
     ax.set(xlim=ends[0], ylim=ends[1])
