@@ -38,6 +38,7 @@ fn evolved() -> Vec<Tree> {
         lexicase_epsilon: 1.0,
         marker: Marker { start: 0, levels: 2 },
         marker_schedule: None,
+        shrink_solutions: false,
     };
     let scheme = Scheme::Generational(Generational { elites: 50, elite_ties: EliteTies::Elite });
     let mut run = Run::new(Arc::new(TruthTable::even_parity(5).unwrap()), settings, scheme, 1);

@@ -47,6 +47,13 @@ def serve(folder: Path) -> None:
         print(json.dumps(measure(inputs[index], seed)), flush=True)
 
 
+def by_case(names: list[str], this: pd.DataFrame, other: pd.DataFrame) -> pd.DataFrame:
+    """Median seconds, and the median of the seeds' ratios, so that no case hides in a mean."""
+    seconds = pd.DataFrame({"this": this.seconds, "other": other.seconds})
+    seconds["ratio"] = seconds.this / seconds.other
+    return seconds.groupby(lambda at: names[at % len(names)], sort=False).median().round(3)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
@@ -78,6 +85,8 @@ def main() -> None:
         print(
             f"{suite}: means of {len(this)}", pd.DataFrame(figures).round(4), sep="\n", flush=True
         )
+        if suite == "engine":
+            print(by_case(suites(options.folder)[suite][1], this, other), flush=True)
     for build in builds.values():
         build.communicate()
 

@@ -86,10 +86,11 @@ FUNCTIONS = {
     "nand": (2, _strict(lambda a, b: a <= 0 or b <= 0)),
     "nor": (2, _strict(lambda a, b: a <= 0 and b <= 0)),
     "xor": (2, _strict(lambda a, b: (a > 0) != (b > 0))),
+    "xnor": (2, _strict(lambda a, b: (a > 0) == (b > 0))),
     "if": (3, lambda a, b, c: nan if isnan(a) else b if a > 0 else c),
 }
 """Each function's arity and meaning."""
-LOGIC = ("and", "or", "not", "nand", "nor", "xor", "if")
+LOGIC = ("and", "or", "not", "nand", "nor", "xor", "xnor", "if")
 INEXACT = ("pow", "exp", "log", "rlog", "sin", "cos", "tan", "tanh", "asin", "acos", "atan", "erf")
 """The functions whose last bits may differ between maths libraries."""
 

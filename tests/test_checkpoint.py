@@ -41,8 +41,9 @@ def assert_same(a, b):
 @pytest.mark.parametrize("problem", ["mux-6", "quartic"])
 @pytest.mark.parametrize("name", algorithms.BY_NAME)
 def test_a_resumed_run_is_the_unbroken_one(name, problem, path):
-    restarts = {"patience": 4, "opening": 2} if name == "density-lexicase" else {}
-    algorithm = algorithms.get(name, population_size=40, mutation_probability=0.2, **restarts)
+    settings = {"patience": 4} if name == "hill-climbing" else {"mutation_probability": 0.2}
+    settings |= {"patience": 4, "opening": 2} if name == "density-lexicase" else {}
+    algorithm = algorithms.get(name, population_size=40, **settings)
     monitors = [Monitor(lambda p: p.sizes.std(), every=4), "eve"]
     run = partial(evolve, problem, algorithm, monitors=monitors)
     for generations in (0, 7, 23):

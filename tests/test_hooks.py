@@ -66,7 +66,8 @@ def test_the_picks_become_the_parents_in_order():
     assert seen[1].trees == seen[0].trees[::-1]
 
 
-@pytest.mark.parametrize("name", algorithms.BY_NAME)
+# A climber picks no parents.
+@pytest.mark.parametrize("name", [name for name in algorithms.BY_NAME if name != "hill-climbing"])
 def test_any_algorithm_takes_parents_whose_generator_follows_the_seed(name):
     algorithm = algorithms.get(name, parents=uniform, population_size=40)
     assert final(algorithm) == final(pickle.loads(pickle.dumps(algorithm)))

@@ -25,11 +25,12 @@ def small(name="density-fitness", **settings):
 
 @pytest.mark.parametrize("name", algorithms.BY_NAME)
 def test_threads_an_executor_and_a_watcher_change_nothing(name):
-    run = evolve("parity-7", small(name), **SMALL, threads=1)
-    assert_same_run(run, evolve("parity-7", small(name), **SMALL, threads=4))
-    assert_same_run(run, evolve("parity-7", small(name), **SMALL, callback=lambda _: None))
+    options = SMALL | {"stop_when_solved": False}
+    run = evolve("parity-7", small(name), **options, threads=1)
+    assert_same_run(run, evolve("parity-7", small(name), **options, threads=4))
+    assert_same_run(run, evolve("parity-7", small(name), **options, callback=lambda _: None))
     with ThreadPoolExecutor(2) as pool:
-        assert_same_run(run, evolve("parity-7", small(name), **SMALL, executor=pool))
+        assert_same_run(run, evolve("parity-7", small(name), **options, executor=pool))
     assert run.history.evaluations.iloc[-2] < 6000 <= run.evaluations
 
 

@@ -71,7 +71,8 @@ def test_real_specialists_share_the_parents_by_their_rows(rows):
     assert 70 < texts.count("a") < 130
 
 
-@pytest.mark.parametrize("name", algorithms.BY_NAME)
+# A climber picks no parents.
+@pytest.mark.parametrize("name", [name for name in algorithms.BY_NAME if name != "hill-climbing"])
 @pytest.mark.parametrize("problem", ["mux-11", "quartic"])
 def test_it_goes_with_any_survival(name, problem):
     algorithm = algorithms.get(name, parents="lexicase", population_size=100)

@@ -208,11 +208,14 @@ def test_a_crossover_may_return_both_children():
 @pytest.mark.parametrize("name", algorithms.BY_NAME)
 def test_every_algorithm_takes_own_operators_and_resumes(name, tmp_path):
     own = {"initialization": stump, "crossover": swap, "mutations": ["point", regrow]}
+    expected = {"stump", "swap", "regrow", "point mutation"}
+    if name == "hill-climbing":
+        expected = expected - {own.pop("crossover").__name__}
     algorithm = algorithms.get(name, population_size=40, mutation_probability=0.3, **own)
     run = partial(evolve, "mux-6", algorithm, seed=2, stop_when_solved=False, genealogy=True)
     whole = run(max_generations=12)
     used = set(" + ".join(whole.genealogy.operator.cat.categories).split(" + "))
-    assert used == {"stump", "swap", "regrow", "point mutation"}
+    assert used == expected
     run(max_generations=5, checkpoint=tmp_path / "run")
     resumed = run(max_generations=12, checkpoint=tmp_path / "run")
     assert resumed.population == whole.population and resumed.genealogy.equals(whole.genealogy)

@@ -140,7 +140,7 @@ def test_a_problem_keeps_its_own_copy_and_pickles():
         ({"X": np.empty((0, 1)), "y": []}, "no rows"),
         ({"y": [1, 2, inf]}, "the target, row 2: inf"),
         ({"y": [1, 2]}, "3 rows, but the target has length 2"),
-        ({"y": X[:3]}, "one value in each row"),
+        ({"y": np.ones((3, 2, 2))}, "one value in each row"),
         ({"sample_weight": [1, -1, 1]}, "sample_weight, row 1"),
         ({"sample_weight": [0, 0, 0]}, "every sample_weight is zero"),
         ({"functions": ""}, "function set is empty; the functions are"),

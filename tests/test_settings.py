@@ -16,7 +16,7 @@ OTHER = {
     "max_depth": 4,
     "max_size": 20,
     "initialization": "full",
-    "initial_depth": (1, 2),
+    "initial_depth": (1, 3),
     "crossover": "uniform",
     "parsimony": 2,
     "crossover_probability": 0.4,
@@ -35,6 +35,7 @@ OTHER = {
     "children": 7,
     "patience": 1,
     "opening": 3,
+    "shrink_solutions": False,
     "objectives": ["size"],
     "every": 2,
     "steps": 1,
@@ -72,7 +73,8 @@ def test_each_setting_changes_the_run_or_is_refused(name, problem):
         except ValueError as error:
             assert f"{setting} has no effect, as " in str(error)
         else:
-            assert changed != usual, setting
+            is_solved = any(max(fitness) == 1 for _, fitness in usual)
+            assert changed != usual or (setting == "shrink_solutions" and not is_solved), setting
 
 
 @pytest.mark.parametrize(

@@ -46,8 +46,10 @@ __all__ = [
     "brief_infix",
     "checked_families",
     "checked_uncertainty",
+    "circuit_problem",
     "closed_form",
     "compare",
+    "defined_problem",
     "deviations",
     "drawing",
     "entropy",
@@ -73,10 +75,12 @@ __all__ = [
     "quick_mean",
     "rank_sum_p",
     "read_form",
+    "read_pla",
     "read_trees",
     "refuse_summaries",
     "require_room",
     "size_matched",
+    "targets_problem",
     "thinned_rows",
     "tree_shapes",
     "uneven_steps",
@@ -139,6 +143,11 @@ class Tree:
     def variables(self) -> tuple[str, ...]: ...
     @property
     def max_lag(self) -> int: ...
+    @property
+    def gates(self) -> int: ...
+    def simplify(self, *, functions: str | Sequence[str] | None = None) -> Tree: ...
+    def inline(self) -> Tree: ...
+    def to_netlist(self, names: Sequence[str] | None = None) -> str: ...
     def marker(self, start: int = 0, levels: int = 2) -> str: ...
     def compile(
         self, variables: Iterable[str] | None = None, *, functions: Functions | None = None
@@ -415,6 +424,23 @@ def fitted_start(
 ) -> list[float]: ...
 def export_equations(equations: str, language: str, name: str) -> str: ...
 def drawing(tree: Tree, widths: Sequence[float]) -> tuple[list[tuple[float, int]], list[int]]: ...
+def read_pla(text: str) -> list[dict[str, NDArray[np.bool_]]]: ...
+def circuit_problem(
+    primitives: Primitives,
+    columns: dict[str, NDArray[Any]],
+    rows: int,
+    outputs: Sequence[Sequence[NDArray[np.bool_]]],
+) -> Problem: ...
+def targets_problem(
+    primitives: Primitives,
+    columns: dict[str, NDArray[Any]],
+    targets: Sequence[NDArray[np.float64]],
+    weights: NDArray[np.float64],
+    tolerance: float,
+) -> Problem: ...
+def defined_problem(
+    inner: Problem, definitions: Sequence[tuple[int, Iterable[str] | None, bool]]
+) -> Problem: ...
 def example_table(name: str) -> Columns: ...
 def is_reserved(name: str) -> bool: ...
 def brief_infix(tree: Tree, digits: int) -> str: ...

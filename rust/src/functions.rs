@@ -151,6 +151,8 @@ functions! {
     Erf "erf" (a) = erf(a), slopes [a.of(FRAC_2_SQRT_PI) * exp(-(a * a))], bounds a.map(libm::erf);
     Sign "sign" (a) = truth(a) - truth(-a), slopes [], bounds a.map(|a| f64::from(a > 0.0) - f64::from(a < 0.0));
     Equal "eq" (a, b) = a.unless_nan(b.unless_nan(a.if_equal(b, one, zero))), slopes [], bounds zero.hull(one);
+    Xnor "xnor" (a, b) = one - (truth(a) - truth(b)).magnitude(), slopes [],
+        bounds zero.hull(one), truth a == b;
 }
 
 /// 1 above zero, NaN at NaN, else 0.

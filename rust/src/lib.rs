@@ -16,6 +16,7 @@
 
 pub mod algebra;
 pub mod algorithm;
+pub mod circuit;
 mod closed_form;
 pub mod diversity;
 mod error;

@@ -4,7 +4,7 @@ import json
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import MISSING, dataclass, fields, replace
-from typing import Any, ClassVar, Self, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeAlias
 
 from gpmark._checks import depth_range, flag, listed, number, one_of, whole
 from gpmark._core import CROSSOVERS, INITIALIZATIONS, MUTATIONS, PARENTS, unused_settings
@@ -17,6 +17,9 @@ from gpmark.run._hooks import (
     ParentsHook,
     check_signature,
 )
+
+if TYPE_CHECKING:
+    from gpmark.problems import Problem
 
 MAX_POPULATION = 1_000_000
 MAX_SIZE = 100_000
@@ -84,7 +87,8 @@ class Algorithm(ABC):
     """Each mutation is a uniform one of these: point, subtree, insert, delete, borrow, hoist,
     shrink, or a function `(tree, rng)` that returns a tree.
 
-    In an estimator it may also name residual, rewrite and power-law, which see every child.
+    On a truth table it may also name resubstitute, and in an estimator residual, rewrite and
+    power-law. These see every child.
     """
     parents: str | ParentsHook = "tournament"
     """A name, such as "lexicase", or a function `(population, n, rng)` that returns n indices."""
@@ -107,7 +111,8 @@ class Algorithm(ABC):
         for kind in reversed(type(self).__mro__):
             for name, (low, high) in vars(kind).get("_ranges", {}).items():
                 self._within(name, low, high)
-        self._set("initial_depth", depth_range("initial_depth", self.initial_depth))
+        if not self._is_open("initial_depth"):
+            self._set("initial_depth", depth_range("initial_depth", self.initial_depth))
         self._brood("population_size")
         self._flag("mutate_crossed")
         if not self._is_open("mutations"):
@@ -140,8 +145,9 @@ class Algorithm(ABC):
     def _brood(self, name: str) -> None:
         """Checks a number of trees that are held at once, which must fit in memory."""
         self._within(name, 1, MAX_POPULATION)
-        is_deep = callable(self.initialization) or depth_range("", self.initial_depth)[1] > 6
-        largest = self.max_size if is_deep else min(self.max_size, LARGEST_RANDOM_TREE)
+        is_deep = callable(self.initialization) or depth_range("", self.initial_depth or 0)[1] > 6
+        most = self.max_size or Algorithm.max_size
+        largest = most if is_deep else min(most, LARGEST_RANDOM_TREE)
         if getattr(self, name) * largest > MAX_BROOD_NODES:
             raise ValueError(
                 f"{name} times max_size must be at most {MAX_BROOD_NODES:,}, to fit in memory"
@@ -152,6 +158,10 @@ class Algorithm(ABC):
 
     def resolve(self, *, boolean: bool) -> Self:
         """This algorithm with the defaults that depend on the kind of problem filled in."""
+        return self
+
+    def _for_problem(self, problem: "Problem") -> Self:
+        """This algorithm with the defaults that depend on more than the kind of cases filled in."""
         return self
 
     def _for_budget(self, budget: Budget, boolean: bool) -> Self:

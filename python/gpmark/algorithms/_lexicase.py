@@ -58,12 +58,15 @@ class DensityLexicase(Marked):
 
     By default they take at most half of `max_evaluations` or `max_generations`.
     """
+    shrink_solutions: bool = True
+    """Whether, past a truth table's solution, each generation also resubstitutes the smallest."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.children is not None:
             self._brood("children")
         self._flag("discard_twins")
+        self._flag("shrink_solutions")
 
     def resolve(self, *, boolean: bool) -> Self:
         children = self.population_size // 2 if boolean else self.population_size
@@ -80,6 +83,9 @@ class DensityLexicase(Marked):
             return self
         generations = budget.generations(self.population_size, resolved.children + 1)
         return replace(self, opening=min(resolved.opening, generations // 2))
+
+    def _settings(self, boolean: bool) -> dict[str, Any]:
+        return super()._settings(boolean) | {"shrink_solutions": boolean and self.shrink_solutions}
 
     def _scheme(self) -> dict[str, Any]:
         restart = self._fields("patience") if self.patience else None

@@ -42,7 +42,7 @@ def budget(options: argparse.Namespace) -> dict[str, Any]:
     """The keyword arguments for what `add_budget` added."""
     names = "max_evaluations", "max_generations", "max_time"
     limits = {name: getattr(options, name) for name in names}
-    return limits | {"stop_when_solved": not options.keep_going}
+    return limits | {"stop_when_solved": False if options.keep_going else None}
 
 
 def separator(text: str) -> str:

@@ -64,7 +64,8 @@ def run(options: argparse.Namespace) -> int:
     from gpmark.experiments._trial import METRICS
 
     first, folder = user_path(options.problems[0]), options.out
-    if first.suffix.lower() == ".toml" or (first.suffix and first.is_file()):
+    suffix = first.suffix.lower()
+    if suffix == ".toml" or (suffix not in ("", ".pla") and first.is_file()):
         if len(options.problems) > 1:
             raise ValueError(f"give either problems or one file, not {' '.join(options.problems)}")
         if options.grid and not options.algorithms:
@@ -102,6 +103,5 @@ def _given(options: argparse.Namespace, default: tuple[str, ...]) -> dict[str, A
         "trials": options.trials,
         "seed": options.seed,
         "monitors": options.monitors,
-        "stop_when_solved": False if options.keep_going else None,
     }
     return {name: value for name, value in given.items() if value is not None}

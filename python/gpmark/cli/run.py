@@ -20,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--algorithm",
         metavar="NAME",
-        help=f"{', '.join(algorithms.BY_NAME)} (default: {algorithms.get().name})",
+        help=f"{', '.join(algorithms.BY_NAME)} (default: {algorithms.get().name}, and "
+        f"{algorithms.get(circuit=True).name} for a circuit)",
     )
     parser.add_argument(
         "--population-size", type=_options.count, metavar="N", help="default: the algorithm's"
@@ -80,12 +81,14 @@ def run(options: argparse.Namespace) -> None:
         Output(options.save_trees),
         Output(options.plot, _pictures.FORMATS),
         Output(options.lineage, _pictures.FORMATS),
+        inputs=[options.problem],
     )
+    problem = problems.get(options.problem)
     try:
         with connected(options.scheduler, options.checkpoint) as client:
             result = evolve(
-                options.problem,
-                _algorithm(options),
+                problem,
+                _algorithm(options, problem),
                 seed=options.seed,
                 threads=options.threads,
                 islands=options.islands,
@@ -106,7 +109,7 @@ def run(options: argparse.Namespace) -> None:
     _report(result, options)
 
 
-def _algorithm(options: argparse.Namespace) -> algorithms.Algorithm:
+def _algorithm(options: argparse.Namespace, problem: problems.Problem) -> algorithms.Algorithm:
     settings: dict[str, Any] = {}
     if options.population_size is not None:
         settings["population_size"] = options.population_size
@@ -115,7 +118,9 @@ def _algorithm(options: argparse.Namespace) -> algorithms.Algorithm:
         if not has_value:
             raise ValueError(f"--set {assignment}: expected NAME=VALUE")
         settings[name.replace("-", "_")] = _options.setting(text)
-    return dataclasses.replace(algorithms.get(options.algorithm), **settings)
+    return dataclasses.replace(
+        algorithms.get(options.algorithm, circuit=problem.is_circuit), **settings
+    )
 
 
 def _report(result: Result, options: argparse.Namespace) -> None:
@@ -167,6 +172,11 @@ def _print(result: Result, as_json: bool, has_operators: bool) -> None:
         "size": result.best.size,
         "best": str(result.best),
     }
+    if result.problem.is_circuit:
+        facts |= {
+            "gates": result.best.gates,
+            "netlist": result.best.to_netlist(result.problem.outputs),
+        }
     readings = _last_readings(result)
     operators = result.operator_success() if has_operators else None
     if as_json:
@@ -175,10 +185,14 @@ def _print(result: Result, as_json: bool, has_operators: bool) -> None:
         return
     facts |= {"solved": "yes" if result.solved else "no", "evaluations": f"{result.evaluations:,}"}
     facts |= {name: f"{value:.6g}" for name, value in readings.items()}
+    if netlist := facts.pop("netlist", None):
+        del facts["best"]  # It repeats every shared gate.
     width = max(map(len, facts)) + 1
     for name, value in facts.items():
         if value is not None:
             print(f"{name.replace('_', ' '):<{width}}{value}")
+    if netlist:
+        print(f"\n{netlist}")
     if operators is not None:
         table = operators.rename_axis(None).to_string(float_format="{:.1%}".format, na_rep="")
         print(f"\n{table}")

@@ -9,6 +9,7 @@ from typing import Any
 
 from gpmark import algorithms
 from gpmark.experiments._grid import GRID, Grid
+from gpmark.io._files import user_path
 from gpmark.run._budget import Budget
 
 KEYS = ("problems", "algorithms", "trials", "seed", *Budget.__dataclass_fields__, "monitors")
@@ -21,11 +22,27 @@ def read_arguments(path: Path, overrides: Mapping[str, Any]) -> dict[str, Any]:
     if isinstance(arguments.get("algorithms"), dict):
         entries = arguments["algorithms"].items()
         arguments["algorithms"] = {label: _algorithm(label, entry) for label, entry in entries}
+    if "problems" in arguments:
+        arguments["problems"] = _located(arguments["problems"], path.parent)
     arguments |= overrides
     for key in ("problems", "algorithms"):
         if key not in arguments:
             raise ValueError(f"the key {key!r} is missing")
     return arguments
+
+
+def _located(problems: Any, folder: Path) -> Any:
+    """With each PLA file's path taken from the TOML file's folder, and its label as written."""
+
+    def located(name: Any) -> Any:
+        is_file = isinstance(name, str) and ".pla" in name.lower()
+        return str(folder / user_path(name)) if is_file else name
+
+    if isinstance(problems, dict):
+        return {label: located(name) for label, name in problems.items()}
+    names = problems if isinstance(problems, list) else [problems]
+    is_labelled = all(isinstance(name, str) for name in names) and names != [*map(located, names)]
+    return {name: located(name) for name in names} if is_labelled else problems
 
 
 def _parsed(path: Path) -> dict[str, Any]:

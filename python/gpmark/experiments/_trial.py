@@ -106,7 +106,8 @@ def _run_trial(problem: Problem, options: dict[str, Any], seed: int) -> Outcome:
     started = time.thread_time()
     try:
         # A setting may be meant for another of the experiment's problems.
-        options = options | {"algorithm": options["algorithm"]._effective(problem.boolean)}
+        algorithm = options["algorithm"]._for_problem(problem)._effective(problem.boolean)
+        options = options | {"algorithm": algorithm}
         result = evolve(problem, seed=seed, threads=1, progress=False, **options)
         test_fitness = result.test_fitness
     except (Exception, SystemExit) as error:
@@ -114,7 +115,7 @@ def _run_trial(problem: Problem, options: dict[str, Any], seed: int) -> Outcome:
     copied = "seed solved evaluations fitness seconds solved_at generations stop_reason"
     row = {name: getattr(result, name) for name in copied.split()} | {
         "test_fitness": test_fitness,
-        "size": result.best.size,
+        "size": result.best.gates if problem.is_circuit else result.best.size,
         "best": str(result.best),
         "version": __version__,
         "cpu_seconds": time.thread_time() - started,

@@ -55,6 +55,7 @@ FORMS: dict[str, Callable[..., Any]] = {
     "or": lambda a, b: 1 - (1 - _truth(a)) * (1 - _truth(b)),
     "nor": lambda a, b: (1 - _truth(a)) * (1 - _truth(b)),
     "xor": lambda a, b: (_truth(a) - _truth(b)) ** 2,
+    "xnor": lambda a, b: 1 - (_truth(a) - _truth(b)) ** 2,
     "if": lambda a, b, c: _cases(a > 0, b, c),
 }
 FORMS |= {

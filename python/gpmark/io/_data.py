@@ -11,6 +11,8 @@ Table: TypeAlias = Any
 """A data frame, a mapping from names to columns, or a 2-D array."""
 Floats: TypeAlias = NDArray[np.float64]
 Columns: TypeAlias = dict[str, NDArray[Any]]
+Rows: TypeAlias = tuple[Columns, Floats, Floats]
+"""The inputs, the target and the weights."""
 
 
 def column_labels(table: Table) -> list[Any] | None:
@@ -47,6 +49,16 @@ def named_columns(table: Table) -> tuple[dict[str, Any], int]:
         found = ", ".join(f"{name!r} has {rows}" for rows, name in lengths.items())
         raise ValueError(f"the columns differ in length: {found}")
     return columns, next(iter(lengths), len(table))
+
+
+def output_columns(outputs: Any) -> dict[str, Any] | None:
+    """A table's columns, of which unnamed ones are y0, y1, ...; None for a plain sequence."""
+    labels = column_labels(outputs)
+    if labels is None and np.ndim(outputs) != 2:
+        return None
+    columns = named_columns(outputs)[0]
+    is_unnamed = labels is None or are_positions(labels)
+    return {f"y{name[1:]}": values for name, values in columns.items()} if is_unnamed else columns
 
 
 def _array_columns(table: Table) -> tuple[dict[str, Any], int]:
@@ -136,7 +148,7 @@ def checked_weights(sample_weight: Any, rows: int) -> Floats:
     return weights
 
 
-def weighted_rows(X: Table, y: Any, sample_weight: Any = None) -> tuple[Columns, Floats, Floats]:
+def weighted_rows(X: Table, y: Any, sample_weight: Any = None, target: str = "the target") -> Rows:
     """Copies of the finite columns, target and weights, without the rows of weight 0."""
     columns, rows = named_columns(X)
     if rows == 0:
@@ -151,4 +163,4 @@ def weighted_rows(X: Table, y: Any, sample_weight: Any = None) -> tuple[Columns,
         return numbers[kept]
 
     inputs = {name: checked(values, f"column {name!r}") for name, values in columns.items()}
-    return inputs, checked(y, "the target"), weights[kept] / weights.max()
+    return inputs, checked(y, target), weights[kept] / weights.max()

@@ -1,19 +1,24 @@
 """Problems: the paper's, the usual benchmarks, and those made from a user's own table."""
 
+import os
 import re
 from collections.abc import Callable
 
 from gpmark._core import BENCHMARKS
+from gpmark.io._files import PathLike
 from gpmark.problems._base import Cases, Problem
 from gpmark.problems._benchmarks import RegressionBenchmark
+from gpmark.problems._circuits import TWO_INPUT_GATES, read_pla
 from gpmark.problems._classification import classification
 from gpmark.problems._constants import Fixed, Gaussian, Integers, Uniform
 from gpmark.problems._custom import custom
+from gpmark.problems._defined import ADF, with_adfs
 from gpmark.problems._paper import multiplexer, parity, quartic, with_functions
 from gpmark.problems._programs import ant, lawnmower, majority, order
 from gpmark.problems._tables import regression, truth_table
 
 __all__ = [
+    "ADF",
     "Cases",
     "Fixed",
     "Gaussian",
@@ -30,14 +35,16 @@ __all__ = [
     "order",
     "parity",
     "quartic",
+    "read_pla",
     "regression",
     "truth_table",
+    "with_adfs",
 ]
 
 NAMES = (
     "mux-6, mux-11, mux-20, parity-N, quartic, nguyen-1 to nguyen-12, keijzer-6, korns-12, "
-    "vladislavleva-4, pagie-1, ant, lawnmower-N, order-N and majority-N; parity-5:and:or:xor has "
-    "other functions"
+    "vladislavleva-4, pagie-1, ant, lawnmower-N, order-N, majority-N and FILE.pla; "
+    "parity-5:and:or:xor has other functions, and parity-9+adfs-2-3 has defined ones"
 )
 
 _SIZED: dict[str, Callable[[int], Problem]] = {
@@ -50,13 +57,19 @@ _SIZED: dict[str, Callable[[int], Problem]] = {
 }
 
 
-def get(problem: Problem | str) -> Problem:
+def get(problem: Problem | PathLike) -> Problem:
     """The problem with this name, such as "mux-11", "parity-5", "quartic" or "nguyen-7"."""
     if isinstance(problem, Problem):
         return problem
+    if isinstance(problem, os.PathLike):
+        return read_pla(problem)
     if not isinstance(problem, str):
         hint = "; call it to make the problem" if callable(problem) else ""
         raise TypeError(f"expected a problem or its name, not {type(problem).__name__}{hint}")
+    if match := re.fullmatch(r"(.+)\+adfs((?:-\d{1,9})+)", problem):
+        return with_adfs(match[1], *map(int, match[2].split("-")[1:]))
+    if match := re.fullmatch(r"(?i)(.+\.pla)((?::\w+)*)", problem):
+        return read_pla(match[1], functions=match[2].replace(":", " ") or TWO_INPUT_GATES)
     if ":" in problem:
         name, *functions = problem.split(":")
         return with_functions(get(name), functions)

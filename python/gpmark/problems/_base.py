@@ -39,6 +39,21 @@ class Problem(ABC):
         """Whether each tree has an error on each case, as lexicase selection needs."""
         return True
 
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        """If a tree's children are its outputs, their names."""
+        return ()
+
+    @property
+    def is_circuit(self) -> bool:
+        """Whether it is a truth table with a column for each output, whose trees share gates."""
+        return False
+
+    @property
+    def _has_gates(self) -> bool:
+        """Whether it is a truth table at all."""
+        return False
+
     @abstractmethod
     def _build(self, seed: int) -> _core.Problem: ...
 

@@ -20,6 +20,7 @@ class BooleanBenchmark(Problem):
     inputs: int
 
     boolean = True
+    _has_gates = True
 
     @property
     def name(self) -> str:
@@ -57,6 +58,10 @@ class WithFunctions(Problem):
     @property
     def boolean(self) -> bool:
         return self.usual.boolean
+
+    @property
+    def _has_gates(self) -> bool:
+        return self.usual._has_gates
 
     def _build(self, seed: int) -> _core.Problem:
         return self.usual._build(seed).with_functions(self.functions)

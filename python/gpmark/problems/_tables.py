@@ -1,6 +1,8 @@
 """Problems made from a user's own table."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,13 +15,16 @@ from gpmark._functions import Functions, FunctionSet, function_set
 from gpmark.io._data import (
     Columns,
     Floats,
+    Rows,
     Table,
     as_truths,
     named_columns,
+    output_columns,
     require_rows,
     weighted_rows,
 )
-from gpmark.problems._base import Problem
+from gpmark.problems._base import Cases, Problem
+from gpmark.problems._circuits import circuit
 from gpmark.problems._constants import (
     ConstantSet,
     GivenConstants,
@@ -45,6 +50,7 @@ class Tabular(Problem):
 class TruthTable(Tabular):
     name = "truth-table"
     boolean = True
+    _has_gates = True
 
     def __post_init__(self) -> None:
         self._build(0)
@@ -84,25 +90,50 @@ class Regression(Tabular):
         return None if self.test is None else float(self.test.fitness([tree])[0])
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class SeveralTargets(Regression):
+    """Its `target` has a column for each of `names`."""
+
+    names: tuple[str, ...] = ()
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.names
+
+    def _build(self, seed: int) -> _core.Problem:
+        targets = list(np.ascontiguousarray(self.target.T))
+        return _core.targets_problem(
+            self._parts(), self.columns, targets, self.weights, self.tolerance
+        )
+
+    def cases(self, seed: int = 0) -> Cases:
+        return Cases({name: one.copy() for name, one in self.columns.items()}, self.target.copy())
+
+
 def truth_table(
-    inputs: Table, outputs: ArrayLike, *, functions: Functions = "and or nand nor"
+    inputs: Table, outputs: ArrayLike | Table, *, functions: Functions = "and or nand nor"
 ) -> Problem:
     """A Boolean function, given by some or all of its rows. Fitness is the share that are right.
 
     `inputs` is a table as `evaluate` takes it. It and `outputs` hold truth values, or 0 and 1.
+    If `outputs` is a table too, the problem is a circuit: a tree's children are its outputs, and
+    the masked entries of a masked array do not matter.
     """
     columns, rows = named_columns(inputs)
-    target = as_truths(outputs, "outputs").copy()
-    require_rows(target, "outputs", rows)
     truths = {
         name: as_truths(values, f"column {name!r}").copy() for name, values in columns.items()
     }
-    return TruthTable(truths, target, function_set(functions, computed_in=np.bool_))
+    gates = function_set(functions, computed_in=np.bool_)
+    if (several := output_columns(outputs)) is not None:
+        return circuit(truths, rows, several, gates)
+    target = as_truths(outputs, "outputs").copy()
+    require_rows(target, "outputs", rows)
+    return TruthTable(truths, target, gates)
 
 
 def regression(
     X: Table,
-    y: ArrayLike,
+    y: ArrayLike | Table,
     *,
     functions: Functions = "+ - * / sin cos exp log",
     constants: GivenConstants = (-5.0, 5.0),
@@ -119,10 +150,14 @@ def regression(
     `coefficients`; None turns either off. Neither is fitted. With `typed`, numbers and truth values
     are kept apart. A run is solved when MSE / var y is within `tolerance`. `test` is a pair (X, y)
     of rows that the search never sees. A `sample_weight` of 0 drops a row, and one of 2 repeats it.
+    If `y` has several columns, a tree has a child for each, and its fitness is the mean of theirs.
     """
-    columns, target, weights = weighted_rows(X, y, sample_weight)
+    names = tuple(several) if len(several := output_columns(y) or {}) > 1 else ()
+    read = partial(_rows_of_targets, names) if names else weighted_rows
+    columns, target, weights = read(X, y, sample_weight)
     parts = function_set(functions, computed_in=np.float64)
-    problem = Regression(
+    kind: Callable[..., Regression] = partial(SeveralTargets, names=names) if names else Regression
+    problem = kind(
         columns,
         target,
         parts,
@@ -134,8 +169,16 @@ def regression(
     )
     if test is None:
         return problem
-    columns, target, weights = unseen_rows(test, columns)
+    columns, target, weights = unseen_rows(test, columns, read)
     return replace(problem, test=replace(problem, columns=columns, target=target, weights=weights))
+
+
+def _rows_of_targets(names: tuple[str, ...], X: Table, Y: Table, sample_weight: Any = None) -> Rows:
+    targets = output_columns(Y) or {}
+    if targets.keys() != set(names):
+        raise ValueError(f"the targets are {list(targets)}, not {list(names)}")
+    each = [weighted_rows(X, targets[name], sample_weight, f"target {name!r}") for name in names]
+    return each[0][0], np.column_stack([rows[1] for rows in each]), each[0][2]
 
 
 def table_typing(is_typed: bool, returns: type, functions: FunctionSet, X: Table) -> Typing | None:
@@ -144,11 +187,11 @@ def table_typing(is_typed: bool, returns: type, functions: FunctionSet, X: Table
     return Typing.of(returns, functions, {}, X) if is_typed else None
 
 
-def unseen_rows(test: Any, columns: Columns) -> tuple[Columns, Floats, Floats]:
+def unseen_rows(test: Any, columns: Columns, read: Callable[..., Rows] = weighted_rows) -> Rows:
     if not isinstance(test, tuple | list) or len(test) != 2:
         raise TypeError("test must be a pair (X, y)")
     try:
-        rows = weighted_rows(*test)
+        rows = read(*test)
     except ValueError as error:
         raise ValueError(f"in the test rows: {error}") from None
     if rows[0].keys() != columns.keys():

@@ -6,6 +6,8 @@ from typing import Self
 from gpmark._checks import LARGEST_COUNT, flag, number, whole
 
 DEFAULT_EVALUATIONS = 10_000_000
+SHRINKING_EVALUATIONS = 100_000
+"""The default of a run that shrinks a circuit, which has no end of its own."""
 
 
 @dataclass(frozen=True)
@@ -25,6 +27,20 @@ class Budget:
             object.__setattr__(self, "max_time", number("max_time", self.max_time))
         stops = flag("stop_when_solved", self.stop_when_solved)
         object.__setattr__(self, "stop_when_solved", stops)
+
+    @classmethod
+    def of_run(
+        cls,
+        evaluations: int | None,
+        generations: int | None,
+        seconds: float | None,
+        stop_when_solved: bool | None,
+        shrinks: bool,
+    ) -> Self:
+        """With its defaults, which depend on whether the search `shrinks` its solutions."""
+        stops = not shrinks if stop_when_solved is None else stop_when_solved
+        default = SHRINKING_EVALUATIONS if shrinks and not stops else DEFAULT_EVALUATIONS
+        return cls(evaluations, generations, seconds, stops).or_default(default)
 
     def or_default(self, evaluations: int = DEFAULT_EVALUATIONS) -> Self:
         """A default applies only when no limit at all is given."""

@@ -24,7 +24,7 @@ def evolve(
     max_evaluations: int | None = None,
     max_generations: int | None = None,
     max_time: float | None = None,
-    stop_when_solved: bool = True,
+    stop_when_solved: bool | None = None,
     threads: int | None = None,
     islands: int = 1,
     migration_interval: int = MIGRATION_INTERVAL,
@@ -46,8 +46,9 @@ def evolve(
         seed: Fixes the result, at any thread count. None draws one, which the result reports.
         max_evaluations, max_generations: Checked between generations.
         max_time: In seconds, checked also within a generation. With no budget at all, a run
-            gets 10 million evaluations.
-        stop_when_solved: False goes on past a solution.
+            gets 10 million evaluations, or 100,000 if it shrinks a circuit.
+        stop_when_solved: False goes on past a solution. None stops there, except that
+            `HillClimbing` goes on to shrink a circuit.
         threads: The most to use. None means as many as help.
         islands: How many populations evolve side by side, each of the algorithm's size. The budget
             is for all, and monitors, the callback and the result see them as one population.

@@ -103,7 +103,8 @@ def _replay(problem: Problem, options: Mapping[str, Any], record: Record) -> Dif
     names += [name for one in monitors for name in one.columns if name in stored]
     budget = Budget(options.get("max_evaluations"), options.get("max_generations"))
     budget = budget.of_each(options.get("islands", 1))
-    algorithm = algorithm._effective(problem.boolean)._for_budget(budget, problem.boolean)
+    algorithm = algorithm._for_problem(problem)._effective(problem.boolean)
+    algorithm = algorithm._for_budget(budget, problem.boolean)
     seen: list[Population] = []
     arguments: dict[str, Any] = {
         **options,

@@ -44,7 +44,7 @@ class Run:
         max_evaluations: int | None = None,
         max_generations: int | None = None,
         max_time: float | None = None,
-        stop_when_solved: bool = True,
+        stop_when_solved: bool | None = None,
         threads: int | None = None,
         islands: int = 1,
         migration_interval: int = MIGRATION_INTERVAL,
@@ -56,10 +56,16 @@ class Run:
         genealogy_trees: bool = False,
         checkpoint: PathLike | None = None,
     ) -> None:
-        budget = Budget(max_evaluations, max_generations, max_time, stop_when_solved).or_default()
         spread = checked_spread(islands, migration_interval, migrants, thread_count(threads))
         problem, ledger = problems.get(problem), Ledger.of(genealogy, genealogy_trees)
-        algorithm = algorithms.get(algorithm, per_case=problem.has_errors)
+        algorithm = algorithms.get(
+            algorithm, per_case=problem.has_errors, circuit=problem.is_circuit
+        )
+        algorithm = algorithm._for_problem(problem)
+        shrinks = problem.is_circuit and isinstance(algorithm, algorithms.HillClimbing)
+        budget = Budget.of_run(
+            max_evaluations, max_generations, max_time, stop_when_solved, shrinks
+        )
         file = None
         if checkpoint is not None:
             from gpmark.run._checkpoint import Checkpointer

@@ -14,7 +14,7 @@ fn homogeneous(function: Function) -> &'static [(Range<usize>, bool)] {
         If => &[(0..1, false), (1..3, true)],
         Aq => &[(0..1, true)],
         Less | Greater => &[(0..2, false)],
-        And | Or | Nand | Nor | Xor => &[(0..1, false), (1..2, false)],
+        And | Or | Nand | Nor | Xor | Xnor => &[(0..1, false), (1..2, false)],
         Not => &[(0..1, false)],
         _ => &[],
     }

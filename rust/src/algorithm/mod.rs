@@ -2,6 +2,7 @@
 
 mod archive;
 mod breeder;
+mod climbing;
 mod duplicates;
 mod focus;
 mod genealogy;
@@ -22,6 +23,7 @@ mod unused;
 
 pub use archive::{Archive, Elite};
 pub use breeder::Breeder;
+pub use climbing::{Climbing, Shrinking};
 pub use focus::Focus;
 pub use genealogy::{Birth, Births, Genealogy, Origin, Source, ancestors};
 pub use generational::Generational;
@@ -74,6 +76,9 @@ pub struct Settings {
     pub marker: Marker,
     #[serde(default)]
     pub marker_schedule: Option<Schedule>,
+    /// Whether a [`Pareto`] scheme also [shrinks](Shrinking) the solution of a truth table.
+    #[serde(default)]
+    pub shrink_solutions: bool,
 }
 
 /// Makes one generation from the last. Whatever it remembers in between is part of a checkpoint.
@@ -104,6 +109,7 @@ pub enum Scheme {
     Steady(Steady),
     Novelty(Novelty),
     Hierarchy(Hierarchy),
+    Climbing(Climbing),
 }
 
 impl Scheme {
@@ -127,6 +133,7 @@ impl Scheme {
             Self::Steady(scheme) => scheme,
             Self::Novelty(scheme) => scheme,
             Self::Hierarchy(scheme) => scheme,
+            Self::Climbing(scheme) => scheme,
         }
     }
 }

@@ -4,7 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::duplicates::discard_semantic_duplicates;
-use super::{Restart, RunState, Settings, Survival};
+use super::{Restart, RunState, Settings, Shrinking, Survival};
 use crate::diversity::densities;
 use crate::population::roots;
 use crate::selection::{Parents, Standings, pareto_tournament};
@@ -34,6 +34,8 @@ pub struct Pareto {
     /// The generations after each start in which parents are uniform and nothing is joined. Under
     /// stronger selection, large approximations take over before small formulas have been tried.
     pub opening: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub shrinking: Option<Shrinking>,
 }
 
 impl Objective {
@@ -81,6 +83,7 @@ impl Survival for Pareto {
 
     fn forget_fitness(&mut self) {
         self.restart.iter_mut().for_each(Restart::forget_fitness);
+        self.shrinking = None;
     }
 
     fn advance(
@@ -98,6 +101,9 @@ impl Survival for Pareto {
         let mut pool = Vec::with_capacity(population.len() + size);
         pool.extend_from_slice(population);
         self.breed(population, state, &mut pool)?;
+        if state.settings.shrink_solutions {
+            pool.extend(Shrinking::child(&mut self.shrinking, population, state)?);
+        }
         pool.push(state.breeder().immigrant(generation as usize)?);
         state.score(&mut pool[population.len()..])?;
 

@@ -1,6 +1,6 @@
 //! What a run learns about trees from its problem: fitness, outputs and errors.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::{Deserialize, Serialize};
 
@@ -24,14 +24,25 @@ pub struct Best {
     pub fitness: f64,
     /// The count of evaluations at the first solution.
     pub solved_at: Option<u64>,
+    #[serde(skip)]
+    cost: OnceLock<(u32, u32)>,
 }
 
 impl Best {
+    pub fn new(tree: Tree, fitness: f64, solved_at: Option<u64>) -> Self {
+        Self { tree, fitness, solved_at, cost: OnceLock::new() }
+    }
+
+    /// As [`Forest::cost`].
+    #[inline]
+    pub fn cost(&self) -> (u32, u32) {
+        *self.cost.get_or_init(|| self.tree.cost())
+    }
+
     #[inline]
     pub fn loses_to(&self, member: &Individual, forest: &Forest) -> bool {
         member.fitness > self.fitness
-            || (member.fitness == self.fitness
-                && (forest[member.root].size as usize) < self.tree.size())
+            || (member.fitness == self.fitness && forest.cost(member.root) < self.cost())
     }
 }
 
@@ -76,11 +87,7 @@ impl Scorer {
                 || self.best.as_ref().is_none_or(|best| best.loses_to(&members[place], forest))
             {
                 let tree = forest.tree(root);
-                self.best = Some(Best {
-                    tree,
-                    fitness: score.fitness,
-                    solved_at: solved_at.or(first_solution),
-                });
+                self.best = Some(Best::new(tree, score.fitness, solved_at.or(first_solution)));
             }
         }
         Ok(())

@@ -2,7 +2,7 @@
 
 use super::{Niche, Objective, Scheme, Settings};
 use crate::selection::Parents;
-use crate::variation::{Crossover, Initialization, Mutation};
+use crate::variation::{Crossover, Initialization};
 
 /// Settings by name, each with the reason. A name may come more than once.
 #[derive(Default)]
@@ -27,6 +27,9 @@ impl Unused {
         } else if is_boolean {
             unused.add(of_lexicase, "the problem's cases are Boolean, not real");
         }
+        if !is_boolean {
+            unused.add(&["shrink_solutions"], "the problem is no truth table");
+        }
         unused.in_survival(settings, scheme);
         unused
     }
@@ -36,7 +39,7 @@ impl Unused {
     }
 
     fn in_variation(&mut self, settings: &Settings) {
-        if settings.mutations.iter().all(|one| Mutation::ON_FORMULAS.contains(one)) {
+        if settings.mutations.iter().all(|one| one.is_of_whole()) {
             self.add(&["mutation_probability", "mutate_crossed"], "mutations names none at a node");
         } else if settings.mutation_probability == 0.0 {
             self.add(&["mutations", "mutate_crossed"], "mutation_probability is 0");
@@ -76,6 +79,20 @@ impl Unused {
                     &["calibration_interval"],
                     "the one threshold between two layers never moves",
                 );
+            }
+            Scheme::Climbing(_) => {
+                let names = [
+                    "parents",
+                    "tournament_size",
+                    "parsimony",
+                    "lexicase_pool",
+                    "lexicase_epsilon",
+                    "crossover",
+                    "crossover_probability",
+                    "join_probability",
+                    "mutate_crossed",
+                ];
+                self.add(&names, "each climber has only mutants of its own");
             }
             Scheme::Pareto(scheme) => self.in_pareto(settings, &scheme.objectives),
             Scheme::Sharing(scheme) => {

@@ -229,6 +229,20 @@ impl Table<f64> {
 }
 
 impl Table<u64> {
+    /// Every combination of the inputs, of which input i is bit i of the case's number.
+    pub fn of_every_case(names: &[Name]) -> Result<Self> {
+        let cases = 1 << names.len();
+        let column = |input| (0..cases).map(move |case| case >> input & 1 == 1);
+        Self::of_truths(names, (0..names.len()).map(column), cases)
+    }
+
+    /// Which bits of each word are cases.
+    pub fn in_use(&self) -> Vec<u64> {
+        let (mut words, spare) = (vec![u64::MAX; self.width()], self.width() * 64 - self.cases);
+        words.last_mut().into_iter().for_each(|last| *last >>= spare);
+        words
+    }
+
     pub fn of_truths(
         names: &[Name],
         columns: impl IntoIterator<Item = impl IntoIterator<Item = bool>>,

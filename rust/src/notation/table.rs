@@ -176,6 +176,12 @@ pub fn row(function: Function) -> Row {
             Template(Condition, "($a:truth) <> ($b:truth)"),
             Template(Condition, r"\left($a:truth\right) \oplus \left($b:truth\right)"),
         ),
+        Xnor => row!(
+            Template(Condition, "Xnor($a:truth, $b:truth)"),
+            Template(Sum, "1 - np.abs(np.heaviside($a, 0) - np.heaviside($b, 0))"),
+            Template(Condition, "($a:truth) = ($b:truth)"),
+            Template(Condition, r"\overline{\left($a:truth\right) \oplus \left($b:truth\right)}"),
+        ),
         If => row!(
             "Piecewise(($b, $a:truth), ($c, True))",
             "np.select([$a > 0, $a <= 0], [$b, $c], np.nan)",
@@ -207,6 +213,7 @@ pub fn c_template(function: Function) -> Template {
         Or => Template(Condition, "($a:truth) || ($b:truth)"),
         Nor => Template(Condition, "!(($a:truth) || ($b:truth))"),
         Xor => Template(Condition, "($a:truth) != ($b:truth)"),
+        Xnor => Template(Condition, "($a:truth) == ($b:truth)"),
         If => "($a:truth ? $b : $c)".into(),
     }
 }
@@ -260,7 +267,7 @@ pub fn sql_template(function: Function) -> Template {
         Nand => Template(Condition, "NOT (($a:truth) AND ($b:truth))"),
         Or => Template(Condition, "($a:truth) OR ($b:truth)"),
         Nor => Template(Condition, "NOT (($a:truth) OR ($b:truth))"),
-        Xor => row(function).excel,
+        Xor | Xnor => row(function).excel,
         If => "CASE WHEN $a:truth THEN $b ELSE $c END".into(),
     }
 }

@@ -1,11 +1,13 @@
 //! Problems whose cases are a truth table.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::sample::sample_cases;
 use super::{PerCase, Primitives, Problem, SLOW_WIDTH, Score};
+use crate::circuit::{Output, Parts, Resubstitution};
 use crate::error::require;
 use crate::eval::{Evaluator, Measure, Table, pack};
+use crate::variation::{Mutation, Variation};
 use crate::{Forest, Function, Id, Name, Result, Tree};
 
 /// Fitness is the share of cases that are right.
@@ -13,8 +15,11 @@ pub struct TruthTable {
     primitives: Primitives,
     pub inputs: Table<u64>,
     pub target: Vec<u64>,
-    /// Which bits of each word are cases.
-    in_use: Vec<u64>,
+    /// Which bits of each word are cases that matter.
+    cares: Vec<u64>,
+    /// How many those are.
+    matter: usize,
+    parts: OnceLock<Parts>,
 }
 
 impl TruthTable {
@@ -25,9 +30,29 @@ impl TruthTable {
     pub fn new(primitives: Primitives, inputs: Table<u64>, target: Vec<u64>) -> Result<Self> {
         primitives.check(&inputs)?;
         require!(target.len() == inputs.width(), "the inputs and the outputs differ in length");
-        let mut in_use = vec![u64::MAX; target.len()];
-        in_use[target.len() - 1] >>= target.len() * 64 - inputs.cases();
-        Ok(Self { primitives, inputs, target, in_use })
+        let (cares, matter) = (inputs.in_use(), inputs.cases());
+        Ok(Self { primitives, inputs, target, cares, matter, parts: OnceLock::new() })
+    }
+
+    /// Any output is right on the other cases.
+    pub fn only_on(mut self, cases: &[u64]) -> Self {
+        self.cares.iter_mut().zip(cases).for_each(|(care, cases)| *care &= cases);
+        self.matter = self.cares.iter().map(|word| word.count_ones() as usize).sum();
+        self
+    }
+
+    pub fn output(&self) -> Output<'_> {
+        Output { values: &self.target, cares: &self.cares }
+    }
+
+    /// Its functions and variables as those of a circuit. None may take over three arguments.
+    pub fn parts(&self) -> Result<&Parts> {
+        if let Some(parts) = self.parts.get() {
+            return Ok(parts);
+        }
+        let functions = &self.primitives.functions;
+        let parts = Parts::new(functions, functions.len(), &self.inputs)?;
+        Ok(self.parts.get_or_init(|| parts))
     }
 
     /// The same cases with other primitives, whose own functions `teach` adds to the table.
@@ -45,10 +70,7 @@ impl TruthTable {
         names: &[Name],
         output: impl Fn(usize) -> bool,
     ) -> Result<Self> {
-        let cases = 1 << names.len();
-        let columns =
-            (0..names.len()).map(|input| (0..cases).map(move |case| case >> input & 1 == 1));
-        let inputs = Table::of_truths(names, columns, cases)?;
+        let (inputs, cases) = (Table::of_every_case(names)?, 1 << names.len());
         Self::new(Primitives::plain(functions, names)?, inputs, pack((0..cases).map(output)))
     }
 
@@ -74,11 +96,16 @@ impl TruthTable {
         })
     }
 
-    /// Each tree's outputs, combined word by word with the target.
-    fn per_case(&self, mut words: Vec<u64>, combine: impl Fn(u64, u64) -> u64) -> PerCase {
+    /// Each tree's outputs, combined word by word with the target, on the cases that are `kept`.
+    fn per_case(
+        &self,
+        mut words: Vec<u64>,
+        kept: &[u64],
+        combine: impl Fn(u64, u64) -> u64,
+    ) -> PerCase {
         for outputs in words.chunks_exact_mut(self.target.len()) {
-            for ((word, target), in_use) in outputs.iter_mut().zip(&self.target).zip(&self.in_use) {
-                *word = combine(*word, *target) & in_use;
+            for ((word, target), kept) in outputs.iter_mut().zip(&self.target).zip(kept) {
+                *word = combine(*word, *target) & kept;
             }
         }
         PerCase::Truths { words, cases: self.inputs.cases() }
@@ -94,10 +121,10 @@ impl Measure<u64> for TruthTable {
     #[inline(always)]
     fn block(&self, start: usize, outputs: &[u64]) -> f64 {
         let mut wrong = 0;
-        for ((output, target), in_use) in
-            outputs.iter().zip(&self.target[start..]).zip(&self.in_use[start..])
+        for ((output, target), care) in
+            outputs.iter().zip(&self.target[start..]).zip(&self.cares[start..])
         {
-            wrong += u64::from(((output ^ target) & in_use).count_ones());
+            wrong += u64::from(((output ^ target) & care).count_ones());
         }
         f64::from(wrong as u32)
     }
@@ -116,26 +143,34 @@ impl Problem for TruthTable {
         self.inputs.width() >= SLOW_WIDTH
     }
 
+    fn truth_tables(&self) -> Vec<&TruthTable> {
+        vec![self]
+    }
+
+    fn variation(&self, mutation: Mutation) -> Option<Box<dyn Variation + '_>> {
+        Resubstitution::of(self, mutation)
+    }
+
     fn score(
         &self,
         forest: &Arc<Forest>,
         roots: &[Id],
         evaluator: &mut Evaluator,
     ) -> Result<Vec<Score>> {
-        let cases = self.inputs.cases() as f64;
+        let cases = self.matter.max(1) as f64;
         let wrong = evaluator.totals(&self.inputs, forest, roots, self)?;
         let score = |wrong| Score { fitness: (cases - wrong) / cases, solved: wrong == 0.0 };
         Ok(wrong.into_iter().map(score).collect())
     }
 
     fn outputs(&self, forest: &Forest, roots: &[Id], evaluator: &mut Evaluator) -> Result<PerCase> {
-        Ok(self.per_case(evaluator.outputs(&self.inputs, forest, roots)?, |output, _| output))
+        let words = evaluator.outputs(&self.inputs, forest, roots)?;
+        Ok(self.per_case(words, &self.inputs.in_use(), |output, _| output))
     }
 
     fn errors(&self, forest: &Forest, roots: &[Id], evaluator: &mut Evaluator) -> Result<PerCase> {
-        Ok(self.per_case(evaluator.outputs(&self.inputs, forest, roots)?, |output, target| {
-            output ^ target
-        }))
+        let words = evaluator.outputs(&self.inputs, forest, roots)?;
+        Ok(self.per_case(words, &self.cares, |output, target| output ^ target))
     }
 
     fn sample(&self, seed: u64) -> Option<Box<dyn Problem>> {

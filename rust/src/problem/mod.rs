@@ -5,7 +5,9 @@ mod boolean;
 mod classification;
 mod constants;
 mod declarations;
+mod defined;
 pub mod examples;
+mod outputs;
 mod primitives;
 pub mod programs;
 mod real;
@@ -20,6 +22,8 @@ pub use boolean::TruthTable;
 pub use classification::Classification;
 pub use constants::Constants;
 pub use declarations::{Declaration, TRUTH};
+pub use defined::{Defined, Definition};
+pub use outputs::{Outputs, with_root};
 pub use primitives::Primitives;
 pub use real::{Regression, mean_and_deviation};
 pub use sample::sample_words;
@@ -95,7 +99,12 @@ pub trait Problem: Send + Sync {
     /// Whether scoring a population may take longer than a user would wait past a deadline.
     fn is_slow(&self) -> bool;
 
-    /// The operator for one of [`Mutation::ON_FORMULAS`], if it has that.
+    /// The truth table of each output, if that is all that its fitness is.
+    fn truth_tables(&self) -> Vec<&TruthTable> {
+        Vec::new()
+    }
+
+    /// The operator for a mutation [of a whole tree](Mutation::is_of_whole), if it has that.
     fn variation(&self, _mutation: Mutation) -> Option<Box<dyn Variation + '_>> {
         None
     }

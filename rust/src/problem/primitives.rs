@@ -64,6 +64,15 @@ impl Primitives {
         self.types.clone().unwrap_or_else(plain)
     }
 
+    pub fn is_typed(&self) -> bool {
+        self.types.as_ref().is_some_and(|types| !types.is_plain())
+    }
+
+    /// The terminals that are no constants.
+    pub fn variables(&self) -> Vec<Kind> {
+        self.terminals[..self.terminals.len() - self.constants.len()].to_vec()
+    }
+
     pub fn each_terminal(&self) -> impl Iterator<Item = Terminal> {
         let mut constants = self.constants.iter().copied();
         self.terminals.iter().enumerate().map(move |(index, &kind)| {

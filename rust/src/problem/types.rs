@@ -157,6 +157,26 @@ impl Types {
         }])
     }
 
+    /// What [`with_types`](super::Primitives::with_types) takes, for trees that get a new root of
+    /// the type `root`. Every type moves up by one, and a plain problem's is called `own`.
+    pub(super) fn below_root(
+        &self,
+        root: &str,
+        own: &str,
+    ) -> (Vec<String>, Vec<Signature>, Vec<(usize, Type)>) {
+        let (mut names, mut signatures, mut terminals) = (vec![root.into()], vec![], vec![]);
+        for (choices, of) in self.0.iter().zip(1..) {
+            names.push(if self.is_plain() { own.into() } else { choices.name.clone() });
+            signatures.extend(choices.functions.iter().map(|one| Signature {
+                function: one.function,
+                arguments: one.arguments.iter().map(|argument| argument + 1).collect(),
+                result: of,
+            }));
+            terminals.extend(choices.terminals.iter().map(|terminal| (terminal.index, of)));
+        }
+        (names, signatures, terminals)
+    }
+
     /// Whether any subtree of a run fits at any place.
     #[inline]
     pub fn is_plain(&self) -> bool {

@@ -14,9 +14,10 @@ use super::arrays::{require_table_room, truth_bytes, truth_table};
 use super::problem::functions::{OwnFunction, OwnFunctions};
 use super::workers;
 use crate::error::require;
-use crate::eval::{self, Table, unpack};
+use crate::eval::{self, Evaluator, Table, unpack};
+use crate::tree::{Distinct, inlined_tree};
 use crate::vector::Real;
-use crate::{Name, Tree};
+use crate::{Forest, Id, Kind, Name, Result, Tree};
 
 /// Fills `out`, which has a row for each tree. `column` is called with each name that the trees
 /// use, and returns that column in the type of `out`.
@@ -29,10 +30,30 @@ pub fn evaluate(
     functions: Vec<OwnFunction>,
 ) -> PyResult<()> {
     let own = OwnFunctions(functions);
-    let (trees, rows, threads) =
+    let (mut trees, rows, threads) =
         (own.trees_from(trees)?, out.shape()[1], own.limit_threads(threads));
+    // The user's own functions may have the names of roots.
+    let has_branches = |tree: &Tree| {
+        let root = tree.nodes()[0].kind;
+        (tree.is_program() || root.is_outputs()) && own.0.iter().all(|own| own.kind() != root)
+    };
+    let mut shared = None;
+    if trees.iter().any(has_branches) {
+        let (forest, roots) = without_branches(&trees)?;
+        if out.cast::<PyArray2<bool>>().is_ok() {
+            // Inlined, a Boolean program may be far too large for a tree.
+            let used = forest.reachable(roots.iter().copied());
+            let nodes = (1..used.len()).filter(|&id| used[id]).map(|id| forest.node(id as Id));
+            shared = Some((nodes.collect::<Vec<_>>(), forest, roots));
+            trees.clear();
+        } else {
+            trees = roots.iter().map(|&root| inlined_tree(&forest, root)).collect::<Result<_>>()?;
+        }
+    }
     let (mut seen, columns, mut max_lag) = (FxHashSet::default(), PyDict::new(out.py()), 0);
-    for (name, lag) in trees.iter().flat_map(Tree::variables) {
+    let nodes = trees.iter().flat_map(Tree::nodes).chain(shared.iter().flat_map(|one| &one.0));
+    for node in nodes.filter(|node| matches!(node.kind, Kind::Variable { .. })) {
+        let (name, lag) = node.kind.name_and_lag();
         if seen.insert(name) {
             columns.set_item(name.as_str(), column.call1((name.as_str(),))?)?;
         }
@@ -46,7 +67,14 @@ pub fn evaluate(
     }
     let table = own.teach(truth_table(&columns, rows)?);
     let mut words = vec![0; trees.len() * table.width()];
-    out.py().detach(|| eval::evaluate(&trees, &table, &workers(threads), &mut words))?;
+    out.py().detach(|| {
+        let Some((nodes, forest, roots)) = &shared else {
+            return eval::evaluate(&trees, &table, &workers(threads), &mut words);
+        };
+        nodes.iter().try_for_each(|&node| table.admit_node(node))?;
+        words = Evaluator::forgetful(workers(threads)).outputs(&table, forest, roots)?;
+        Ok(())
+    })?;
     let mut out = truth_bytes::<Ix2>(out)?.try_readwrite()?;
     for (row, words) in
         out.as_slice_mut()?.chunks_mut(rows.max(1)).zip(words.chunks(table.width().max(1)))
@@ -54,6 +82,22 @@ pub fn evaluate(
         row.iter_mut().zip(unpack(words, rows)).for_each(|(place, truth)| *place = truth.into());
     }
     Ok(())
+}
+
+/// The trees with their defined functions inlined, and a lone output in the place of its root.
+fn without_branches(trees: &[Tree]) -> Result<(Forest, Vec<Id>)> {
+    let mut made = Distinct::default();
+    let output = |tree: &Tree| {
+        let root = tree.inline_into(&mut made)?;
+        let (kind, count) = (made.forest[root].kind, made.forest[root].kind.arity());
+        require!(
+            !kind.is_outputs() || count == 1,
+            "a tree has {count} outputs; evaluate its children"
+        );
+        Ok(if kind.is_outputs() { made.forest.argument(root, 0) } else { root })
+    };
+    let roots = trees.iter().map(output).collect::<Result<_>>()?;
+    Ok((made.forest, roots))
 }
 
 fn evaluate_numbers<T: Real + Element>(

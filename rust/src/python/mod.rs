@@ -5,6 +5,7 @@
 //! that holds the `Arc` also holds and reports that owner.
 
 mod arrays;
+mod circuit;
 mod diversity;
 mod evaluate;
 mod executor;
@@ -80,6 +81,8 @@ mod _core {
     use pyo3::prelude::*;
 
     #[pymodule_export]
+    use super::circuit::read_pla;
+    #[pymodule_export]
     use super::diversity::{
         best_matches, checked_families, compare, entropy, genetic_items, quick_mean, size_matched,
         tree_shapes,
@@ -107,6 +110,8 @@ mod _core {
     use super::population::PyPopulation;
     #[pymodule_export]
     use super::predict::{checked_uncertainty, deviations, find_lags, forecast, guarded, losses};
+    #[pymodule_export]
+    use super::problem::branches::{circuit_problem, defined_problem, targets_problem};
     #[pymodule_export]
     use super::problem::{PyPrimitives, PyProblem, example_table};
     #[pymodule_export]

@@ -1,5 +1,6 @@
 //! Problems, as `gpmark.problems` builds them.
 
+pub mod branches;
 mod custom;
 pub mod functions;
 mod primitives;
@@ -35,6 +36,8 @@ enum Task {
     Classes(Arc<Classification>),
     Programs(Arc<dyn Problem>),
     Custom(Arc<Custom>),
+    /// With the problem that it was made from, whose Python objects it shares.
+    Branched(Arc<dyn Problem>, Option<Py<PyProblem>>),
 }
 
 #[pyclass(name = "Problem", module = "gpmark._core", frozen)]
@@ -60,12 +63,14 @@ impl PyProblem {
             Task::Classes(problem) => problem.clone(),
             Task::Programs(problem) => problem.clone(),
             Task::Custom(problem) => problem.clone(),
+            Task::Branched(problem, _) => problem.clone(),
         }
     }
 
     /// An iterable of trees or their texts, which may use the problem's functions.
     pub fn trees_from(&self, trees: &Bound<'_, PyAny>) -> PyResult<Vec<Tree>> {
-        match self.0 {
+        match &self.0 {
+            Task::Branched(_, Some(inner)) => inner.get().trees_from(trees),
             Task::Programs(_) => checked_trees_from(trees, Unknown::Keep, |_| Ok(())),
             _ => self.functions().trees_from(trees),
         }
@@ -203,6 +208,9 @@ impl PyProblem {
                 .chain(&custom.behavior)
                 .try_for_each(|one| visit.call(&one.function))?;
         }
+        if let Task::Branched(_, inner) = &self.0 {
+            visit.call(inner)?;
+        }
         visit.call(&self.1)
     }
 
@@ -246,7 +254,9 @@ impl PyProblem {
                 numbers(&problem.inputs)?;
                 PyArray1::from_iter(py, unpack(&problem.target, problem.inputs.cases())).into_any()
             }
-            Task::Programs(_) | Task::Custom(_) => PyArray1::<f64>::zeros(py, 0, false).into_any(),
+            Task::Programs(_) | Task::Branched(..) | Task::Custom(_) => {
+                PyArray1::<f64>::zeros(py, 0, false).into_any()
+            }
         };
         Ok((columns, target))
     }

@@ -178,6 +178,40 @@ impl PyTree {
         public(this.py(), "formulas")?.call_method1("_compiled", (variables, functions, this))
     }
 
+    /// The number of functions, where equal subtrees count once. A root that holds outputs or
+    /// defined functions is not counted.
+    #[getter]
+    fn gates(&self) -> u32 {
+        self.0.gates()
+    }
+
+    /// An equivalent Boolean tree that is no larger, taking its variables as truth values.
+    ///
+    /// New gates come from `functions`, or else from the tree's own. A tree of several outputs is
+    /// measured by its `gates`.
+    #[pyo3(signature = (*, functions = None))]
+    fn simplify(&self, py: Python<'_>, functions: Option<&Bound<'_, PyAny>>) -> PyResult<Self> {
+        let parsed = |given: &Bound<'_, PyAny>| -> PyResult<Vec<Function>> {
+            let listed = |_| given.extract::<Vec<String>>().map(|names| names.join(" "));
+            let names = given.extract::<String>().or_else(listed)?;
+            Ok(names.split_whitespace().map(str::parse).collect::<crate::Result<_>>()?)
+        };
+        let functions = functions.map(parsed).transpose()?;
+        let workers = super::workers(Some(1));
+        Ok(Self(py.detach(|| crate::circuit::simplified(&self.0, functions.as_deref(), &workers))?))
+    }
+
+    /// The tree with each call of a defined function replaced by that function's body.
+    fn inline(&self, py: Python<'_>) -> PyResult<Self> {
+        Ok(Self(py.detach(|| self.0.inlined())?))
+    }
+
+    /// A line for each distinct gate, such as `g1 = xor(a, b)`. `names` are those of the outputs.
+    #[pyo3(signature = (names = None))]
+    fn to_netlist(&self, names: Option<Vec<String>>) -> PyResult<String> {
+        Ok(self.0.netlist(names.as_deref())?)
+    }
+
     /// The formula as text that `Tree.from_infix` reads. `digits` rounds, for display only.
     #[pyo3(signature = (*, digits = None))]
     fn to_infix(&self, digits: Option<usize>) -> PyResult<String> {

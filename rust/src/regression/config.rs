@@ -1003,6 +1003,7 @@ impl Config {
             lexicase_epsilon: 1.0,
             marker: Marker { start: 0, levels: 3 },
             marker_schedule: None,
+            shrink_solutions: false,
         };
         let objectives = vec![Objective::Density];
         (settings, Scheme::Pareto(Pareto { objectives, ..Pareto::default() }))

@@ -116,7 +116,7 @@ impl Run {
             if let Some(best) = &mut state.scorer.best
                 && best.loses_to(member, &state.forest)
             {
-                (best.tree, best.fitness) = (state.forest.tree(member.root), member.fitness);
+                *best = Best::new(state.forest.tree(member.root), member.fitness, best.solved_at);
             }
         }
     }

@@ -224,9 +224,8 @@ impl Islands {
     /// `None` until a tree has been scored.
     pub fn best(&self) -> Option<Best> {
         let bests = self.finders().iter().filter_map(Run::best);
-        let best = bests.min_by(|a, b| {
-            b.fitness.total_cmp(&a.fitness).then(a.tree.size().cmp(&b.tree.size()))
-        })?;
+        let best =
+            bests.min_by(|a, b| b.fitness.total_cmp(&a.fitness).then(a.cost().cmp(&b.cost())))?;
         let solved_at = self.first_solution().map(|(row, solver)| {
             let before = |(index, run): (usize, &Run)| match run.best() {
                 Some(best) if index == solver => best.solved_at,
@@ -237,7 +236,7 @@ impl Islands {
             };
             self.runs.iter().enumerate().filter_map(before).sum()
         });
-        Some(Best { solved_at, ..best.clone() })
+        Some(Best::new(best.tree.clone(), best.fitness, solved_at))
     }
 
     /// The best optimised tree of each size.

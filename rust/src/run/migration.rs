@@ -39,9 +39,9 @@ impl Run {
     pub(super) fn ranking(&self) -> Vec<usize> {
         let (members, forest) = (&self.population, &self.state.forest);
         let mut places: Vec<usize> = (0..members.len()).collect();
+        let costs: Vec<_> = members.iter().map(|member| forest.cost(member.root)).collect();
         places.sort_by(|&a, &b| {
-            let [size_a, size_b] = [a, b].map(|place| forest[members[place].root].size);
-            members[b].fitness.total_cmp(&members[a].fitness).then(size_a.cmp(&size_b))
+            members[b].fitness.total_cmp(&members[a].fitness).then(costs[a].cmp(&costs[b]))
         });
         places
     }

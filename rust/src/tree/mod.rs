@@ -1,5 +1,7 @@
 //! The immutable tree that users see, and the shared form that a run keeps.
 
+mod branches;
+mod distinct;
 mod edit;
 mod flatten;
 mod forest;
@@ -13,6 +15,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
+pub use branches::{MAX_DEFINED, Program, Role, inlined_tree, require_earlier};
+pub use distinct::Distinct;
 pub use forest::{Cell, Forest, Id};
 pub use node::{Kind, Name, Node};
 pub use parse::Unknown;

@@ -35,6 +35,15 @@ impl Kind {
         }
     }
 
+    /// Its name, with no quotes.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Function(function) => function.name(),
+            Self::Opaque { name, .. } | Self::Variable { name, .. } => name.as_str(),
+            Self::Constant => "#",
+        }
+    }
+
     /// Panics unless it is a variable.
     pub fn name_and_lag(self) -> (Name, usize) {
         let Self::Variable { name, lag } = self else { unreachable!("only variables are listed") };

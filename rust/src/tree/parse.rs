@@ -134,7 +134,8 @@ impl<'a> Reader<'a> {
         }
         let is_ours =
             Function::reserves(word) || Function::ALL.iter().any(|ours| ours.name() == word);
-        if unknown == Unknown::Keep && !is_ours {
+        let has_role = || Kind::Opaque { name: word.into(), arity: 1 }.role().is_some();
+        if !is_ours && (unknown == Unknown::Keep || Function::named(word).is_none() && has_role()) {
             *self = start;
             return Ok(Kind::Opaque { name: self.name()?, arity: 0 });
         }

@@ -40,15 +40,16 @@ pub fn operators<'a>(
     problem: &'a dyn Problem,
     settings: &Settings,
 ) -> Result<Vec<Box<dyn Variation + 'a>>> {
-    let (on_formulas, at_nodes): (Vec<_>, Vec<_>) =
-        settings.mutations.iter().copied().partition(|one| Mutation::ON_FORMULAS.contains(one));
+    let (of_whole, at_nodes): (Vec<_>, Vec<_>) =
+        settings.mutations.iter().copied().partition(|one| one.is_of_whole());
     let mut operators: Vec<Box<dyn Variation>> = Vec::new();
     if settings.mutation_probability > 0.0 && !at_nodes.is_empty() {
         operators.push(Box::new(NodeMutations(at_nodes)));
     }
-    for mutation in on_formulas {
-        operators.push(problem.variation(mutation).ok_or_else(|| {
-            invalid!("mutations of a whole formula, such as \"rewrite\", need an estimator, which fits constants")
+    for mutation in of_whole {
+        operators.push(problem.variation(mutation).ok_or_else(|| match mutation {
+            Mutation::Resubstitute => invalid!("the mutation \"resubstitute\" needs a truth table, with no defined functions and none of over three arguments"),
+            _ => invalid!("mutations of a whole formula, such as \"rewrite\", need an estimator, which fits constants"),
         })?);
     }
     Ok(operators)

@@ -32,6 +32,8 @@ pub enum Mutation {
     PowerLaw,
     /// Adds the terms that a formula's residuals call for.
     Residual,
+    /// Replaces gates of a circuit by others that do as well or better.
+    Resubstitute,
     /// The host's function with this index.
     Hook(u16),
 }
@@ -86,8 +88,13 @@ impl Variation for NodeMutations {
 }
 
 impl Mutation {
-    /// Those that the problem supplies. Each is offered every child, and has its own rate.
+    /// Those of an estimator.
     pub const ON_FORMULAS: &[Self] = &[Self::Residual, Self::Rewrite, Self::PowerLaw];
+
+    /// Whether the problem supplies it. Each such is offered every child, and has its own rate.
+    pub fn is_of_whole(self) -> bool {
+        self == Self::Resubstitute || Self::ON_FORMULAS.contains(&self)
+    }
 
     /// What to put in the place of `subtree`, which is of the type `of`, if there is anything.
     /// `loan` may be borrowed.
@@ -115,7 +122,11 @@ impl Mutation {
             }
             Self::Shrink => Some(grower.smallest(forest, of, rng))
                 .filter(|&smallest| forest[smallest].size < forest[subtree].size),
-            Self::Rewrite | Self::PowerLaw | Self::Residual | Self::Hook(_) => None,
+            Self::Rewrite
+            | Self::PowerLaw
+            | Self::Residual
+            | Self::Resubstitute
+            | Self::Hook(_) => None,
             Self::Delete => {
                 let types = grower.types.arguments(forest[subtree].kind, of);
                 Some(forest.argument(subtree, rng.any_of(places_of(types, of))?))

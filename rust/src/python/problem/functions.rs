@@ -147,6 +147,9 @@ impl OwnFunctions {
         for node in tree.nodes() {
             let Kind::Opaque { name, arity } = node.kind else { continue };
             let Some(own) = self.0.iter().find(|own| own.name == name.as_str()) else {
+                if node.kind.role().is_some() {
+                    continue;
+                }
                 let names: Vec<&str> = self.0.iter().map(|own| own.name.as_str()).collect();
                 return Err(invalid!("unknown function {node}; yours are {}", names.join(" ")));
             };

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use pyo3::types::{PyBool, PyInt, PyTuple};
+use pyo3::types::{PyBool, PyCFunction, PyInt, PyTuple};
 use pyo3::{PyTraverseError, PyVisit};
 use rustc_hash::FxHashMap;
 
@@ -115,7 +115,8 @@ impl Compiler {
                 )));
             }
         };
-        let tree = tree.preferring(&compiler.kinds);
+        let is_defined = tree.is_program() && !compiler.kinds.contains(&tree.nodes()[0].kind);
+        let tree = if is_defined { tree.inlined()? } else { tree }.preferring(&compiler.kinds);
         let own_places: FxHashMap<Name, usize>;
         let (variables, places) = match &compiler.variables {
             Some(variables) => (variables.clone(), &compiler.places),
@@ -177,6 +178,11 @@ impl Reader<'_, '_> {
                 false if compute.is(&self.compiler.progn) => Code::Sequence(arguments(self)?),
                 false => Code::Call(compute.clone_ref(py), arguments(self)?),
             },
+            (kind, None) if kind.is_outputs() => {
+                let tuple =
+                    PyCFunction::new_closure(py, None, None, |all, _| all.clone().unbind())?;
+                Code::Call(tuple.into_any().unbind(), arguments(self)?)
+            }
             _ => Code::Variable(self.variable(node.kind)?),
         };
         Ok(if node.number == 1.0 {
