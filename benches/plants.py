@@ -82,7 +82,23 @@ def store(rng):
     return u, lfilter([0, 0.02], np.convolve([1, -1], [1, -0.8]), u)
 
 
+def rational(rng):
+    u, y = steps(rng, 500, 2, -1.5, 1.5), np.zeros(500)
+    for k in range(2, 500):
+        y[k] = y[k - 1] * y[k - 2] * (y[k - 1] + 2.5) / (1 + y[k - 1] ** 2 + y[k - 2] ** 2) + u[k - 1]
+    return u, y
+
+
+def culture(rng):
+    u, y = steps(rng, 500, 6, 0.1, 3), np.ones(500)
+    for k in range(1, 500):
+        y[k] = y[k - 1] * (0.7 + 0.8 * u[k - 1] / (0.5 + u[k - 1] + y[k - 1])) + 0.02
+    return u, y
+
+
 NOISE = {
+    rational: 0.1,
+    culture: 0.05,
     duffing: 0.01,
     two_tanks: 0.02,
     motor: 0.001,

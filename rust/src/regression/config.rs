@@ -634,6 +634,8 @@ groups! {
         input_margin: f64 = 0.1,
         /// but an end that is moved towards 0 keeps this share of its size.
         least_share: f64 = 0.7,
+        /// What is no law predicts at most this share of its fitted values' range beyond them.
+        fitted_margin: f64 = 0.25,
         /// Over the domain, outputs may stray this many times the target's range beyond it.
         output_margin: f64 = 2.0,
         /// Bounds this many times wider than that are charged as a pole is.
@@ -688,7 +690,7 @@ groups! {
         /// selection, and for the evolutionary search. More stepwise selection gets the rest.
         one_step_share: f64 = 0.2,
         stepwise_share: f64 = 0.5,
-        evolution_share: f64 = 0.8,
+        evolution_share: f64 = 0.4,
         /// The shares of stepwise selection for finding a hidden state, and for each start.
         state_share: f64 = 0.25,
         path_share: f64 = 0.5,
@@ -696,6 +698,8 @@ groups! {
         stepwise_rows: usize = 4096,
         /// in runs of this share of a short record, and at most so long.
         run: (f64, usize) = (0.6, 1024),
+        /// It moves to longer runs if the errors over whole records are this many times larger.
+        drift: f64 = 3.0,
         /// The rows that the evolutionary search simulates, in runs of at least this many.
         rows: usize = 2048,
         shortest_run: usize = 256,
@@ -784,9 +788,8 @@ groups! {
         most_candidates: usize = 1000,
         rows: usize = 2048,
         most_found: usize = 6,
-        /// A lag must gain the first deviance of a row for each step beyond the usual, up to the
-        /// second,
-        price: (f64, f64) = (0.01, 0.1),
+        /// A lag must gain this deviance of a row for the logarithm of its ratio to the usual,
+        price: f64 = 0.12,
         /// and so many nats more than chance would.
         least_nats: f64 = 4.0,
         /// An input's lag brings so many on each side of it.

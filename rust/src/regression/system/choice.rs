@@ -1,6 +1,7 @@
 //! The choice among the systems that a search has found.
 
 use super::fitter::{Candidate, Fitter, System};
+use super::records::Excerpt;
 use super::stepwise::Stepwise;
 use crate::Result;
 use crate::regression::front::{Front, Member, improving};
@@ -36,13 +37,14 @@ impl Stepwise<'_> {
 
 impl Fit<'_> {
     /// The best few are fitted to more rows, and the loss on all rows decides among them.
-    pub(super) fn choose_system(&mut self, search: &mut Stepwise) -> Result<Front> {
+    pub(super) fn choose_system(
+        &mut self,
+        search: &mut Stepwise,
+        longer: Option<&Excerpt>,
+    ) -> Result<Front> {
         let Fitter { records, config, excerpt, horizon, .. } = search.fitter;
         let (budget, max_size) = (self.options.budget, self.options.max_size);
-        let rows = if self.is_interrupted { 0 } else { self.final_rows(&records.data[0], 1) };
-        let longer = (rows.min(records.data[0].rows.len()) > excerpt.rows)
-            .then(|| records.excerpt(rows, !self.options.seed));
-        let last = longer.as_ref().unwrap_or(excerpt);
+        let last = longer.unwrap_or(excerpt);
         let (mut fitter, user) = (Fitter::new(records, last, horizon), records.in_user_units(last));
         let finished = |fitter: &Fitter, one: &Candidate, user| -> Result<Option<Member>> {
             let member = fitter
@@ -61,7 +63,8 @@ impl Fit<'_> {
             if !(has_room || is_first_plain || chosen.is_empty()) {
                 continue;
             }
-            let initial = if longer.is_some() { Vec::new() } else { one.system.initial.clone() };
+            let initial =
+                if last.rows > excerpt.rows { Vec::new() } else { one.system.initial.clone() };
             let system = System { initial, ..one.system.clone() };
             let Some(fitted) = fitter.fit_in_full(system) else { continue };
             let Some(member) = finished(&fitter, &fitted, &user)? else { continue };
@@ -79,11 +82,8 @@ impl Fit<'_> {
         let choice = members.first().cloned();
         let choice = choice.ok_or_else(super::overflow)?;
 
-        let (user, mut all) =
-            (records.in_user_units(excerpt), search.archive.values().collect::<Vec<_>>());
-        all.sort_by_key(|one| one.sizes.iter().copied().max());
-        let others = improving(all, |one| [search.fitter.deviance(one.loss) + one.doubts]);
-        for (at, one) in others.enumerate() {
+        let user = records.in_user_units(excerpt);
+        for (at, one) in search.front().enumerate() {
             if at > 0 && !self.has_time(budget) {
                 break;
             }

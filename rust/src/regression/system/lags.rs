@@ -117,7 +117,7 @@ impl Search<'_> {
                             .sum::<f64>();
                     let gain = -libm::log1p(-(along * along / (new * total)).min(1.0 - 1e-9));
                     // A long lag costs initial values, and so must be worth more.
-                    let price = (config.price.0 * (lag - config.usual) as f64).min(config.price.1);
+                    let price = config.price * libm::log(lag as f64 / config.usual as f64);
                     let lead = gain - price.max(chance) - 1e-6 * lag as f64;
                     if new > 1e-10 * whole && lead > best.0 {
                         best = (lead, Some((signal, lag, column)));

@@ -49,8 +49,8 @@ impl Fit<'_> {
             seeds.push(vec![records.data[0].read(tree)?].into());
         }
 
-        let spared =
-            Self::finishing_seconds(&records.data[0], self.final_rows(&records.data[0], 1));
+        let rows = self.final_rows(&records.data[0], 1);
+        let spared = Self::finishing_seconds(&records.data[0], rows);
         let (until, excerpt) =
             (self.share(1.0, budget, spared), records.excerpt(config.stepwise_rows, seed));
         let mut search = self.stepwise(&records, &excerpt, None, &seeds, until)?;
@@ -64,15 +64,23 @@ impl Fit<'_> {
                 search.fitter.fit(system, (1, f64::INFINITY)).inspect(|one| search.offer(one));
             }
         }
-        for output in 0..records.outputs() {
-            let share = config.evolution_share / (records.outputs() - output) as f64;
-            self.evolve_equation(inputs, &mut search, output, self.share(share, until, 0.0))?;
+        let longer = (rows.min(records.data[0].rows.len()) > excerpt.rows)
+            .then(|| records.excerpt(rows, !seed));
+        if let Some(longer) = longer.as_ref().filter(|_| self.has_time(until) && search.drifts()) {
+            search = search.moved_to(longer, &mut |count| self.spend(count, until))?;
+        } else {
+            for output in 0..records.outputs() {
+                let share = config.evolution_share / (records.outputs() - output) as f64;
+                self.evolve_equation(inputs, &mut search, output, self.share(share, until, 0.0))?;
+            }
         }
-        let (best, spend) = (search.best(), &mut |count| self.spend(count, until));
+        let cost = search.fitter.excerpt.rows.div_ceil(excerpt.rows) as u64;
+        let (best, spend) = (search.best(), &mut |count| self.spend(cost * count, until));
         let best = search.improved(best, spend)?;
         search.fitter.set_price(&best.system, config.correlation_powers.1);
         search.dismantle(best, spend)?;
-        self.choose_system(&mut search)
+        let longer = longer.as_ref().filter(|_| !self.is_interrupted);
+        self.choose_system(&mut search, longer)
     }
 
     /// Counts evaluations that no stage has, and returns whether there may be more.

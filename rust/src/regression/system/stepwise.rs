@@ -3,10 +3,12 @@
 use std::collections::BTreeMap;
 
 use super::fitter::{Candidate, Fitter, System};
+use super::records::Excerpt;
 use super::terms::Proposal;
 use crate::Function::{Max, Min};
-use crate::algebra::normal_form::Base;
+use crate::algebra::normal_form::{Base, Sum};
 use crate::regression::dataset::extremes;
+use crate::regression::front::improving;
 use crate::{Result, Rng};
 
 /// How many tested terms count as one evaluation.
@@ -24,7 +26,7 @@ pub struct Stepwise<'a> {
     pub rng: Rng,
 }
 
-impl Stepwise<'_> {
+impl<'a> Stepwise<'a> {
     /// Calls `spend` with the simulations so far.
     pub fn has_room(&mut self, spend: Spend) -> Result<bool> {
         spend(std::mem::take(&mut self.fitter.objective.simulations))
@@ -53,6 +55,31 @@ impl Stepwise<'_> {
     /// The archive always holds a constant.
     pub fn best(&self) -> Candidate {
         self.fitter.best(self.archive.values().cloned()).expect("it has a constant")
+    }
+
+    /// From the smallest up, those that fit better than all before them.
+    pub fn front(&self) -> impl Iterator<Item = &Candidate> {
+        let mut all: Vec<_> = self.archive.values().collect();
+        all.sort_by_key(|one| one.sizes.iter().copied().max());
+        improving(all, |one| [self.fitter.deviance(one.loss) + one.doubts])
+    }
+
+    /// The same search on other runs, to which its front is fitted from the smallest up.
+    pub fn moved_to(self, excerpt: &'a Excerpt, spend: Spend) -> Result<Self> {
+        let systems: Vec<_> = self.front().map(|one| one.system.equations.clone()).collect();
+        let mut fitter = Fitter::new(self.fitter.records, excerpt, self.fitter.horizon);
+        fitter.integrates = self.fitter.integrates;
+        let mut moved = Self { fitter, archive: BTreeMap::new(), ..self };
+        let constant = vec![Sum::default(); moved.fitter.records.outputs()];
+        moved.fit(constant.into()).ok_or_else(super::overflow)?;
+        for system in systems {
+            moved.fit(system.into());
+            if !moved.has_room(spend)? {
+                break;
+            }
+        }
+        moved.fitter.set_price(&moved.best().system, moved.fitter.config.correlation_powers.1);
+        Ok(moved)
     }
 
     /// Without the part that costs least, by Optimal Brain Surgeon. Unless it `must`, it tries only

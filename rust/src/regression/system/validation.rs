@@ -47,6 +47,17 @@ impl Stepwise<'_> {
         })
     }
 
+    /// Whether the best system's errors go on growing in runs longer than the excerpt's, as those of
+    /// an integrating plant do. The excerpt then rewards the wrong terms.
+    pub fn drifts(&self) -> bool {
+        let (Fitter { records, config, horizon, .. }, best) = (&self.fitter, self.best());
+        let whole = records.trees(&best.system.equations).map(|trees| records.member(trees, None));
+        let loss = whole.and_then(Result::ok).map_or(f64::INFINITY, |member| member.loss);
+        let ratio = records.data[0].likelihood.of_errors(config.drift);
+        let most = ratio * best.loss.max(self.fitter.criterion.floor) * records.loss_unit();
+        horizon.is_none() && (loss > most || loss.is_nan())
+    }
+
     /// If no free run follows the records but their past predicts them, how far ahead it does.
     /// `one_step` is the best system one step ahead.
     pub fn horizon(&self, one_step: &System) -> Option<usize> {
