@@ -85,7 +85,9 @@ def store(rng):
 def rational(rng):
     u, y = steps(rng, 500, 2, -1.5, 1.5), np.zeros(500)
     for k in range(2, 500):
-        y[k] = y[k - 1] * y[k - 2] * (y[k - 1] + 2.5) / (1 + y[k - 1] ** 2 + y[k - 2] ** 2) + u[k - 1]
+        y[k] = (
+            y[k - 1] * y[k - 2] * (y[k - 1] + 2.5) / (1 + y[k - 1] ** 2 + y[k - 2] ** 2) + u[k - 1]
+        )
     return u, y
 
 

@@ -213,7 +213,8 @@ pub struct Fitted {
     /// Each member's trees, its loss, whether it is a law or an average, and as JSON its
     /// `Uncertainty` and its tables.
     members: Vec<FittedMember>,
-    /// For each, as JSON, the limits of its inputs, the units of its constants and its `Dynamics`.
+    /// For each, as JSON, the limits of its inputs, the units of its constants, its `Dynamics` and
+    /// the limits of its output.
     findings: Vec<String>,
     chosen: usize,
     loss: String,
@@ -336,7 +337,7 @@ pub fn fit<'py>(
         let findings = |member: &Member| {
             let limits = inputs.constraints.as_ref().and_then(|own| own.limits(&inputs, member));
             let units = inputs.units.as_ref().and_then(|own| own.of_constants(member));
-            serde_json::json!((limits, units, &member.dynamics)).to_string()
+            serde_json::json!((limits, units, &member.dynamics, member.output_limits)).to_string()
         };
         let Front { members, chosen } = front;
         let member = |Member { trees, loss, is_law, is_average, tables, uncertainty, .. }| {

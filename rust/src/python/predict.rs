@@ -24,9 +24,11 @@ pub fn guarded(
     tree: &PyTree,
     domain: HashMap<String, (f64, f64)>,
     is_law: bool,
+    output_limits: Option<(f64, f64)>,
 ) -> PyResult<PyTree> {
     let side = |name: Name| domain.get(name.as_str()).map(|&(low, high)| Interval { low, high });
-    Ok(PyTree(domain::guarded(&tree.0, side, is_law)?))
+    let limits = output_limits.map(|(low, high)| Interval { low, high });
+    Ok(PyTree(domain::guarded(&tree.0, side, is_law, limits)?))
 }
 
 /// The JSON of a model file's `Uncertainty` as a fit writes it, if that could be one of `tree`.

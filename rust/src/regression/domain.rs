@@ -3,11 +3,14 @@
 //! Stored models predict by [`guarded`], so a change to it needs a new version of the model file.
 
 use super::config::Config;
+use super::dataset::{Dataset, extremes};
+use super::front::Member;
 use crate::Function::*;
 use crate::error::invalid;
 use crate::eval::interval::Interval;
+use crate::eval::{Table, evaluate};
 use crate::optimize::clean;
-use crate::{Function, Kind, Name, Node, Result, Tree};
+use crate::{Function, Kind, Name, Node, Result, Tree, Workers};
 
 /// A law holds for inputs up to this many times the largest seen.
 const REACH: f64 = 1e9;
@@ -26,8 +29,29 @@ const LARGEST_TANGENT: f64 = 1e19;
 
 /// A little more than `range`, with short ends. A column of one sign keeps it.
 pub fn around(range: Interval, config: &Config) -> Interval {
-    let (margin, least_share) =
-        (config.domain.input_margin * range.width(), config.domain.least_share);
+    padded(range, config.domain.input_margin, config.domain.least_share)
+}
+
+/// The limits of what a formula that is no law predicts. The domain is a box, and nothing supports
+/// values far beyond the fitted ones in its empty corners.
+pub fn output_limits(
+    data: &Dataset,
+    table: &Table<f64>,
+    member: &Member,
+) -> Result<Option<Interval>> {
+    if member.is_law {
+        return Ok(None);
+    }
+    let mut outputs = vec![0.0; data.target.len()];
+    evaluate(&member.trees, table, &Workers::new(Some(1)), &mut outputs)?;
+    let fitted = extremes(&data.rows.iter().map(|&row| outputs[row]).collect::<Vec<_>>());
+    let limits = padded(fitted, data.config.domain.fitted_margin, f64::MIN);
+    Ok((fitted.width() > 0.0 && limits.is_finite()).then_some(limits))
+}
+
+/// Wider by a `share` at each end. One that moves towards 0 keeps `least_share` of its size.
+fn padded(range: Interval, share: f64, least_share: f64) -> Interval {
+    let margin = share * range.width();
     let below = |end: f64| {
         let added = if end >= 0.0 { margin.min((1.0 - least_share) * end) } else { margin };
         let step = power_of_ten(added / 10.0);
@@ -239,11 +263,13 @@ fn beyond(values: Interval, least: f64) -> Interval {
 ///
 /// Each input is held to its `domain`, or if the formula `extrapolates` to [`REACH`] times that.
 /// Then, where bounds show a need, the argument of a root, power or logarithm is held positive, that
-/// of `asin` or `acos` from -1 to 1, a quotient by 0 is 1, and nothing overflows.
+/// of `asin` or `acos` from -1 to 1, a quotient by 0 is 1, and nothing overflows. Last, the result is
+/// held within any `output_limits`.
 pub fn guarded(
     tree: &Tree,
     domain: impl Fn(Name) -> Option<Interval>,
     extrapolates: bool,
+    output_limits: Option<Interval>,
 ) -> Result<Tree> {
     for (name, _) in tree.variables() {
         let is_sound = |domain: &Interval| domain.is_defined() && domain.is_finite();
@@ -264,5 +290,5 @@ pub fn guarded(
         Kind::Opaque { .. } => Part::opaque(node, arguments),
         Kind::Constant => Part::constant(node.number),
     });
-    Tree::new(root.nodes)
+    Tree::new(output_limits.map_or_else(|| root.clone(), |limits| root.within(limits)).nodes)
 }

@@ -5,6 +5,7 @@ use super::levels::LevelTable;
 use super::system::Dynamics;
 use super::uncertainty::Uncertainty;
 use crate::error::require;
+use crate::eval::interval::Interval;
 use crate::{Result, Tree};
 
 /// A whole model: one tree, or one for each class.
@@ -21,6 +22,8 @@ pub struct Member {
     pub tables: Vec<LevelTable>,
     /// Of a regression on a table.
     pub uncertainty: Option<Uncertainty>,
+    /// Of such a regression that is no law.
+    pub output_limits: Option<Interval>,
     /// Of a system.
     pub dynamics: Option<Dynamics>,
 }

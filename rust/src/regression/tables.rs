@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::averaging::{Averaging, is_decided};
 use super::dataset::Dataset;
+use super::domain::output_limits;
 use super::finishing::Finished;
 use super::front::{Front, Member};
 use super::noise::Noise;
@@ -88,6 +89,7 @@ impl Fit<'_> {
             let nanoseconds = 200 * front.members.len() * subset.rows.len();
             let estimate = |(): &mut (), member: &mut Member| {
                 member.uncertainty = Uncertainty::new(data, &subset, &table, &member.trees[0])?;
+                member.output_limits = output_limits(data, &data.table, member)?;
                 Ok(())
             };
             self.workers.without_signal().for_each(

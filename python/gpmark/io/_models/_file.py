@@ -52,6 +52,7 @@ class StoredMember(Struct, omit_defaults=True):
     limits: dict[str, tuple[float, float]] | None = None
     units: dict[str, str] | None = None
     dynamics: Dynamics | None = None
+    output_limits: tuple[float, float] | None = None
 
 
 class StoredFront(Struct, omit_defaults=True):
@@ -243,9 +244,10 @@ def _member(stored: StoredMember, opaque: bool) -> Member:
     trees, uncertainty = tuple(Tree.parse(text, opaque=opaque) for text in stored.trees), None
     if trees and stored.uncertainty is not None:
         uncertainty = json.loads(checked_uncertainty(trees[0], json.dumps(stored.uncertainty)))
-    if not all(-np.inf < low <= high < np.inf for low, high in (stored.limits or {}).values()):
+    ranges = [*(stored.limits or {}).values(), stored.output_limits or (0, 0)]
+    if not all(-np.inf < low <= high < np.inf for low, high in ranges):
         raise ValueError("a formula's limits are not finite ranges")
-    facts = stored.tables, stored.limits, stored.units, stored.dynamics
+    facts = stored.tables, stored.limits, stored.units, stored.dynamics, stored.output_limits
     return Member(trees, stored.loss, stored.is_law, stored.is_average, uncertainty, *facts)
 
 

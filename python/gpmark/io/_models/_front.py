@@ -49,13 +49,18 @@ class Member(NamedTuple):
     """Of its constants, by name."""
     dynamics: Dynamics | None = None
     """Of a system."""
+    output_limits: tuple[float, float] | None = None
+    """Of a regression that is no law."""
 
     def with_findings(self, findings: str) -> Self:
-        """The core gives the last three entries as JSON."""
-        limits, units, dynamics = json.loads(findings)
+        """The core gives the last four entries as JSON."""
+        limits, units, dynamics, output = json.loads(findings)
         ends = {name: (side["low"], side["high"]) for name, side in limits or ()}
         units, dynamics = None if units is None else dict(units), convert(dynamics, Dynamics | None)
-        return self._replace(limits=ends or None, units=units, dynamics=dynamics)
+        held = output and (output["low"], output["high"])
+        return self._replace(
+            limits=ends or None, units=units, dynamics=dynamics, output_limits=held
+        )
 
     @property
     def state(self) -> StatePrior | None:
@@ -129,7 +134,8 @@ class Front:
             return member.trees
         domain = self.domain | {table.name: table.ends for table in member.tables}
         domain, extrapolates = domain | (member.limits or {}), member.is_law and not member.limits
-        return tuple(guarded(self.expanded(tree), domain, extrapolates) for tree in member.trees)
+        rules = domain, extrapolates, member.output_limits
+        return tuple(guarded(self.expanded(tree), *rules) for tree in member.trees)
 
     def choose(self, size: int) -> Self:
         size = whole("size", size, 1)

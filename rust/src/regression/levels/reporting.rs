@@ -98,6 +98,9 @@ impl Fit<'_> {
             }
             let (data, table) =
                 (&parts[0], LevelTable::columns(&own.tables, &own.trees, &parts[0])?);
+            if labels.is_none() {
+                own.output_limits = output_limits(data, &table, &own)?;
+            }
             let loss = match labels {
                 Some(labels) => labels.log_loss(&table, &data.weights, &own.trees)?,
                 None => data.loss_of(

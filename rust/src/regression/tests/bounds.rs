@@ -89,7 +89,7 @@ fn a_guarded_tree_is_the_tree_within_the_domain_and_finite_everywhere() {
         };
         for round in 0..1000 {
             let tree = random_tree(&data, 4, &mut rng);
-            let held = guarded(&tree, domain, round % 2 == 0).unwrap();
+            let held = guarded(&tree, domain, round % 2 == 0, None).unwrap();
             for _ in 0..10 {
                 let point = [(); 4].map(|()| rng.choose(&FAR));
                 let value = value_of(&held, |kind| point[data.algebra.index(kind).unwrap()]);
