@@ -138,3 +138,22 @@ def test_a_negative_balance_gets_the_class_of_the_smallest():
     labels = rng.random(400) < 1 / (1 + np.exp(4) / balance[:, 0])
     model = quick(SymbolicClassifier).fit(balance, labels)
     assert model.predict_proba([[-5]])[0, 1] < 0.1
+
+
+def test_an_approximation_stays_near_its_fitted_values_in_an_empty_corner(tmp_path):
+    rng = np.random.default_rng(0)
+    a = rng.uniform(0, 10, 400)
+    X = np.c_[a, a + rng.normal(0, 0.5, 400)]
+    model = regressor().fit(X, X[:, 1] - a + rng.normal(0, 0.5, 400))
+    fitted, corners = model.predict(X), np.array([[0.0, 10.0], [10.0, 0.0]])
+    assert not model.is_law_
+    assert fitted == pytest.approx(evaluate([model.tree_], X)[0])
+    assert abs(evaluate([model.tree_], corners)).min() > 2 * np.ptp(fitted)
+    held, margin = model.predict(corners), 0.25 * np.ptp(fitted)
+    assert fitted.min() - margin <= held[1] < fitted.min()
+    assert fitted.max() < held[0] <= fitted.max() + margin
+
+    model.save(tmp_path / "model.json")
+    scope = {}
+    exec(gpmark.load(tmp_path / "model.json").export("python"), scope)
+    assert (scope["formula"](dict(zip(["x0", "x1"], corners.T, strict=True))) == held).all()

@@ -96,6 +96,12 @@ def test_a_plant_that_integrates_is_not_held_to_its_record():
     assert identifier().fit(u, noisy(y, 0.01)).score(new, wanted) > 0.95
 
 
+def test_a_long_record_of_an_integrating_plant_is_followed_to_its_end():
+    u = steps(12_000, 150, 0, (-1, 1))
+    y = lfilter([0, 1e-4], np.convolve([1, -1], [1, -0.99]), u + 0.2 * u * abs(u))
+    assert identifier(max_evaluations=30_000).fit(u, noisy(y, 1e-5)).score(u, y) > 0.999
+
+
 @pytest.mark.filterwarnings("ignore:no free run follows")
 def test_an_unstable_plant_under_control_gets_a_bounded_model():
     rng, u, y = np.random.default_rng(0), np.zeros(1200), np.zeros(1200)

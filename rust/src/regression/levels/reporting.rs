@@ -8,6 +8,7 @@ use crate::error::{invalid, require};
 use crate::eval::{Table, evaluate};
 use crate::optimize::{dot, to_digits};
 use crate::regression::dataset::{Dataset, Inputs, extremes};
+use crate::regression::domain::output_limits;
 use crate::regression::sampling::Subset;
 use crate::regression::uncertainty::Uncertainty;
 use crate::regression::{Fit, Front, Labels, Member};
