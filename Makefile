@@ -6,7 +6,7 @@ PARALLEL := --numprocesses auto --maxprocesses 8 --dist worksteal
 PORTABLE := $(if $(filter Linux,$(shell uname)),--zig --compatibility manylinux2014)
 export VIRTUAL_ENV := $(CURDIR)/.venv
 
-.PHONY: demo test lint format reference dist test-dist test-lowest bench
+.PHONY: demo test lint format docs dist test-dist test-lowest bench
 
 demo: .venv/built
 	$(BIN)/gpmark run parity-5 --seed 1
@@ -28,8 +28,11 @@ format: .venv/dev
 	$(BIN)/ruff check --fix-only
 	$(BIN)/ruff format
 
-reference: .venv/built
-	$(BIN)/python docs/reference.py
+# The pages are copied in the repository's layout, so that one link works both there and on the site.
+docs: .venv/docs .venv/built
+	rm -rf build/pages && mkdir -p build/pages
+	cp -R README.md CHANGELOG.md LICENSE docs examples build/pages
+	$(BIN)/zensical build --clean --strict
 
 dist: | $(BIN)/maturin
 	rm -rf dist
@@ -62,6 +65,6 @@ $(BIN)/maturin:
 	$(BIN)/maturin develop
 	touch $@
 
-.venv/dev .venv/bench: pyproject.toml | $(BIN)/maturin
+.venv/dev .venv/bench .venv/docs: pyproject.toml | $(BIN)/maturin
 	$(BIN)/maturin develop --extras $(@F)
 	touch $@

@@ -24,16 +24,6 @@ def panels(count: int, height: float = 3.4, **sharing: bool) -> list:
     return pyplot.subplots(1, count, figsize=(10, height), layout="constrained", **sharing)[1]
 
 
-def marker_densities() -> None:
-    """Burks and Punch's Figures 3 and 4."""
-    runs = trials("quartic", 100, 1000, "marker-density")
-    for ax, (label, histories) in zip(panels(2, sharey=True), runs.items(), strict=True):
-        plots.marker_density(histories, ax=ax).set_title(label)
-        for generation in (200, 1000):
-            means = sum(h.filter(like="marker").loc[generation] for h in histories) / len(histories)
-            print(label, generation, means.round(2).tolist())
-
-
 def similarity() -> None:
     for ax, problem in zip(panels(3, sharey=True), ("mux-11", "parity-5", "quartic"), strict=True):
         runs = trials(problem, 10, 300, "excess-similarity@30")
@@ -65,7 +55,7 @@ def lineage() -> None:
 
 
 if __name__ == "__main__":
-    for draw in (tree, overview, lineage, heat_maps, marker_densities, similarity):
+    for draw in (tree, overview, lineage, heat_maps, similarity):
         draw()
         name = draw.__name__.replace("_", "-")
         pyplot.savefig(Path(sys.argv[1]) / f"diversity-{name}.png", dpi=100)

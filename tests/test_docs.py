@@ -1,5 +1,6 @@
 """Runs the examples of the README and the docs, and follows their links."""
 
+import inspect
 import re
 import shlex
 import subprocess
@@ -15,6 +16,7 @@ from gpmark import cli
 ROOT = Path(__file__).parent.parent
 README = ROOT / "README.md"
 PAGES = [README, ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
+REFERENCE = sorted(ROOT.glob("docs/api-*.md"))
 BLOCK = re.compile(
     r"^(?P<fence> *```)(?P<kind>[^\n]*)\n(?P<text>.*?)^(?P=fence)$", re.MULTILINE | re.DOTALL
 )
@@ -59,7 +61,7 @@ def test_page(page):
         match block["kind"]:
             case "python":
                 exec(compile(text, page, "exec"), namespace)
-            case "python notest":
+            case "py":
                 compile(text, page, "exec")
             case "console":
                 for command in commands(text, prompt="$ "):
@@ -70,6 +72,8 @@ def test_page(page):
             case "toml":
                 Path("study.toml").write_text(text, encoding="utf-8")
                 gpmark.Experiment.from_toml("study.toml")
+            case kind:
+                assert " " not in kind or "=" in kind, "the site would not show this as code"
 
 
 def links(page):
@@ -102,6 +106,29 @@ def test_scripts_and_make_targets_exist(page):
 
 
 def test_the_readme_lists_every_page_and_every_picture_is_shown():
-    assert {page.resolve() for page in PAGES[1:]} <= {file for file, _ in links(README)}
+    written = {page.resolve() for page in PAGES[1:] if page not in REFERENCE}
+    assert written <= {file for file, _ in links(README)}
     shown = {file for page in PAGES for file, _ in links(page)}
     assert {picture.resolve() for picture in ROOT.glob("docs/images/*")} <= shown
+
+
+def test_the_site_lists_every_page():
+    listed = re.findall(r'"([\w/-]+\.md)"', read(ROOT / "zensical.toml"))
+    assert sorted(ROOT / name for name in listed) == sorted(PAGES)
+
+
+def public(value):
+    """The object itself, or all that a module offers."""
+    if not inspect.ismodule(value):
+        return [value]
+    return [item for name in value.__all__ for item in public(getattr(value, name))]
+
+
+def test_the_reference_describes_every_public_name():
+    names = re.findall(r"^::: gpmark\.(\w+)", "".join(map(read, REFERENCE)), re.MULTILINE)
+    described = [item for name in names for item in public(getattr(gpmark, name))]
+    for value in public(gpmark):
+        assert any(value is item for item in described), f"add {value} to a docs/api-*.md"
+        if callable(value):
+            assert value.__doc__, f"{value} has no docstring"
+            assert not value.__doc__.startswith(f"{value.__name__}("), "that is a dataclass's own"

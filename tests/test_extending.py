@@ -51,7 +51,7 @@ def test_every_algorithm_is_listed():
 
 
 def test_every_method_is_documented():
-    known = code_words(*(page for page in DOCS.glob("*.md") if page.name != "reference.md"))
+    known = code_words(DOCS / "algorithms.md")
     names = [kind.__name__ for kind in algorithms.BY_NAME.values()]
     missing = [name for name in [*names, *_core.PARENTS, *_core.MUTATIONS] if name not in known]
-    assert not missing, f"describe {missing} in docs/algorithms.md or docs/surveyed.md"
+    assert not missing, f"describe {missing} in docs/algorithms.md"

@@ -42,9 +42,11 @@ def evolve(
 
     Args:
         problem: One from `gpmark.problems`, or its name, such as "parity-5".
-        algorithm: A config or its short name. None means the best that we have.
+        algorithm: A config or its short name. None is `DensityLexicase`, or `DensityFitness` on a
+            problem that has no errors for single cases.
         seed: Fixes the result, at any thread count. None draws one, which the result reports.
-        max_evaluations, max_generations: Checked between generations.
+        max_evaluations: Checked between generations, so the last one may pass it.
+        max_generations: The most after the initial population.
         max_time: In seconds, checked also within a generation. With no budget at all, a run
             gets 10 million evaluations, or 100,000 if it shrinks a circuit.
         stop_when_solved: False goes on past a solution. None stops there, except that
@@ -52,8 +54,8 @@ def evolve(
         threads: The most to use. None means as many as help.
         islands: How many populations evolve side by side, each of the algorithm's size. The budget
             is for all, and monitors, the callback and the result see them as one population.
-        migration_interval, migrants: Every so many generations, each island sends copies of so many
-            of its fittest trees to the next on a ring.
+        migration_interval: The generations between the islands' exchanges.
+        migrants: How many of its fittest trees each island then sends to the next on a ring.
         executor: A Dask client or any executor, on which the islands run. With one island, it
             computes a custom problem's fitness, a part of each batch on each worker.
         initial: Trees that take the first places of the initial population.
