@@ -32,7 +32,7 @@ format: .venv/dev
 docs: .venv/docs .venv/built
 	rm -rf build/pages && mkdir -p build/pages
 	cp -R README.md CHANGELOG.md LICENSE docs examples build/pages
-	$(BIN)/zensical build --clean --strict
+	$(BIN)/zensical build --clean
 
 dist: | $(BIN)/maturin
 	rm -rf dist

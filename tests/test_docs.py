@@ -59,7 +59,7 @@ def test_page(page):
         # The blank lines make a traceback point to the right line of the page.
         text = "\n" * source.count("\n", 0, block.start("text")) + dedent(block["text"])
         match block["kind"]:
-            case "python":
+            case "python" | 'python exec="on"':
                 exec(compile(text, page, "exec"), namespace)
             case "py":
                 compile(text, page, "exec")
@@ -73,7 +73,7 @@ def test_page(page):
                 Path("study.toml").write_text(text, encoding="utf-8")
                 gpmark.Experiment.from_toml("study.toml")
             case kind:
-                assert " " not in kind or "=" in kind, "the site would not show this as code"
+                assert " " not in kind, "the site would not show this as code"
 
 
 def links(page):

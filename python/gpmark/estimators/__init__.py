@@ -10,7 +10,13 @@ from gpmark.estimators._system import SystemIdentifier
 from gpmark.io._files import PathLike
 from gpmark.io._models import ModelFile, naming_damage
 
-__all__ = ["ODEIdentifier", "SymbolicClassifier", "SymbolicRegressor", "SystemIdentifier", "load"]
+__all__ = [  # noqa: RUF022 - the reference lists them in this order.
+    "SymbolicRegressor",
+    "SymbolicClassifier",
+    "SystemIdentifier",
+    "ODEIdentifier",
+    "load",
+]
 
 
 def load(

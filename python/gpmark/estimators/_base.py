@@ -40,7 +40,7 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
         "+ - * / square sqrt exp log pow sin cos tanh abs min max > tan asin acos atan erf"
     )
     """Sums and products with fitted constants are always allowed. A table's estimator also takes
-    NumPy callables, and formulas as in {"hill": "a**2/(1 + a**2)"}."""
+    NumPy callables, and formulas as in `{"hill": "a**2/(1 + a**2)"}`."""
     max_size: int = 50
     """The most nodes in a formula, its scaling included."""
     max_time: float | None = None
