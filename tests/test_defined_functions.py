@@ -1,6 +1,7 @@
 """Automatically defined functions."""
 
 import pickle
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -89,6 +90,20 @@ def test_a_fitness_function_gets_inlined_trees():
     result = evolve(problem, StandardGP(population_size=50, max_size=40), max_generations=12)
     assert seen == {"both", "step"}
     assert 40 < result.fitness == result.best.inline().size <= 10_000
+
+
+def test_fitness_may_be_told_or_spread_over_an_executor():
+    def fitness(trees):
+        return [-abs(tree.size - 30) for tree in trees]
+
+    own, told = (with_adfs(problems.custom(one, terminals="x"), 1) for one in (fitness, None))
+    options = {"algorithm": StandardGP(population_size=30), "seed": 1, "max_generations": 4}
+    plain, run = evolve(own, **options), gpmark.Run(told, **options)
+    while not run.done:
+        run.tell(fitness(run.ask()))
+    with ThreadPoolExecutor(2) as pool:
+        spread = evolve(own, executor=pool, **options)
+    assert plain.population == run.population == spread.population
 
 
 def test_a_tree_too_large_to_inline_ranks_last():

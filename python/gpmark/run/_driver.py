@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from gpmark import _core
@@ -9,6 +10,7 @@ from gpmark._core import Tree
 from gpmark.algorithms import Algorithm
 from gpmark.problems import Problem
 from gpmark.problems._custom import Custom
+from gpmark.problems._defined import WithADFs
 from gpmark.run._asking import Answers
 from gpmark.run._budget import Budget
 from gpmark.run._genealogy import Ledger
@@ -68,7 +70,12 @@ class Driver:
         self.run = _core.Run(self.built, config, hooks, seed, trees, spread, keeps_trees)
 
     def _build(self, problem: Problem) -> _core.Problem:
-        """The core's problem, with its fitness from wherever that is computed."""
+        return self._served(problem)._build(self.seed)
+
+    def _served(self, problem: Problem) -> Problem:
+        """With its fitness from wherever that is computed."""
+        if isinstance(problem, WithADFs):
+            return replace(problem, inner=self._served(problem.inner))
         if self.answers and isinstance(problem, Custom):
             if self.executor is not None:
                 raise ValueError("a problem without a fitness function has no use for an executor")
@@ -79,7 +86,7 @@ class Driver:
             from gpmark.run._scattering import scattered
 
             problem = scattered(problem, self.executor)
-        return problem._build(self.seed)
+        return problem
 
     def _has_hooks(self, problem: Problem) -> bool:
         """It matters only to islands, which then share one thread."""
@@ -232,4 +239,6 @@ class Driver:
 
 
 def _is_told(problem: Problem) -> bool:
+    if isinstance(problem, WithADFs):
+        return _is_told(problem.inner)
     return isinstance(problem, Custom) and problem.score is None
