@@ -159,3 +159,13 @@ def test_the_command_line_takes_forms(run):
 def test_the_command_line_names_the_row_at_fault(run):
     assert "column 'time', row 3: the time repeats or goes back" in run(FIT, 2).err
     assert "--order is for ode" in run("fit paths.csv --target fox --order 2", 2).err
+
+
+def test_the_command_line_tells_of_dates_and_of_a_wild_value(run):
+    level = np.where(np.arange(30) == 12, -999, np.exp(-0.06 * np.arange(30)))
+    dates = pd.date_range("2024-03-01", periods=30, freq="min")
+    pd.DataFrame({"when": dates, "level": level}).to_csv("tank.csv", index=False)
+    facts = json.loads(run("fit tank.csv --task ode --target level --form k*level --json").out)
+    assert facts["constants"]["k"]["value"] == pytest.approx(-0.001)
+    assert facts["scores"]["r2"] > 0.999
+    assert "in seconds" in facts["notes"][0] and "level at t = 720" in facts["notes"][1]

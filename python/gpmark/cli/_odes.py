@@ -28,6 +28,7 @@ def _times(table: TableFile, name: str) -> Floats:
     """Dates and durations become seconds."""
     values = table.values(name)
     if isinstance(values, pd.Series) and values.dtype.kind in "mM":
+        table.notes.append(f"{name!r} counts in seconds since its first value")
         return np.asarray((values - values.min()).dt.total_seconds(), float)
     return table.numbers(name)
 
@@ -81,6 +82,7 @@ def fit(model: Any, options: argparse.Namespace) -> None:
     """`model` has the options that every task takes."""
     from gpmark.cli._cluster import connected
     from gpmark.cli._fitting import interruption_of
+    from gpmark.estimators._spikes import without_spikes
 
     if options.holdout and options.holdout[0]:
         raise ValueError("--holdout is not for ode; score other trajectories with gpmark predict")
@@ -129,7 +131,8 @@ def fit(model: Any, options: argparse.Namespace) -> None:
         say(f"note: {warning.message}")
     model.target_name_, model._notation = clock, table.notation
     own, seconds = model._equations, time.perf_counter() - started
-    compared = [(one.t, one.measured, one.followed_by(own)) for one in model._trajectories(*data)]
+    fitted = without_spikes(model._trajectories(*data))[0]
+    compared = [(one.t, one.measured, one.followed_by(own)) for one in fitted]
     facts: dict[str, Any] = {"task": "ode", "states": names, "inputs": list(inputs)}
     facts |= {
         "notes": table.notes,

@@ -47,4 +47,4 @@ def without_spikes(runs: list[Trajectory]) -> tuple[list[Trajectory], str | None
     if not found or sum(len(run.t) for run in kept) < FEWEST_IN_ALL:
         return runs, None
     listed = ", ".join(found[:SHOWN]) + ", ..." * (len(found) > SHOWN)
-    return kept, f"left out the rows of {len(found)} lone value(s) far from the others: {listed}"
+    return kept, f"{len(found)} lone value(s) far from the others were left out: {listed}"

@@ -88,7 +88,7 @@ def draw_portrait(
     if len(names) == 2 and not layout.inputs and (across, up) == (0, 1):
         _draw_flow(equations, ax)
     ax.set(xlabel=literal(pair[0], 40), ylabel=literal(pair[1], 40))
-    ax.legend(frameon=False)
+    ax.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0)
     return ax
 
 
