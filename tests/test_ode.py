@@ -295,6 +295,7 @@ T, X = np.arange(20.0), np.sqrt(np.arange(40.0)).reshape(20, 2)
         ((T, X, np.where(T == 2, np.nan, T)), "input 'u0', row 2: NaN"),
         ((T[:5], X[:5]), "too few rows"),
         (([T, T[:2]], [X, X[:2]]), "the shortest has 2"),
+        (([T[:1], T], [X[:1], X]), "the shortest has 1"),
         ((T, X.T), "t has 20 rows, but the states have 2"),
         ((T, X, T[1:]), "t has 20 rows, but the inputs have 19"),
         (([T, T], [X]), "2 trajectories, so states must be a list of as many"),

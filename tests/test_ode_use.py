@@ -158,6 +158,8 @@ def test_the_command_line_takes_forms(run):
 
 def test_the_command_line_names_the_row_at_fault(run):
     assert "column 'time', row 3: the time repeats or goes back" in run(FIT, 2).err
+    Path("paths.csv").write_text(Path("paths.csv").read_text().replace("north", "North", 1))
+    assert "that trajectory has only 1 row(s)" in run(f"{FIT} --trajectory site", 2).err
     assert "--order is for ode" in run("fit paths.csv --target fox --order 2", 2).err
 
 

@@ -83,6 +83,7 @@ def fit(model: Any, options: argparse.Namespace) -> None:
     from gpmark.cli._cluster import connected
     from gpmark.cli._fitting import interruption_of
     from gpmark.estimators._spikes import without_spikes
+    from gpmark.estimators._trajectories import FEWEST_ROWS
 
     if options.holdout and options.holdout[0]:
         raise ValueError("--holdout is not for ode; score other trajectories with gpmark predict")
@@ -108,6 +109,11 @@ def fit(model: Any, options: argparse.Namespace) -> None:
     kept = _columns.complete_rows(table, {clock: t} | states | inputs, remedy)
     table.notes += [f"left out {np.sum(~kept):,} row(s) with missing values"] * (not kept.all())
     runs = _runs(table, clock, t, label, kept)
+    if label and 0 < len(shortest := min(runs, key=len)) < FEWEST_ROWS:
+        raise ValueError(
+            f"column {label!r}, row {table.rows[shortest[0]]}: that trajectory has only "
+            f"{len(shortest)} row(s), and needs {FEWEST_ROWS}"
+        )
     data: list[Any] = [[t[run] for run in runs]]
     data += [
         [pd.DataFrame(own, range(len(t))).iloc[run] for run in runs] for own in (states, inputs)

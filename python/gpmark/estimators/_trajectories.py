@@ -81,8 +81,9 @@ def _holds_several(given: Any, depth: int) -> bool:
         return given.ndim > depth and (depth > 1 or given.shape[1] > 1)
     if not isinstance(given, list | tuple | np.ndarray) or len(given) == 0:
         return False
-    first = given[0]
-    return isinstance(first, Mapping) or (np.ndim(first) >= depth and np.size(first) > 1)
+    return any(
+        isinstance(one, Mapping) or (np.ndim(one) >= depth and np.size(one) > 1) for one in given
+    )
 
 
 def trajectories(
