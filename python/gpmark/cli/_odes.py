@@ -129,7 +129,7 @@ def fit(model: Any, options: argparse.Namespace) -> None:
     started = time.perf_counter()
     with (
         connected(options.scheduler, options.checkpoint) as model.executor,
-        warnings.catch_warnings(record=True) as caught,
+        warnings.catch_warnings(record=True, action="always", category=UserWarning) as caught,
     ):
         interruption = interruption_of(model.fit, *data)
     for warning in caught:
