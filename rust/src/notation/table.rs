@@ -177,7 +177,7 @@ pub fn row(function: Function) -> Row {
             Template(Condition, r"\left($a:truth\right) \oplus \left($b:truth\right)"),
         ),
         Xnor => row!(
-            Template(Condition, "Xnor($a:truth, $b:truth)"),
+            Template(Condition, "Equivalent($a:truth, $b:truth)"),
             Template(Sum, "1 - np.abs(np.heaviside($a, 0) - np.heaviside($b, 0))"),
             Template(Condition, "($a:truth) = ($b:truth)"),
             Template(Condition, r"\overline{\left($a:truth\right) \oplus \left($b:truth\right)}"),

@@ -30,6 +30,7 @@ pub fn alias(name: &str) -> Option<Head> {
         "arctan" => Some(Function::Atan.into()),
         "pdiv" => Some(Function::ProtectedDiv.into()),
         "ite" => Some(Function::If.into()),
+        "equivalent" => Some(Function::Xnor.into()),
         "piecewise" => Some(Head::Piecewise),
         _ => None,
     }
