@@ -3,6 +3,7 @@
 import json
 import os
 import platform
+import re
 import shutil
 import socket
 import subprocess
@@ -98,6 +99,20 @@ def test_compare_writes_a_report(programs):
     options = "mux-6 --algorithms standard,alps --trials 2 --max-evaluations 2000 --out results"
     run(programs / "gpmark", "compare", *options.split())
     assert "mux-6" in Path("results/report.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/tutorial-*.md")), ids=lambda p: p.stem)
+def test_a_tutorial_needs_no_checkout(programs, page, monkeypatch):
+    monkeypatch.setenv("PATH", str(programs), prepend=os.pathsep)
+    script = ["import subprocess"]
+    blocks = re.findall(r"```(python|console)\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    for kind, text in blocks:
+        command = text.removeprefix("$ ").strip()
+        script.append(
+            text if kind == "python" else f"subprocess.check_call({command!r}, shell=True)"
+        )
+    Path("tutorial.py").write_text("\n".join(script), encoding="utf-8")
+    run(programs / "python", "tutorial.py")
 
 
 def test_a_missing_extra_is_named_with_its_install_command(programs):
