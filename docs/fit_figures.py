@@ -13,7 +13,7 @@ from gpmark.cli import main
 COMMANDS = {
     "regression": ("braking", "--target distance"),
     "classification": ("bends", "--target outcome"),
-    "system": ("oven", "--target temperature --input-lags 3"),
+    "system": ("oven", "--target temperature"),
 }
 
 
