@@ -634,7 +634,7 @@ groups! {
         input_margin: f64 = 0.1,
         /// but an end that is moved towards 0 keeps this share of its size.
         least_share: f64 = 0.7,
-        /// What is no law predicts at most this share of its fitted values' range beyond them.
+        /// What is no law and may run wild is held this share of its fitted values' range beyond them.
         fitted_margin: f64 = 0.25,
         /// Over the domain, outputs may stray this many times the target's range beyond it.
         output_margin: f64 = 2.0,

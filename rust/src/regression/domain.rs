@@ -3,11 +3,14 @@
 //! Stored models predict by [`guarded`], so a change to it needs a new version of the model file.
 
 use super::config::Config;
+use super::constraints::side;
 use super::dataset::{Dataset, extremes};
 use super::front::Member;
+use super::likelihood::widened;
 use crate::Function::*;
 use crate::error::invalid;
 use crate::eval::interval::Interval;
+use crate::eval::proof::Prover;
 use crate::eval::{Table, evaluate};
 use crate::optimize::clean;
 use crate::{Function, Kind, Name, Node, Result, Tree, Workers};
@@ -32,8 +35,8 @@ pub fn around(range: Interval, config: &Config) -> Interval {
     padded(range, config.domain.input_margin, config.domain.least_share)
 }
 
-/// The limits of what a formula that is no law predicts. The domain is a box, and nothing supports
-/// values far beyond the fitted ones in its empty corners.
+/// The limits of what a formula predicts, if it is no law and may run wild in the domain. That is a
+/// box, and with skewed or correlated columns no row lies anywhere near its corners.
 pub fn output_limits(
     data: &Dataset,
     table: &Table<f64>,
@@ -46,7 +49,13 @@ pub fn output_limits(
     evaluate(&member.trees, table, &Workers::new(Some(1)), &mut outputs)?;
     let fitted = extremes(&data.rows.iter().map(|&row| outputs[row]).collect::<Vec<_>>());
     let limits = padded(fitted, data.config.domain.fitted_margin, f64::MIN);
-    Ok((fitted.width() > 0.0 && limits.is_finite()).then_some(limits))
+    let (config, sides) = (&data.config.domain, |name| side(data, member, name));
+    let prover = Prover::new(&member.trees[0], &data.algebra.own, &sides, config.final_passes);
+    let calm = widened(fitted, config.output_margin);
+    let holds = |(sign, goal)| prover.least_value(sign, goal).proved >= goal;
+    let is_usable = fitted.width() > 0.0 && limits.is_finite();
+    Ok((is_usable && ![(1.0, calm.low), (-1.0, -calm.high)].into_iter().all(holds))
+        .then_some(limits))
 }
 
 /// Wider by a `share` at each end. One that moves towards 0 keeps `least_share` of its size.

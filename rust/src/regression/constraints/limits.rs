@@ -23,7 +23,7 @@ fn higher_ends(side: Interval) -> Vec<f64> {
 }
 
 /// Of a column, or of a constant that depends on a level.
-fn side(inputs: &Inputs, member: &Member, name: Name) -> Interval {
+pub fn side(inputs: &Inputs, member: &Member, name: Name) -> Interval {
     match member.tables.iter().find(|table| table.name == name.as_str()) {
         Some(table) => extremes(&table.values).hull(table.pooled.into()),
         None => inputs.domain_of(name),

@@ -7,6 +7,7 @@ mod mending;
 
 use std::sync::Arc;
 
+pub(super) use limits::side;
 pub use mending::Mender;
 use serde::{Deserialize, Serialize};
 

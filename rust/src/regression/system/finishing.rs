@@ -129,7 +129,9 @@ impl Records {
 
     /// With the loss of what it predicts on all records.
     pub fn member(&self, trees: Vec<Tree>, horizon: Option<usize>) -> Result<Member> {
-        let state = self.state_prior(&trees)?;
+        let Ok(state) = self.state_prior(&trees) else {
+            return Ok(Member { trees, loss: f64::INFINITY, ..Member::default() });
+        };
         let predictor =
             Predictor { trees: &trees, outputs: &self.signals.outputs, state: state.as_ref() };
         let (predicted, mut losses) = (self.predicted(&predictor, horizon)?, Vec::new());
@@ -170,7 +172,7 @@ impl Records {
         Ok(columns)
     }
 
-    /// From a run through all records, without its start.
+    /// From a run through all records, without its start. It fails if the state diverges there.
     pub fn state_prior(&self, trees: &[Tree]) -> Result<Option<StatePrior>> {
         let (data, outputs) = (&self.data[0], &self.signals.outputs);
         let (Some(name), [own]) = (self.signals.state, &trees[outputs.len()..]) else {

@@ -214,7 +214,8 @@ impl Fit<'_> {
         };
         // To this search, a hidden state is one more input.
         let mut data = records.data[subject].clone();
-        if let Some(prior) = records.state_prior(&trees)? {
+        let Ok(prior) = records.state_prior(&trees) else { return Ok(()) };
+        if let Some(prior) = prior {
             let mut columns = records
                 .predicted(&Predictor { trees: &trees, outputs, state: Some(&prior) }, None)?;
             let Ok(mut with_state) = Records::new(
