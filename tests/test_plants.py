@@ -81,7 +81,7 @@ def test_a_chaotic_signal_gets_a_predictor_and_a_warning():
     times = 5 + 0.025 * np.arange(3000)
     x = solve_ivp(lorenz, (0, times[-1]), [1, 1, 20], t_eval=times, rtol=1e-9, atol=1e-9).y[0]
     with pytest.warns(UserWarning, match="no free run follows the record"):
-        model = identifier().fit(np.empty((2000, 0)), x[:2000])
+        model = identifier(max_evaluations=None).fit(np.empty((2000, 0)), x[:2000])
     none, later = np.empty((1000, 0)), x[2000:]
     assert model.horizon_ >= 1
     assert np.std(model.predict(none, later) - later) < 0.003 * x.std()
@@ -250,3 +250,42 @@ def test_wrong_outputs_are_named(pair, change, message):
     u, y = coupled(1)
     with pytest.raises(ValueError, match=message):
         pair.predict(u, change(y))
+
+
+def first_order(seed):
+    u = np.random.default_rng(seed).normal(size=300)
+    return u, lfilter([0, 0.5], [1, -0.8], u)
+
+
+def test_a_lone_wild_value_is_left_out():
+    u, y = first_order(0)
+    y = noisy(y, 0.05, seed=1)
+    y[100] = 500
+    with pytest.warns(UserWarning, match="1 lone wild value.* at index 100"):
+        model = identifier().fit(u, y)
+    assert y[100] == 500
+    assert lags_of(model.tree_) == {("u", 1), ("y", 1)}
+    assert model.score(*first_order(1)) > 0.999
+
+
+def test_the_answer_to_a_pulse_is_no_wild_value():
+    u = first_order(0)[0]
+    u[100] = 500
+    model = identifier().fit(u, lfilter([0, 0, 2], [1], u))
+    assert (model.formula_, model.notes_) == ("2*u[-2]", [])
+
+
+def test_a_constant_output_does_not_spoil_the_others():
+    u, y = first_order(0)
+    model = identifier().fit(u, np.c_[noisy(y, 0.05, seed=1), 0 * y])
+    assert lags_of(model.trees_[0]) == {("u", 1), ("y0", 1)}
+    assert model.formula_.endswith("y1 = 0")
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_random_walk_gets_a_predictor_and_no_free_run(seed):
+    u, shocks = np.random.default_rng(seed).normal(size=(2, 300))
+    with pytest.warns(UserWarning, match="no free run follows the record"):
+        model = identifier().fit(u, np.cumsum(shocks))
+    assert np.std(model.predict(u, np.cumsum(shocks)) - np.cumsum(shocks)) < 1.05 * shocks.std()
+    assert model.score(u, np.cumsum(shocks)) > -np.inf

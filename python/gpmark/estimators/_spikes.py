@@ -1,15 +1,16 @@
-"""Lone wild values in a trajectory, which least squares would bend the equations to."""
+"""Lone wild values in a trajectory or a record, which least squares would bend the equations to."""
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from gpmark.estimators._trajectories import FEWEST_IN_ALL, FEWEST_ROWS, Trajectory
-from gpmark.io._data import Floats
+from gpmark.io._data import Columns, Floats
 
 # A spike passes the range of its four neighbours by over so many times that range, so many
 # deviations of the noise, and this share of the signal's usual range.
 RANGES, DEVIATIONS, SHARE = 2.0, 8.0, 0.2
+MOST_WILD = 0.02
 SHOWN = 3
 
 
@@ -48,3 +49,25 @@ def without_spikes(runs: list[Trajectory]) -> tuple[list[Trajectory], str | None
         return runs, None
     listed = ", ".join(found[:SHOWN]) + ", ..." * (len(found) > SHOWN)
     return kept, f"{len(found)} lone value(s) far from the others were left out: {listed}"
+
+
+def _is_wild(values: Floats) -> NDArray[np.bool_]:
+    """A sampled system may jump from row to row, so these must also dwarf all its other values."""
+    if len(values) < FEWEST_IN_ALL or (is_spike := _is_spike(values)).all():
+        return np.zeros(len(values), np.bool_)
+    low, high = values[~is_spike].min(), values[~is_spike].max()
+    return np.asarray(np.maximum(values - high, low - values) > RANGES * (high - low))
+
+
+def mend_spikes(inputs: Columns, outputs: Columns) -> tuple[NDArray[np.intp], dict[str, str]]:
+    """Puts the last value in the place of each in `outputs`. Returns their rows, and notes."""
+    rows, notes = np.empty(0, np.intp), {}
+    for name, values in outputs.items():
+        own = np.flatnonzero(_is_wild(values))
+        # A signal may consist of pulses, and a pulse of an input may cause one after any dead time.
+        is_rare = 0 < len(own) <= 1 + MOST_WILD * len(values) and np.ptp(np.delete(values, own)) > 0
+        if is_rare and not any(_is_wild(signal).any() for signal in inputs.values()):
+            values[own], rows = values[own - 1], np.union1d(rows, own)
+            listed = ", ".join(map(str, own[:SHOWN])) + ", ..." * (len(own) > SHOWN)
+            notes[name] = f"left out {len(own)} lone wild value(s) of {name!r}, at index {listed}"
+    return rows, notes

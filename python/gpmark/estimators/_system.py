@@ -24,6 +24,7 @@ from gpmark.estimators._records import (
 )
 from gpmark.estimators._rows import Rows
 from gpmark.estimators._search import Task
+from gpmark.estimators._spikes import mend_spikes
 from gpmark.io._data import Columns, Floats, Table
 from gpmark.io._models._system import System
 
@@ -56,7 +57,8 @@ class SystemIdentifier(SymbolicModel):
         It warns if no free run can follow the records. On Ctrl-C the model keeps the best so far,
         and `gpmark.Interrupted` is raised.
         """
-        for note in self._fit(self._task, u, y).notes_:
+        front = self._fit(self._task, u, y)._front
+        for note in front.notes[len(front.left_out) :]:
             warnings.warn(note, UserWarning, stacklevel=2)
         return self
 
@@ -167,7 +169,10 @@ class SystemIdentifier(SymbolicModel):
 
     def _findings(self, outcome: dict[str, Any], task: Task) -> dict[str, Any]:
         outputs = task.kind["identification"]["signals"]["outputs"]
-        return {"outputs": outputs if len(outputs) > 1 else ()}
+        return {
+            "outputs": outputs if len(outputs) > 1 else (),
+            "left_out": dict(task.rows.left_out),
+        }
 
     def _task(self, u: Table, y: Any, *, fitting: bool) -> Task:
         records = split_records(u, y)
@@ -187,7 +192,9 @@ class SystemIdentifier(SymbolicModel):
             outputs.append(outputs_of(values, names, f"{label}the output"))
             _require_same_length(given, columns, outputs[-1], label)
         signals = {name: np.concatenate([own[name] for own in inputs]) for name in self._names}
-        signals |= dict(zip(names, np.ascontiguousarray(np.concatenate(outputs).T), strict=True))
+        measured = dict(zip(names, np.ascontiguousarray(np.concatenate(outputs).T), strict=True))
+        spikes, notes = mend_spikes(signals, measured)
+        signals |= measured
         lengths = [len(own) for own in outputs]
         if fitting:
             self._lags = lagged_variables(
@@ -201,6 +208,8 @@ class SystemIdentifier(SymbolicModel):
                 )
         # A record's first rows have weight 0, so that no lag reaches into the record before.
         weights = np.concatenate([np.arange(rows) >= reach for rows in lengths], dtype=np.float64)
+        for row in spikes:
+            weights[row : row + reach + 1] = 0
         has_state = (
             (is_auto(self.output_lags) and bool(self._names)) if fitting else self._has_state
         )
@@ -209,7 +218,8 @@ class SystemIdentifier(SymbolicModel):
             "signals": {"outputs": names, "state": self._state_name(names) if has_state else None},
             "horizon": None if fitting else self.horizon_,
         }
-        return Task({"identification": kind}, Rows(signals, signals[names[0]], weights), self._lags)
+        kept = Rows(signals, signals[names[0]], weights, left_out=notes)
+        return Task({"identification": kind}, kept, self._lags)
 
     @property
     def _has_state(self) -> bool:

@@ -773,6 +773,8 @@ groups! {
         /// A free run follows the records if its errors are below these shares of a constant's: on
         /// all rows, and on unseen ones.
         following: (f64, f64) = (0.7, 0.9),
+        /// Unless both are below this share, it must also be more than a shared trend.
+        sure_errors: f64 = 0.15,
         /// If none does, and the loss one step ahead is below this share of the best free run's,
         one_step_lead: f64 = 0.9,
         /// the horizon is the longest of these at which the errors stay below this share.

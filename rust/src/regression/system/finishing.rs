@@ -60,7 +60,13 @@ impl Fitter<'_> {
             system.equations[subject] =
                 rounded(&data.algebra, &mut objective, formula, stopping, &limit);
         }
-        if one.explodes && one.loss > criterion.floor {
+        // A fit over a horizon has not yet run free through the records.
+        let diverges = || {
+            let trees = system.equations.iter().map(|own| data.algebra.tree(own));
+            let member = trees.collect::<Option<_>>().map(|trees| records.member(trees, None));
+            !matches!(member, Some(Ok(member)) if member.loss.is_finite())
+        };
+        if one.loss > criterion.floor && (one.explodes || self.horizon.is_some() && diverges()) {
             self.confine(&mut system);
         }
         system.equations.into_iter().map(|formula| write(&data.algebra, formula)).collect()
@@ -140,7 +146,11 @@ impl Records {
                 out.copy_from_slice(&own);
                 Ok(())
             };
-            losses.push(data.loss_of(write, &mut data.residuals())?);
+            // One exact output must not hide the errors of the others.
+            let least =
+                data.likelihood.of_errors(1e-3 * data.config.criterion.exact) * data.loss_unit();
+            let loss = data.loss_of(write, &mut data.residuals())?;
+            losses.push(if self.outputs() > 1 && loss < least { least } else { loss });
         }
         let (loss, dynamics) = (geometric_mean(losses), Some(Dynamics { horizon, state }));
         Ok(Member { trees, loss, dynamics, ..Member::default() })

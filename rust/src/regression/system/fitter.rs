@@ -4,10 +4,14 @@ use super::objective::SystemObjective;
 use super::records::{Excerpt, Records};
 use super::test_signal::TestSignal;
 use crate::algebra::normal_form::{Base, Sum, Term};
+use crate::eval::enclosure::enclose;
+use crate::eval::interval::Interval;
+use crate::eval::recurrence::Equation;
 use crate::eval::tape::Tape;
 use crate::optimize::{NormalEquations, Objective, Stopping, levenberg_marquardt};
 use crate::regression::config::Systems;
 use crate::regression::criterion::Criterion;
+use crate::regression::dataset::extremes;
 
 /// Equations in scaled units: one for each output, and then any for a hidden state.
 #[derive(Clone, Default)]
@@ -169,6 +173,7 @@ impl<'a> Fitter<'a> {
             self.excerpt.samples.iter().map(|own| own.target_range).enumerate().collect();
         let straying = self.signal.straying(&equations, &ranges);
         let share = straying.map_or(1.0, |share| if self.integrates { 0.0 } else { share });
+        let share = if equations.iter().all(|&own| self.is_defined(own)) { share } else { 1.0 };
         let variables = held.iter().flat_map(|own| own.0.variables());
         let reach = variables.map(|variable| records.lag_of(variable)).max().unwrap_or(0);
         let lags = (reach as f64 / records.data[0].config.lags.usual as f64).max(1.0);
@@ -185,6 +190,23 @@ impl<'a> Fitter<'a> {
             nats,
             normal,
         })
+    }
+
+    /// Whether it has no pole where each signal is within its range. A run seldom hits one, but
+    /// other inputs will.
+    fn is_defined(&self, (tape, parameters): Equation) -> bool {
+        let (records, data) = (self.records, &self.records.data[0]);
+        let side = |variable: usize| match records.equation_of(variable) {
+            Some(state) if state == records.outputs() => {
+                extremes(self.objective.run.outputs(state))
+            }
+            _ => {
+                data.columns[variable].domain.map(|end| data.columns[variable].scaling.scaled(end))
+            }
+        };
+        let (any, passes) =
+            (Interval { low: f64::MIN, high: f64::MAX }, data.config.domain.search_passes);
+        tape.steps.is_empty() || enclose(tape, parameters, side, any, passes).is_finite()
     }
 
     /// How many times more an offset moves the first output at the ends of the runs than half way.

@@ -69,7 +69,8 @@ impl<'s> FreeRun<'s> {
         let (equations, samples): (Vec<_>, Vec<_>) = scored.into_iter().unzip();
         let (sample, data, width) = (samples[0], &samples[0].data, samples[0].width());
         let scored = equations.into_iter().zip(&samples).map(|(equation, own)| {
-            let rounding = data.config.criterion.exact * own.target_range.magnitude().high;
+            let size = own.target_range.magnitude().high;
+            let rounding = data.config.criterion.exact * if size > 0.0 { size } else { 1.0 };
             let least_loss = data.likelihood.of_errors(1e-3 * rounding).max(f64::MIN_POSITIVE);
             Scored { equation, residuals: own.residuals(), loss: 0.0, least_loss }
         });

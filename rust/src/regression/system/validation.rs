@@ -58,15 +58,41 @@ impl Stepwise<'_> {
         horizon.is_none() && (loss > most || loss.is_nan())
     }
 
+    /// Whether a free run only shares slow trends with the outputs, as any two random walks may.
+    /// Once both are whitened, it then gains too little on a constant (Cochrane and Orcutt).
+    fn is_spurious(&self, one: &Candidate) -> bool {
+        let Fitter { records, excerpt, .. } = self.fitter;
+        let mut fitter = Fitter::new(records, excerpt, None);
+        fitter.loss(&one.system);
+        let run = &fitter.objective.run;
+        let price = libm::exp(fitter.criterion.per_nat * one.nats);
+        let innovations = |values: &[f64]| {
+            let places = (run.runs.stride..values.len()).filter(|&at| run.runs.ages[at] > 0.0);
+            let (mut count, mut sums) = (0.0, [0.0; 5]);
+            for (now, last) in places.map(|at| (values[at], values[at - run.runs.stride])) {
+                let own = [now, last, now * now, last * last, now * last];
+                (count, sums) = (count + 1.0, std::array::from_fn(|at| sums[at] + own[at]));
+            }
+            let [now, last, nows, lasts, both] = sums.map(|sum| sum / count);
+            nows - now * now - (both - now * last).powi(2) / (lasts - last * last)
+        };
+        excerpt.samples.iter().enumerate().all(|(equation, sample)| {
+            let pairs = sample.target.iter().zip(run.outputs(equation));
+            let errors: Vec<_> = pairs.map(|(target, output)| target - output).collect();
+            let constant = innovations(&sample.target[..errors.len()]);
+            constant.is_nan() || price * innovations(&errors) > constant
+        })
+    }
+
     /// If no free run follows the records but their past predicts them, how far ahead it does.
     /// `one_step` is the best system one step ahead.
     pub fn horizon(&self, one_step: &System) -> Option<usize> {
         let (Fitter { records, config, excerpt, .. }, best) = (&self.fitter, self.best());
         let is_followed = best.loss < self.share(config.following.0) && {
             let finalists: Vec<_> = self.finalists().into_iter().map(|own| own.0).collect();
-            self.unseen_losses(&finalists)
-                .into_iter()
-                .any(|loss| loss < self.share(config.following.1))
+            let unseen = self.unseen_losses(&finalists).into_iter().fold(f64::MAX, f64::min);
+            unseen.max(best.loss) < self.share(config.sure_errors)
+                || unseen < self.share(config.following.1) && !self.is_spurious(&best)
         };
         let loss = |horizon| Fitter::new(records, excerpt, Some(horizon)).loss(one_step);
         (!is_followed && loss(1) < config.one_step_lead * best.loss).then_some(())?;
