@@ -47,15 +47,21 @@ impl Stepwise<'_> {
         })
     }
 
+    /// The scaled loss of one free run through each record.
+    fn whole_loss(&self, one: &Candidate) -> f64 {
+        let records = self.fitter.records;
+        let member =
+            records.trees(&one.system.equations).and_then(|own| records.member(own, None).ok());
+        member.map_or(f64::MAX, |member| (member.loss / records.loss_unit()).min(f64::MAX))
+    }
+
     /// Whether the best system's errors go on growing in runs longer than the excerpt's, as those of
     /// an integrating plant do. The excerpt then rewards the wrong terms.
     pub fn drifts(&self) -> bool {
         let (Fitter { records, config, horizon, .. }, best) = (&self.fitter, self.best());
-        let whole = records.trees(&best.system.equations).map(|trees| records.member(trees, None));
-        let loss = whole.and_then(Result::ok).map_or(f64::INFINITY, |member| member.loss);
         let ratio = records.data[0].likelihood.of_errors(config.drift);
-        let most = ratio * best.loss.max(self.fitter.criterion.floor) * records.loss_unit();
-        horizon.is_none() && (loss > most || loss.is_nan())
+        horizon.is_none()
+            && self.whole_loss(&best) > ratio * best.loss.max(self.fitter.criterion.floor)
     }
 
     /// Whether a free run only shares slow trends with the outputs, as any two random walks may.
@@ -91,7 +97,7 @@ impl Stepwise<'_> {
         let is_followed = best.loss < self.share(config.following.0) && {
             let finalists: Vec<_> = self.finalists().into_iter().map(|own| own.0).collect();
             let unseen = self.unseen_losses(&finalists).into_iter().fold(f64::MAX, f64::min);
-            unseen.max(best.loss) < self.share(config.sure_errors)
+            unseen.max(self.whole_loss(&best)) < self.share(config.sure_errors)
                 || unseen < self.share(config.following.1) && !self.is_spurious(&best)
         };
         let loss = |horizon| Fitter::new(records, excerpt, Some(horizon)).loss(one_step);
