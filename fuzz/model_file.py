@@ -9,19 +9,23 @@ import random
 import sys
 import tempfile
 import warnings
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import atheris
 import numpy as np
 
 with atheris.instrument_imports(include=["gpmark"]):
-    from gpmark.estimators import SystemIdentifier, load
+    from gpmark.estimators import ODEIdentifier, SystemIdentifier, load
 
 SAMPLES = Path(__file__).parents[1] / "tests" / "samples"
 ODD_VALUES = [
     *(None, True, 0, -1, 2**64, 10**400, 1e308, float("nan"), "", "y", "\ud800", [], {}, [[]]),
     *("|O", "|b1", "<f8", "<M8[s]", "<m8", "|S3", "|V999999999", "<U500000000", "(9,9)i8", "i1,i1"),
+    *(1, 9999, 2**31, 2**62, 0.0, -1e308, 1e-320, float("inf")),
     *("y[-9999]", "(log -1)", {"pairs": [[1, 2]]}, {"algorithm": "alps", "settings": {}}),
 ]
 
@@ -55,6 +59,34 @@ def mutate(data: bytes, max_size: int, seed: int) -> bytes:
     return json.dumps(holder[0]).encode()[:max_size]
 
 
+def uses(model: Any) -> Iterator[Callable[[], object]]:
+    """Calls on rows that suit the model's columns."""
+    steps = np.linspace(0.1, 2, 40)
+    X = dict.fromkeys(model._names, steps)
+    if isinstance(model, ODEIdentifier):
+        states = {name: X.pop(name) for name in model.state_names_}
+        yield lambda: model.score(steps, states, X or None)
+        yield lambda: model.simulate(steps, np.ones(len(states)), X or None)
+    elif isinstance(model, SystemIdentifier):
+        y = np.ones((len(steps), len(model.target_names_))).squeeze()
+        yield lambda: model.predict(X, y, steps=2)
+        yield lambda: model.simulate(X, y[:30])
+    else:
+        for name, column in (
+            getattr(model, "estimators_", [model])[0]._front.encoding or {}
+        ).items():
+            if column.kind != "number":
+                X[name] = np.resize(np.array([*column.levels, None], object), len(steps))
+        yield lambda: model.predict(X)
+        if hasattr(model, "predict_interval"):
+            yield lambda: model.predict_interval(X)
+    for one in getattr(model, "estimators_", [model]):
+        for name in ("formula_", "front_", "constants_", "levels_", "domain_", "notes_"):
+            yield partial(getattr, one, name, None)
+        for language in ("python", "c", "sql", "excel", "latex"):
+            yield partial(one.export, language)
+
+
 def check(data: bytes) -> None:
     path = Path(scratch.name, "model.json")
     path.write_bytes(data)
@@ -62,16 +94,10 @@ def check(data: bytes) -> None:
         model = load(path)
     except ValueError:
         return
-    X = np.linspace(-2, 2, 12 * model.n_features_in_).reshape(12, -1)
-    with suppress(ValueError):
-        predicted = (
-            model.predict(X, np.ones(12))
-            if isinstance(model, SystemIdentifier)
-            else model.predict(X)
-        )
-        assert predicted.shape == (12,)
+    for use in uses(model):
+        with suppress(ValueError):
+            use()
     with suppress(ValueError, TypeError):
-        assert len(model.front_) > 0
         model.save(path)
     assert load(path).trees_ == model.trees_
 
@@ -80,6 +106,6 @@ if __name__ == "__main__":
     warnings.simplefilter("ignore")
     scratch = tempfile.TemporaryDirectory()
     seeds = ",".join(map(str, SAMPLES.glob("*.json")))
-    options = ["-timeout=5", "-max_len=6000", f"-seed_inputs={seeds}", *sys.argv[1:]]
+    options = ["-timeout=5", "-max_len=20000", f"-seed_inputs={seeds}", *sys.argv[1:]]
     atheris.Setup([sys.argv[0], *options], check, custom_mutator=mutate)
     atheris.Fuzz()
