@@ -120,6 +120,15 @@ def test_text_as_a_csv_file_has_it(language):
 
 
 @pytest.mark.parametrize("language", ["python", "c", "sql"])
+@pytest.mark.parametrize("levels", [[1.0, 1e22, 2.5], [1e-7, 1.0, 3e15], ["1e+22", "1e-07", "1"]])
+def test_very_large_and_small_numbers_are_codes(levels, language):
+    model = model_of(pd.DataFrame({"dose": pd.Categorical(levels * 3)}), "a[dose]")
+    table = pd.DataFrame({"dose": [*map(float, levels), 4.0]})
+    found = exported.RUNNERS[language](model.export(language), table)
+    assert found.tolist() == model.predict(table).tolist() and len(set(found)) == 4
+
+
+@pytest.mark.parametrize("language", ["python", "c", "sql"])
 def test_a_fitted_model_and_a_thousand_levels(language):
     table, y = cars(3000)
     table = table.drop(columns="sold").assign(town=[f"t{row % 1000}" for row in table.index])

@@ -34,7 +34,9 @@ EXAMPLES = {
     "duration": "1 days 09:30:00",
 }
 # A float holds 15 digits, and would lose the zeros of 007 and 1.10.
-CODE = re.compile(r"-?(0|[1-9][0-9]{0,14})(\.0+|\.[0-9]*[1-9])?")
+CODE = re.compile(
+    r"-?(0|[1-9][0-9]{0,14})(\.0+|\.[0-9]*[1-9])?|-?[1-9](\.[0-9]{0,16}[1-9])?e[+-][0-9]{2,3}"
+)
 
 
 def kind_of(values: Any, label: str) -> Kind:
@@ -46,7 +48,9 @@ def kind_of(values: Any, label: str) -> Kind:
         cells = series.dropna().unique().tolist()
         if infer_dtype(cells) in ("boolean", "empty"):
             return "number"
-        return "code" if are_codes(map(_text, cells)) else "text"
+        levels, are_floats = list(map(_text, cells)), infer_dtype(cells) == "floating"
+        is_exact = are_floats or all(map(CODE.fullmatch, filter(None, levels)))
+        return "code" if is_exact and are_codes(levels) else "text"
     inferred = infer_dtype(series)
     if series.dtype.kind == "m" or inferred in ("timedelta", "timedelta64"):
         return "duration"
@@ -70,7 +74,8 @@ def kind_of(values: Any, label: str) -> Kind:
 
 
 def are_codes(levels: Iterable[str]) -> bool:
-    return all(map(CODE.fullmatch, filter(None, levels)))
+    numbers = map(cell_number, filter(None, levels))
+    return all(number is not None and np.isfinite(number) for number in numbers)
 
 
 def _prevail(is_usual: NDArray[np.bool_], rows: NDArray[np.intp]) -> bool:
