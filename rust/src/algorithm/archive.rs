@@ -48,6 +48,12 @@ impl Archive {
         self.by_size.is_empty() && self.visits.is_empty()
     }
 
+    /// Whether a stored one can be used.
+    pub fn is_whole(&self) -> bool {
+        let mut held = self.by_size.iter().enumerate();
+        held.all(|(size, elite)| elite.as_ref().is_none_or(|elite| elite.size == size))
+    }
+
     /// The best of each size among all of theirs.
     pub fn pooled<'a>(archives: impl IntoIterator<Item = &'a Self>) -> Self {
         let mut pooled = Self::default();

@@ -51,6 +51,7 @@ impl Checkpoint {
             && (rows == 0 || (self.best.is_some() && !self.members.is_empty()))
             && *count == evaluations.last().copied().unwrap_or(0)
             && self.genealogy.is_whole()
+            && self.archive.is_whole()
             && i64::try_from(*count).is_ok()
             && self.members.iter().all(|member| !member.fitness.is_nan())
             && !matches!(&self.scheme, Scheme::Layered(layered) if layered.filled_at > *generation)
