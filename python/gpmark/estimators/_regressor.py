@@ -82,10 +82,10 @@ class SymbolicRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
             low, high = np.stack([one.predict_interval(X, level) for one in self._several], axis=2)
             return low, high
         uncertainty, predicted = self._estimated("prediction interval"), self.predict(X)
-        columns = self._predictor.variables(self._table(X))
-        return _uncertainty.interval(
-            self.tree_, uncertainty, columns, predicted, level, self._front.functions
-        )
+        predictor, table = self._predictor, self._table(X)
+        columns, functions = predictor.variables(table), self._front.functions
+        ends = _uncertainty.interval(self.tree_, uncertainty, columns, predicted, level, functions)
+        return _uncertainty.widened(ends, predictor.scatters(table, predicted), level)
 
     @property
     def constants_(self) -> pd.DataFrame:

@@ -1,7 +1,7 @@
 """What a model's formulas predict, here and in other languages."""
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -19,6 +19,9 @@ from gpmark.io._models._front import Front, Member
 from gpmark.io._models._levels import LevelTable
 from gpmark.io._models._system import StatePrior, System
 from gpmark.io._models._system_export import exported
+
+# So many of a category's levels tell their scatter to about 5%.
+SAMPLED_LEVELS = 200
 
 
 class Predictor(NamedTuple):
@@ -64,20 +67,49 @@ class Predictor(NamedTuple):
         columns = named_columns(X)[0]
         if self.encoding is None:
             return {name: as_numbers(columns[name], f"column {name!r}") for name in columns}
+        return self._looked_up(self._encoded(columns))
+
+    def _encoded(self, columns: Mapping[str, Any]) -> Columns:
         found: Columns = {}
         used = self.used_columns
-        for name, column in self.encoding.items():
+        for name, column in (self.encoding or {}).items():
             if name in used or (name in columns and not column.levels):
                 found |= column.variables(name, read(name, columns[name], column.kind))
+        return found
+
+    def _looked_up(self, found: Columns) -> Columns:
+        """With the values of the tables in the place of the categories' codes."""
         constants = {table.name: table.looked_up(found) for table in self.tables}
-        categories = {name for name, column in self.encoding.items() if column.levels}
+        categories = {name for name, column in (self.encoding or {}).items() if column.levels}
         return {name: found[name] for name in found if name not in categories} | constants
 
     def outputs(self, X: Table, threads: int = 1) -> Floats:
         """A row for each tree."""
-        functions = [function.held() for function in self.functions if not function.formula]
         # If a constant reads no column, the table still tells the number of rows.
-        return evaluate(self.trees, self.variables(X) or X, functions=functions, threads=threads)
+        return self._evaluated(self.variables(X) or X, threads)
+
+    def _evaluated(self, variables: Table, threads: int = 1) -> Floats:
+        functions = [function.held() for function in self.functions if not function.formula]
+        return evaluate(self.trees, variables, functions=functions, threads=threads)
+
+    def scatters(self, X: Table, predicted: Floats) -> Iterator[tuple[Floats, int]]:
+        """For each category of which `X` has a new level: the root mean square by which the known
+        levels would change each such row's prediction, and how many they are."""
+        counts = {one.column: len(one.values) for one in self.tables if one.first is None}
+        found = self._encoded(named_columns(X)[0]) if counts else {}
+        for name, count in counts.items():
+            if not (is_new := found[name] == count).any():
+                continue
+            rows, scatter = {key: found[key][is_new] for key in found}, np.zeros(is_new.sum())
+            codes = np.linspace(0, count - 1, min(count, SAMPLED_LEVELS)).round()
+            for code in codes:
+                outputs = self._evaluated(
+                    self._looked_up(rows | {name: np.full(len(scatter), code)})
+                )
+                scatter = np.hypot(scatter, outputs[0] - predicted[is_new])
+            whole = np.zeros(len(predicted))
+            whole[is_new] = scatter / np.sqrt(len(codes))
+            yield whole, count
 
     def export(
         self,

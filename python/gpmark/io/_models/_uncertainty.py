@@ -1,7 +1,7 @@
 """Presents the core's estimates of a formula's uncertainty."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypedDict
 
 import numpy as np
@@ -56,3 +56,19 @@ def interval(
     low, high = np.interp(wanted, seen, errors) + wanted - wanted.clip(seen[0], seen[-1])
     deviations = _core.deviations(tree, json.dumps(uncertainty), columns, predicted, functions)
     return predicted + low * deviations, predicted + high * deviations
+
+
+def widened(
+    ends: tuple[Floats, Floats], scatters: Iterable[tuple[Floats, int]], level: float
+) -> tuple[Floats, Floats]:
+    """A new level is one more draw from what gave the known ones, of which there may be few."""
+    from scipy.special import stdtrit
+
+    low, high = ends
+    for scatter, count in scatters:
+        freedom = max(count - 1, 1)
+        reach = stdtrit(freedom, (1 + level) / 2) * np.sqrt((count + 1) / freedom) * scatter
+        half = high / 2 - low / 2
+        growth = np.hypot(half, reach) - half
+        low, high = low - growth, high + growth
+    return low, high
