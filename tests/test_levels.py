@@ -3,6 +3,8 @@
 import numpy as np
 import pandas as pd
 import pytest
+from mixed import model_of
+from scipy import stats
 
 import gpmark
 
@@ -119,3 +121,47 @@ def test_a_refit_on_the_same_rows_stays_about_as_good(seed):
     assert model.refit(X, y).score(X, y) > before - 0.15
     known = model.predict({"x": [4.0] * 4, "g": NAMES})
     assert known.min() <= model.predict({"x": [4.0], "g": ["new"]})[0] <= known.max()
+
+
+@pytest.mark.parametrize("form", [None, "a[g]*x + b[g]"])
+def test_intervals_hold_for_new_levels(form):
+    rng = np.random.default_rng(0)
+
+    def draw(names, count):
+        g, x = np.arange(count) % len(names), rng.uniform(1, 5, count)
+        slopes = rng.normal(2, 1, len(names))[g]
+        return pd.DataFrame({"x": x, "g": names[g]}), slopes * (x - 2) + rng.normal(0, 0.2, count)
+
+    names = np.array([f"level {one}" for one in range(2100)])
+    (X, y), (X_new, y_new) = draw(names[:100], 1000), draw(names[100:], 2000)
+    model = fitted(X, y, 0, form=form)
+    low, high = model.predict_interval(pd.concat([X_new, X]), 0.9)
+    assert 0.84 < np.mean((low[:2000] <= y_new) & (y_new <= high[:2000])) < 0.96
+    assert np.array_equal([low[2000:], high[2000:]], model.predict_interval(X, 0.9))
+    assert np.mean(high[2000:] - low[2000:]) < 1
+
+
+def test_intervals_for_a_new_level_allow_for_how_few_are_known():
+    X, g, x, _ = rows(0)
+    model = fitted(X, A[g] + x, 0, form="a[g] + x")
+    [low], [high] = model.predict_interval({"x": [3], "g": ["new"]}, 0.9)
+    reach = stats.t.ppf(0.95, 3) * A.std(ddof=1) * np.sqrt(1 + 1 / 4)
+    assert (low, high) == pytest.approx((A.mean() + 3 - reach, A.mean() + 3 + reach))
+
+
+def test_a_warm_start_keeps_formulas_with_tables():
+    X, g, x, _ = rows(0, 80)
+    model = model_of(X, "a[g]*sin(3*x + x**2/2)")
+    X, y = X.replace("s", "a new one"), A[g] * np.sin(3 * x + x**2 / 2)
+    model.set_params(warm_start=True, max_evaluations=1, random_state=0).fit(X, y)
+    assert model.score(X, y) > 0.9999
+
+
+def test_a_warm_start_gives_each_class_its_own_tables():
+    X, g, x, _ = rows(0, 150)
+    waves = "sin(3*x + x**2/2)", "sin(7*x - x**2)"
+    model = model_of(X, "0", f"a[g]*{waves[0]}", f"b[g]*{waves[1]}", classes=[0, 1, 2])
+    signs = np.array([1, -1, 1, -1])[g]
+    y = np.argmax([0 * x, signs * np.sin(3 * x + x**2 / 2), -signs * np.sin(7 * x - x**2)], axis=0)
+    model.set_params(warm_start=True, max_evaluations=1, random_state=0).fit(X, y)
+    assert model.score(X, y) > 0.8

@@ -15,6 +15,7 @@ from gpmark import _core
 from gpmark._checks import flag
 from gpmark._core import Tree
 from gpmark.algorithms import Algorithm
+from gpmark.io._models import Front
 from gpmark.run._islands import island_count
 
 if TYPE_CHECKING:
@@ -58,15 +59,14 @@ class Course:
         self.islands = usual if model.islands is None else island_count(model.islands)
         self.island_size = tuned["population_size"] if is_default else None
         self.is_warm = flag("warm_start", model.warm_start) and model.__sklearn_is_fitted__()
-        self.earlier_formulas: list[Tree] = []
+        self.earlier: Front | None = None
         self.earlier_evaluations, self.seed = 0, seed
         self.remote: Remote | None = None
         self.checkpoint: Any = None
         self._executor = None if is_refit else model.executor
         is_drawn = not isinstance(model.random_state, Integral)
         if self.is_warm and not is_refit:
-            self.earlier_formulas = [tree for one in model._front.members for tree in one.trees]
-            self.earlier_evaluations = model.evaluations_
+            self.earlier, self.earlier_evaluations = model._front, model.evaluations_
             self.seed = model.seed_ if is_drawn else seed
         if model.checkpoint is not None and not is_refit:
             from gpmark.run._fit_checkpoint import FitCheckpoint
@@ -74,6 +74,10 @@ class Course:
             self.checkpoint = FitCheckpoint(model.checkpoint)
             if self.checkpoint.stored and is_drawn:
                 self.seed = self.checkpoint.stored.seed
+
+    @property
+    def earlier_formulas(self) -> list[Tree]:
+        return [tree for one in self.earlier.members for tree in one.trees] if self.earlier else []
 
     @contextmanager
     def during(

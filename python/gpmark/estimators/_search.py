@@ -87,8 +87,11 @@ class Search:
         rows, members = task.rows, [front.choice, *front.members] if front and not task.form else []
         encoding, models = rows.encoding or {}, [member.trees for member in members]
         levels = {name: len(column.levels) for name, column in encoding.items() if column.levels}
-        old = (front and front.encoding) or {}
-        tables = [[table.moved(old, encoding) for table in member.tables] for member in members]
+        earlier = self.course.earlier or front or Front((), 0)
+        tables = [
+            [table.moved(earlier.encoding or {}, encoding) for table in member.tables]
+            for member in (members if front else earlier.members)
+        ]
         if not front:
             _refuse_other_columns(self.initial, levels, rows.left_out)
         if task.form and self.initial:

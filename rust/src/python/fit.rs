@@ -67,7 +67,7 @@ struct Request {
     /// The columns that hold codes, each with its number of levels.
     #[serde(default)]
     levels: BTreeMap<String, usize>,
-    /// Those of each model to refit.
+    /// Those of each model to refit, or of each that a warm start continues.
     #[serde(default)]
     tables: Vec<Vec<LevelTable>>,
     max_size: usize,
@@ -267,6 +267,7 @@ pub fn fit<'py>(
     }
     let own = OwnCode::of(search.bind(initial.py()))?;
     let table = number_table(&columns, target.len(), max_lag)?.with_definitions(&own.functions);
+    let earlier_tables = if models.is_empty() { std::mem::take(&mut tables) } else { Vec::new() };
     tables.resize(models.len(), Vec::new());
     let models = models.iter().map(trees_from).collect::<PyResult<Vec<_>>>()?;
     let (journal, formulas) = (course.journal()?, trees_from(&course.earlier_formulas)?);
@@ -292,7 +293,11 @@ pub fn fit<'py>(
         islands: course.islands,
         island_size: course.island_size,
         executor: course.remote.map(|remote| Arc::new(PyExecutor(remote)) as _),
-        earlier: Earlier { formulas, evaluations: course.earlier_evaluations },
+        earlier: Earlier {
+            formulas,
+            tables: earlier_tables,
+            evaluations: course.earlier_evaluations,
+        },
     };
     let py = initial.py();
     let mut fitted = py.detach(|| -> PyResult<_> {

@@ -9,6 +9,7 @@ use super::config::Config;
 use super::dataset::Dataset;
 use super::finishing::{Finished, finish};
 use super::journal::Journal;
+use super::levels::LevelTable;
 use super::sampling::Subset;
 use crate::algorithm::{Archive, Scheme, Settings};
 use crate::error::require;
@@ -38,7 +39,10 @@ pub struct Options {
 /// The fit that a warm start continues.
 #[derive(Clone, Default)]
 pub struct Earlier {
+    /// Those of each member of its front in turn.
     pub formulas: Vec<Tree>,
+    /// Those of each member.
+    pub tables: Vec<Vec<LevelTable>>,
     /// They move the seed on, so that nothing is searched twice.
     pub evaluations: u64,
 }

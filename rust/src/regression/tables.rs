@@ -119,14 +119,14 @@ impl Fit<'_> {
         let rows = self.final_rows(data, searches);
         let spared = Self::finishing_seconds(data, rows);
         let until = self.share(1.0 / (searches - index) as f64, self.options.budget, spared);
-        let (data, seeds) = &self.first_effects(data, noise, until)?;
+        let (data, seeds) = &self.first_effects(data, noise, index, until)?;
         let winsorised = winsorised(data, || {
             let pilot = self.share(data.config.schedule.pilot_share, until, 0.0);
             Ok(self.stage(data, (data.config.search, usize::MAX), seeds, pilot)?.trees)
         })?;
         let (outcome, adapted) =
             self.explore(winsorised.as_ref().unwrap_or(data), noise, seeds, until)?;
-        let (adapted, with_effects) = self.last_effects(&adapted, &outcome)?;
+        let (adapted, with_effects) = self.last_effects(&adapted, &outcome, index)?;
         let in_effect = |data: &Dataset| Dataset { inputs: adapted.inputs.clone(), ..data.clone() };
         let winsorised = winsorised.as_ref().map(in_effect);
         let data = if winsorised.is_some() { in_effect(data) } else { adapted.clone() };

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::estimation::{DAMPINGS, Estimate, Rows};
 use super::{Category, Column, Effect, Mixed};
-use crate::error::{invalid, require};
+use crate::error::invalid;
 use crate::eval::{Table, evaluate};
 use crate::optimize::{dot, to_digits};
 use crate::regression::dataset::{Dataset, Inputs, extremes};
@@ -38,8 +38,8 @@ impl LevelTable {
     /// `inputs` gains the category of a numeric column.
     pub(super) fn effect(&self, inputs: &mut Inputs) -> Result<Effect> {
         let (name, levels) = (Name::from(&self.column), self.values.len());
-        let place = |inputs: &Inputs| inputs.categories.iter().position(|one| one.name == name);
-        if let (Some(first), None) = (self.first, place(inputs))
+        if let Some(first) = self.first
+            && inputs.categories.iter().all(|one| one.name != name)
             && levels > 0
             && inputs.table.names().contains(&name)
         {
@@ -47,14 +47,16 @@ impl LevelTable {
             let added = Category::numbered(name, values, first, levels);
             inputs.categories = inputs.categories.iter().cloned().chain([added]).collect();
         }
-        let category = place(inputs).ok_or_else(|| invalid!("{name:?} is not a category"))?;
-        require!(
-            inputs.categories[category].levels == levels,
-            "{} has the wrong levels",
-            self.name
-        );
+        self.known_effect(inputs).ok_or_else(|| invalid!("{} has the wrong levels", self.name))
+    }
+
+    /// `None` unless `inputs` have a category with these levels.
+    pub(super) fn known_effect(&self, inputs: &Inputs) -> Option<Effect> {
+        let own = (self.column.as_str(), self.values.len(), self.first);
+        let is_own = |one: &Category| (one.name.as_str(), one.levels, one.first) == own;
+        let category = inputs.categories.iter().position(is_own)?;
         let values = self.values.iter().copied().chain([self.pooled]).collect();
-        Ok(Effect { name: Name::from(&self.name), category, values })
+        Some(Effect { name: Name::from(&self.name), category, values })
     }
 
     /// The columns that `trees` read, on all rows.

@@ -9,7 +9,7 @@ use crate::regression::noise::Noise;
 use crate::regression::sampling::Subset;
 use crate::regression::scaling::mean;
 use crate::regression::search::Search;
-use crate::regression::stages::{Allowance, Fit, Outcome};
+use crate::regression::stages::{Allowance, Earlier, Fit, Outcome};
 use crate::{Function, Result, Tree};
 
 /// A formula with its own effects.
@@ -41,11 +41,13 @@ impl Fit<'_> {
     }
 
     /// `first` with effects for the search to read, and formulas to start from. They come from the
-    /// plainest models, and then from what a short search makes of those.
+    /// plainest models, and then from what a short search makes of those, or from a warm start.
+    /// `index` is the search's among those of a fit.
     pub(in crate::regression) fn first_effects(
         &mut self,
         first: &Dataset,
         noise: &Noise,
+        index: usize,
         until: Allowance,
     ) -> Result<(Dataset, Vec<Tree>)> {
         if first.categories.is_empty() {
@@ -63,7 +65,7 @@ impl Fit<'_> {
             |tree: Tree| first.algebra.tree(&first.to_user(first.algebra.read(&tree)));
         let fitted = elites.filter_map(|elite| in_user_units(elite.tree));
         let plain: Vec<Tree> = fitted.chain(exponential(first)).collect();
-        let (data, mut seeds) = self.best_effects(first, &plain, None, end)?;
+        let (data, mut seeds) = self.best_effects(first, &plain, None, index, end)?;
 
         seeds.extend_from_slice(&initial);
         let pilot = self.stage(&data, (config.search, usize::MAX), &seeds, end)?;
@@ -75,7 +77,7 @@ impl Fit<'_> {
             trees.extend(self.within_one_level(first, &data, until)?);
         }
         let end = self.share(config.levels.pilot_share, until, 0.0);
-        let (best, seeds) = self.best_effects(&adapted, &trees, pilot.best.as_ref(), end)?;
+        let (best, seeds) = self.best_effects(&adapted, &trees, pilot.best.as_ref(), index, end)?;
         self.formulas.clear();
         Ok((Dataset { inputs: best.inputs, ..first.clone() }, [seeds, initial].concat()))
     }
@@ -117,6 +119,7 @@ impl Fit<'_> {
         data: &Dataset,
         trees: &[Tree],
         smooth: Option<&Tree>,
+        index: usize,
         until: Allowance,
     ) -> Result<(Dataset, Vec<Tree>)> {
         let subset = self.level_rows(data);
@@ -129,7 +132,9 @@ impl Fit<'_> {
             is_adapted: smooth.is_some(),
         };
         let selected = self.select(data, &subset, trees, room, until)?;
-        let best = selected.into_iter().flatten().min_by(|a, b| a.length.total_cmp(&b.length));
+        let earlier = self.earlier_effects(data, &subset, room, index, until)?;
+        let all = selected.into_iter().flatten().chain(earlier);
+        let best = all.min_by(|a, b| a.length.total_cmp(&b.length));
         self.adopt(data, Vec::new(), best)
     }
 
@@ -138,6 +143,7 @@ impl Fit<'_> {
         &mut self,
         data: &Dataset,
         outcome: &Outcome,
+        index: usize,
     ) -> Result<(Dataset, Vec<Tree>)> {
         if data.categories.is_empty() {
             return Ok((data.clone(), Vec::new()));
@@ -152,7 +158,36 @@ impl Fit<'_> {
         };
         let trees: Vec<Tree> = outcome.representatives(config.formulas).collect();
         let selected = self.select(data, &subset, &trees, room, self.options.budget)?;
-        self.adopt(data, data.effect_columns().collect(), selected.into_iter().flatten())
+        let earlier = self.earlier_effects(data, &subset, room, index, self.options.budget)?;
+        let all = selected.into_iter().flatten().chain(earlier);
+        self.adopt(data, data.effect_columns().collect(), all)
+    }
+
+    /// In a warm start, the earlier formulas of this search that have tables, fitted to `data`.
+    fn earlier_effects(
+        &self,
+        data: &Dataset,
+        subset: &Subset,
+        room: Room,
+        index: usize,
+        until: Allowance,
+    ) -> Result<Vec<Selected>> {
+        let (Earlier { formulas, tables, .. }, mut selected) = (&self.options.earlier, Vec::new());
+        let searches = (formulas.len() / tables.len().max(1)).max(1);
+        for (tree, tables) in formulas.iter().skip(index).step_by(searches).zip(tables) {
+            let read = tables.iter().filter(|one| tree.names().contains(&(&one.name).into()));
+            let effects = read.filter_map(|table| table.known_effect(data));
+            let columns: Vec<_> = effects.map(|one| (one.clone(), one.column(data))).collect();
+            if columns.is_empty() {
+                continue;
+            }
+            let (own, room) = (data.with_effects(columns)?, Room { categories: &[], ..room });
+            if own.admit(tree).is_ok() {
+                let fitted = self.select(&own, subset, std::slice::from_ref(tree), room, until)?;
+                selected.extend(fitted.into_iter().flatten());
+            }
+        }
+        Ok(selected)
     }
 
     /// Each of `trees` with its effects fitted to `data`, where they still leave it defined.
