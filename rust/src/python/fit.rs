@@ -1,5 +1,8 @@
 //! The one call behind each estimator's `fit` and `refit`.
 
+mod task;
+mod watcher;
+
 use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -11,49 +14,24 @@ use pyo3::types::PyDict;
 use serde::Deserialize;
 use serde_json::Value;
 
+use self::task::Task;
+use self::watcher::Watcher;
 use super::arrays::number_table;
 use super::executor::PyExecutor;
 use super::hooks::PyHooks;
 use super::in_python;
-use super::own_code::{OwnCode, is_ctrl_c};
-use super::population::PyPopulation;
-use super::run::history_columns;
+use super::own_code::OwnCode;
 use super::tree::{PyTree, trees_from};
-use crate::algorithm::{Archive, Scheme, Settings};
+use crate::algorithm::{Scheme, Settings};
 use crate::error::invalid;
 use crate::regression::constraints::Constraints;
 use crate::regression::forms::{self, Form};
 use crate::regression::levels::{Category, LevelTable};
-use crate::regression::ode::Dynamics;
-use crate::regression::system::Signals;
 use crate::regression::units::UnitSystem;
 use crate::regression::{
-    Allowance, Config, Dataset, Earlier, Fit, Front, Inputs, Journal, Labels, Leader, Member,
-    Observer, Options, Regression, likelihood,
+    Allowance, Config, Earlier, Fit, Front, Inputs, Journal, Leader, Member, Options, Regression,
 };
-use crate::run::{History, Islands};
-use crate::{Error, Function, Kind, Result, Tree, Workers, abandonable};
-
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Task {
-    /// `is_average` is said of the first model, in a refit.
-    Regression {
-        loss: String,
-        is_average: bool,
-    },
-    Classification {
-        classes: usize,
-    },
-    Identification {
-        loss: String,
-        signals: Signals,
-        /// That of the models to refit.
-        horizon: Option<usize>,
-    },
-    /// Its target is the times.
-    Differential(Dynamics),
-}
+use crate::{Function, Kind, Result, Workers, abandonable};
 
 #[derive(Deserialize)]
 struct Request {
@@ -82,106 +60,6 @@ struct Request {
     has_monitors: bool,
     /// Changes to the task's [`Config`].
     config: Value,
-}
-
-impl Task {
-    fn config(&self, changes: &Value) -> Result<Config> {
-        let mut config = serde_json::json!(match self {
-            Self::Regression { .. } => Config::default(),
-            Self::Classification { .. } => Config::for_classification(),
-            Self::Identification { .. } => Config::for_systems(),
-            Self::Differential(_) => Config::for_odes(),
-        });
-        json_patch::merge(&mut config, changes);
-        serde_json::from_value(config).map_err(|error| invalid!("the config is not valid: {error}"))
-    }
-
-    /// Searches, or refits `models` if there are any.
-    fn run(
-        &self,
-        (fit, own): (&mut Fit, &OwnCode),
-        inputs: &Arc<Inputs>,
-        target: &[f64],
-        models: &[Vec<Tree>],
-        form: Option<&Form>,
-    ) -> Result<Regression> {
-        let labels =
-            |classes| Labels { codes: target.iter().map(|&code| code as usize).collect(), classes };
-        let (front, loss) = match self {
-            Self::Regression { loss, is_average } => {
-                let noise = own.noise(loss, target, &inputs.weights)?;
-                let data = Dataset::new(inputs, target, noise.first_likelihood())?;
-                return match (form, models) {
-                    (Some(form), _) => fit.form(&data, &noise, form),
-                    (None, []) => fit.regression(&data, &noise),
-                    _ => fit.refit_regression(&data, &noise, models.concat(), *is_average),
-                };
-            }
-            &Self::Classification { classes } => match (form, models) {
-                (Some(form), _) => return fit.form_of_labels(inputs, &labels(classes), form),
-                (None, []) => (fit.classification(inputs, &labels(classes))?, "logistic"),
-                _ => (fit.refit_classes(inputs, &labels(classes), models)?, "logistic"),
-            },
-            Self::Differential(_) => unreachable!("its equations are no front of a table"),
-            Self::Identification { loss, signals, horizon } => {
-                let likelihood = likelihood::named(loss)?;
-                let front = match models {
-                    [] => fit.identification(inputs, signals, likelihood)?,
-                    _ => fit.refit_system(inputs, (signals, *horizon), likelihood, models)?,
-                };
-                (front, &loss[..])
-            }
-        };
-        Ok(Regression { front, loss: loss.into(), outliers: Vec::new() })
-    }
-}
-
-/// Calls a `gpmark.estimators._search.Search` and its checkpoint. Only a bar needs a leader.
-struct Watcher {
-    search: Py<PyAny>,
-    has_monitors: bool,
-    leader: Option<Leader>,
-    checkpoint: Option<Py<PyAny>>,
-}
-
-impl Observer for Watcher {
-    fn follows_generations(&self) -> bool {
-        self.has_monitors
-    }
-
-    fn generation(&mut self, islands: &Islands) -> Result<()> {
-        let (population, limits) = (islands.population()?, islands.runs()[0].state.settings.limits);
-        in_python(|py| {
-            let population = PyPopulation::wrap(py, population, None)?;
-            self.search.call_method1(py, "generation", (population, limits.max_depth)).map(drop)
-        })
-    }
-
-    fn stage(&mut self, history: &History) -> Result<()> {
-        if !self.has_monitors {
-            return Ok(());
-        }
-        in_python(|py| {
-            self.search.call_method1(py, "stage", (history_columns(py, history)?,)).map(drop)
-        })
-    }
-
-    fn progress(&mut self, data: &Dataset, archive: &Archive, evaluations: u64) -> Result<()> {
-        let Some(leader) = &mut self.leader else { return Ok(()) };
-        if let Some((tree, loss)) = leader.follow(data, archive)? {
-            in_python(|py| self.search.call_method1(py, "lead", (PyTree(tree), loss)).map(drop))?;
-        }
-        in_python(|py| self.search.call_method1(py, "progress", (evaluations,)).map(drop))
-    }
-
-    fn save(&mut self, journal: &[u8]) -> Result<()> {
-        let Some(checkpoint) = &self.checkpoint else { return Ok(()) };
-        in_python(|py| checkpoint.call_method1(py, "save", (journal,)).map(drop))
-    }
-
-    fn is_interruption(&self, error: &Error) -> bool {
-        is_ctrl_c(error)
-    }
 }
 
 type FittedMember = (Vec<PyTree>, f64, bool, bool, String, String);
