@@ -77,7 +77,11 @@ class Form:
 
     @classmethod
     def _stored(cls, model: Any, front: Front) -> Self:
-        form = cls(model.form_, model, front.encoding or {})
+        encoding = front.encoding or {}
+        form = cls(model.form_, model, encoding)
+        # A function that was found may ignore a column, which the model still has.
+        form.numbers = [name for name, column in encoding.items() if not column.levels]
+        form.groups = [name for name, column in encoding.items() if column.levels]
         written = parsed(model.form).variables if model.form is not None else ()
         form.found = [name for name in form.constants if name not in written]
         form.is_law = front.choice.is_law
