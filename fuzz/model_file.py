@@ -61,8 +61,10 @@ def mutate(data: bytes, max_size: int, seed: int) -> bytes:
 
 def uses(model: Any) -> Iterator[Callable[[], object]]:
     """Calls on rows that suit the model's columns."""
-    steps = np.linspace(0.1, 2, 40)
-    X = dict.fromkeys(model._names, steps)
+    steps, parts = np.linspace(0.1, 2, 40), getattr(model, "estimators_", [model])
+    X = dict.fromkeys(parts[0]._names, steps)
+    for one in parts:
+        one.n_jobs = None  # As in scikit-learn, an option is checked when it is used.
     if isinstance(model, ODEIdentifier):
         states = {name: X.pop(name) for name in model.state_names_}
         yield lambda: model.score(steps, states, X or None)
@@ -72,15 +74,13 @@ def uses(model: Any) -> Iterator[Callable[[], object]]:
         yield lambda: model.predict(X, y, steps=2)
         yield lambda: model.simulate(X, y[:30])
     else:
-        for name, column in (
-            getattr(model, "estimators_", [model])[0]._front.encoding or {}
-        ).items():
+        for name, column in (parts[0]._front.encoding or {}).items():
             if column.kind != "number":
                 X[name] = np.resize(np.array([*column.levels, None], object), len(steps))
         yield lambda: model.predict(X)
-        if hasattr(model, "predict_interval"):
+        if hasattr(model, "predict_interval") and hasattr(model, "constants_"):
             yield lambda: model.predict_interval(X)
-    for one in getattr(model, "estimators_", [model]):
+    for one in parts:
         for name in ("formula_", "front_", "constants_", "levels_", "domain_", "notes_"):
             yield partial(getattr, one, name, None)
         for language in ("python", "c", "sql", "excel", "latex"):
