@@ -238,6 +238,19 @@ def test_unknown_functions_are_found_and_stop_the_search(law, form, constants):
     assert model.refit(far, far.eval(law)).form_ == before
 
 
+def test_the_limit_on_a_form_counts_the_nodes_of_own_functions():
+    functions = ["+ *", {"h": "sin(" * 120 + "a" + ")" * 120}]
+    with pytest.raises(ValueError, match=r"written out the form has 18,005 nodes.* at most 500"):
+        fitted("a*" + "h(" * 150 + "b*conc" + ")" * 150, functions=functions)
+
+
+def test_a_refit_keeps_a_column_that_the_found_function_ignores():
+    table = law_table(40)
+    model = fitted("f(c, T)", table, 2 * table["c"])
+    assert model.tree_.variables == ("c",)
+    np.testing.assert_allclose(model.refit(table, 3 * table["c"]).predict(table), 3 * table["c"])
+
+
 def test_an_unknown_function_reads_only_its_arguments_at_any_thread_count():
     table = law_table()
     target = noisy(table.eval("c*T**2 + p").to_numpy())

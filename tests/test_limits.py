@@ -51,6 +51,9 @@ REFUSED = {
     "StandardGP(max_size=100_001)": "at most 100,000",
     "StandardGP(population_size=1_000_000, max_size=101)": "times max_size",
     "evolve('mux-6', threads=1025)": "at most 1,024",
+    "evolve('mux-6', StandardGP(population_size=10**6, max_size=50), islands=4096)": (
+        "MemoryError 4096 islands"
+    ),
     "evolve('mux-6', max_time=10**400)": "too large",
     "evolve('mux-6', checkpoint='/dev/zero')": "plain file",
     "evolve('quartic', unlimited(5000), initial=[LARGE] * 5000)": "MemoryError 5000 trees",
@@ -61,6 +64,7 @@ REFUSED = {
     "SystemIdentifier(input_lags=10_000).fit(np.eye(12_000, 80), np.arange(12_000))": (
         "MemoryError 800005 variables"
     ),
+    "SystemIdentifier().fit(np.arange(60), np.eye(60, 33))": "outputs must be at most 32",
     "first('parity-20', 4000).outputs": "MemoryError the outputs of 4000 trees",
     "first(problems.custom(len, X=LONG), 1000)": "the outputs of 1000 trees",
 }

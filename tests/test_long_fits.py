@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from estimators import posix_only, quick, record, table
+from msgspec.structs import replace
 from sklearn.base import clone
 from test_evolve import assert_same_run
 
 import gpmark
 from gpmark import SymbolicClassifier, SymbolicRegressor, SystemIdentifier
 from gpmark.cli import main
-from gpmark.run._checkpoint import CheckpointFile
+from gpmark.run._checkpoint import Checkpoint, CheckpointFile
 
 X, y = table(rows=150, noise=0.3)
 WILD = y + np.random.default_rng(1).standard_t(1.5, len(y))
@@ -209,6 +210,18 @@ def test_a_checkpoint_refuses_another_fit_and_stays_whole(tmp_path):
     path.write_bytes(stored[:-5])
     with pytest.raises(ValueError, match="is damaged"):
         fitted(**options)
+
+
+def test_an_archive_that_is_wrong_behind_its_checksum_is_refused(tmp_path):
+    path = tmp_path / "fit"
+    with pytest.raises(gpmark.Interrupted):
+        fitted(checkpoint=path, monitors=interrupting(1))
+    stored = Checkpoint.read(path)
+    # In MessagePack, a size of 1 becomes one of 2**62.
+    state = stored.state.replace(b"\xa4size\x01", b"\xa4size\xcf\x40" + bytes(7))
+    replace(stored, state=state).write(path)
+    with pytest.raises(ValueError, match="cannot be used: its parts do not agree"):
+        fitted(checkpoint=path)
 
 
 @pytest.mark.parametrize("case", FITS)

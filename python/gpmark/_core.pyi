@@ -20,6 +20,7 @@ __all__ = [
     "HELD",
     "INITIALIZATIONS",
     "MAX_ARITY",
+    "MAX_FORM_SIZE",
     "MAX_NODES",
     "MAX_PARITY",
     "MULTIPLEXERS",
@@ -106,6 +107,7 @@ INITIALIZATIONS: list[str]
 MUTATIONS: list[str]
 FORMULA_MUTATIONS: list[str]
 FIT_CONFIG: str
+MAX_FORM_SIZE: int
 OBJECTIVES: list[str]
 PARENTS: list[str]
 

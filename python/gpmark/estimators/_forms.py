@@ -47,7 +47,15 @@ def _written_out(tree: Tree, functions: Functions) -> Tree:
         raise ValueError(f"a form cannot call the Python function {name!r}; define it by a formula")
     # A function with code and no formula is left as it is.
     used = [own.get(name) or OwnFunction(name, arity, abs) for name, arity in calls]
-    return _core.expanded(tree, used) if any(one.formula for one in used) else tree
+    if not any(one.formula for one in used):
+        return tree
+    expanded = _core.expanded(tree, used)
+    if expanded.size > _core.MAX_FORM_SIZE:
+        raise ValueError(
+            f"with your functions written out the form has {expanded.size:,} nodes, and it may "
+            f"have at most {_core.MAX_FORM_SIZE}"
+        )
+    return expanded
 
 
 class Form:

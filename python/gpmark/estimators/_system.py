@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_is_fitted
 
-from gpmark._checks import one_of
+from gpmark._checks import one_of, whole
 from gpmark._core import Tree
 from gpmark.estimators._base import SymbolicModel
 from gpmark.estimators._records import (
@@ -27,6 +27,9 @@ from gpmark.estimators._search import Task
 from gpmark.estimators._spikes import mend_spikes
 from gpmark.io._data import Columns, Floats, Table
 from gpmark.io._models._system import System
+
+# All equations are fitted together, in a time that grows as the cube of their number.
+MOST_OUTPUTS = 32
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -177,6 +180,7 @@ class SystemIdentifier(SymbolicModel):
     def _task(self, u: Table, y: Any, *, fitting: bool) -> Task:
         records = split_records(u, y)
         names = output_names(records[0][1]) if fitting else tuple(self.target_names_)
+        whole("the number of outputs", len(names), 1, MOST_OUTPUTS)
         if len(names) > 1 and self.initial:
             raise ValueError("initial is for a system of one output")
         self.target_name_ = names[0]

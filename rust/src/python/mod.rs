@@ -155,6 +155,7 @@ mod _core {
         module.add("BENCHMARKS", BENCHMARKS.iter().map(|one| one.name).collect::<Vec<_>>())?;
         module.add("NOTATIONS", Syntax::NAMES)?;
         module.add("FIT_CONFIG", super::fit::default_config())?;
+        module.add("MAX_FORM_SIZE", crate::regression::forms::MAX_SIZE)?;
         let on_formulas = Mutation::ON_FORMULAS
             .iter()
             .map(|one| serde_json::json!(one).as_str().map(String::from));

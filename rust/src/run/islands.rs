@@ -49,8 +49,12 @@ impl Islands {
         require!(count > 0, "there must be at least one island");
         let mut rng = Rng::for_data(seed.rotate_left(32) ^ 1);
         let seeds = (0..count).map(|index| if index == 0 { seed } else { rng.bits() });
+        let runs: Vec<Run> = seeds.map(run).collect::<Result<_>>()?;
+        if count > 1 {
+            room::for_islands(count, runs[0].state.settings.population_size)?;
+        }
         Ok(Self {
-            runs: seeds.map(run).collect::<Result<_>>()?,
+            runs,
             next_migration: migration.after(0),
             migration,
             history: History::default(),

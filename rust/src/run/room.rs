@@ -7,6 +7,15 @@ fn for_nodes(nodes: usize, bytes: usize, trees: usize) -> Result<()> {
     require_room(nodes, bytes, format_args!("{trees} trees with {nodes} nodes in all"))
 }
 
+/// A member of a population has about so many nodes that no other shares, or more.
+const OWN_NODES: usize = 4;
+
+/// Fails if these islands cannot fit, though each is within the limit on a population.
+pub fn for_islands(islands: usize, trees: usize) -> Result<()> {
+    let what = format_args!("{islands} islands of {trees} trees");
+    require_room(islands.saturating_mul(trees), OWN_NODES * CELL_BYTES, what)
+}
+
 /// Fails unless `trees` can be planted in a forest.
 pub fn to_plant(trees: &[Tree]) -> Result<()> {
     for_nodes(trees.iter().map(Tree::size).sum(), CELL_BYTES, trees.len())

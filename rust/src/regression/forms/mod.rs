@@ -25,7 +25,7 @@ use filling::Unknown;
 use formula::{Formula, name_of, variable};
 use multistart::Fitter;
 use problem::Problem;
-pub use reading::{Form, read};
+pub use reading::{Form, MAX_SIZE, read};
 
 use super::likelihood::Bernoulli;
 use super::sampling::Subset;

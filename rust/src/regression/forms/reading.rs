@@ -12,7 +12,7 @@ use crate::regression::dataset::Inputs;
 use crate::{Kind, Name, Result, Tree};
 
 /// Walks over a form recurse.
-const MAX_SIZE: usize = 500;
+pub const MAX_SIZE: usize = 500;
 /// Functions that trees lack, though forms often have them.
 const SPELT_OUT: [(&str, &str); 4] = [
     ("log10", "log(x)/log(10)"),
