@@ -3,10 +3,12 @@
 import json
 import os
 import pickle
+import shutil
 import signal
 import threading
 import time
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -210,6 +212,19 @@ def test_a_checkpoint_refuses_another_fit_and_stays_whole(tmp_path):
     path.write_bytes(stored[:-5])
     with pytest.raises(ValueError, match="is damaged"):
         fitted(**options)
+
+
+def test_the_stored_sample_goes_on_under_its_own_version_only(tmp_path, monkeypatch):
+    """It was interrupted in its second stage."""
+    path = shutil.copy(Path(__file__).parent / "samples/fit-v2.checkpoint", tmp_path)
+    options = {"max_evaluations": 4000, "islands": 1, "checkpoint": path}
+    monkeypatch.setattr("gpmark.run._fit_checkpoint.__version__", "0.3.0")
+    with pytest.raises(ValueError, match=r"of another fit: gpmark was '0\.2\.0'"):
+        fitted(**options)
+    monkeypatch.setattr("gpmark.run._fit_checkpoint.__version__", "0.2.0")
+    model = fitted(**options, monitors={"count": len})
+    assert model.history_["generation"][model.history_["count"].notna()].iloc[0] > 0
+    assert model.evaluations_ >= 4000 and model.score(X, y) > 0.95
 
 
 def test_an_archive_that_is_wrong_behind_its_checksum_is_refused(tmp_path):
