@@ -23,7 +23,7 @@ from trajectories import (
 )
 
 import gpmark
-from gpmark import ODEIdentifier
+from gpmark import ODEIdentifier, load
 
 QUICK = {"max_evaluations": 30_000, "random_state": 0}
 
@@ -139,9 +139,11 @@ def test_noise_alone_gets_no_dynamics():
     assert np.ptp(model.simulate(TIMES, [5, 2]), axis=0) == pytest.approx(0, abs=0.7)
 
 
-def test_a_state_that_is_not_measured_gets_a_warning():
-    with pytest.warns(UserWarning, match="use order 2"):
-        ODEIdentifier(max_evaluations=3000, random_state=0).fit(TIMES, np.cos(2 * TIMES))
+def test_a_state_that_is_not_measured_gets_a_warning(tmp_path):
+    with pytest.warns(UserWarning, match="use order 2") as caught:
+        model = ODEIdentifier(max_evaluations=3000, random_state=0).fit(TIMES, np.cos(2 * TIMES))
+    model.save(tmp_path / "model.json")
+    assert load(tmp_path / "model.json").notes_ == model.notes_ == [str(caught[0].message)]
 
 
 def test_lone_wild_values_are_left_out():

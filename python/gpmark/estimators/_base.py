@@ -198,6 +198,12 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
         return self._front.choice.is_law
 
     @property
+    def notes_(self) -> list[str]:
+        """What the last `fit` or `refit` warned of, such as rows left out, and any units taken."""
+        check_is_fitted(self)
+        return self._front.notes
+
+    @property
     def history_(self) -> pd.DataFrame:
         """With `monitors`, a row for each generation of each stage of the search."""
         if not getattr(self, "_histories", None):

@@ -5,7 +5,7 @@ import time
 import warnings
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -77,7 +77,9 @@ class ODEIdentifier(SymbolicModel):
         """
         self._fit(self._task, t, states, inputs)
         runs, spikes = without_spikes(self._trajectories(t, states, inputs))
-        for note in filter(None, (spikes, self._undetermined(), self._misfit(runs))):
+        notes = tuple(filter(None, (spikes, self._undetermined(), self._misfit(runs))))
+        self._front: Front = replace(self._equations, warnings=notes)
+        for note in notes:
             warnings.warn(note, UserWarning, stacklevel=2)
         return self
 
@@ -262,7 +264,7 @@ class ODEIdentifier(SymbolicModel):
         found, count = json.loads(outcome["equations"]), len(task.kind["differential"]["forms"])
         names = {"states": self._names[:count], "inputs": self._names[count:]}
         layout = found | names | {"order": int(self.order)}
-        self._front: Front = Equations.of(found | {"dynamics": layout, "front": found["members"]})
+        self._front = Equations.of(found | {"dynamics": layout, "front": found["members"]})
         if outcome["is_interrupted"]:
             raise Interrupted(self)
         return self

@@ -97,12 +97,6 @@ class SystemIdentifier(SymbolicModel):
         return dynamics.horizon if dynamics else None
 
     @property
-    def notes_(self) -> list[str]:
-        """What the fit warned of."""
-        check_is_fitted(self)
-        return self._front.notes
-
-    @property
     def max_lag_(self) -> int:
         """How many initial values the chosen formula needs."""
         return self._system.start_rows

@@ -61,12 +61,6 @@ class TableModel(InformedModel):
         return self._known(name, lambda front: front.choice.uncertainty)
 
     @property
-    def notes_(self) -> list[str]:
-        """What the last `fit` or `refit` left out and why, and what units it took."""
-        check_is_fitted(self)
-        return self._front.notes
-
-    @property
     def levels_(self) -> pd.DataFrame:
         """The chosen formula's constants that depend on a level, with a row for each level.
 

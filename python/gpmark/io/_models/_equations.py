@@ -69,6 +69,7 @@ class Equations(Front):
     layout: Layout
     systems: tuple[StoredSystem, ...]
     """The members, as the core and the file have them."""
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, content: Mapping[str, Any]) -> Self:
@@ -80,7 +81,8 @@ class Equations(Front):
         if counts != {len(layout.states)} or any(a.size >= b.size for a, b in pairwise(members)):
             raise ValueError("its front is not a formula for each state, in order of size")
         chosen = whole("the chosen formula", content["chosen"], 0, len(members) - 1)
-        own = cls(members, chosen, layout=layout, systems=systems)
+        notes = convert(content.get("notes", ()), tuple[str, ...])
+        own = cls(members, chosen, layout=layout, systems=systems, warnings=notes)
         if len(set(own.variables)) < len(own.variables):
             raise ValueError("two of its columns have one name")
         for system in systems:
@@ -90,7 +92,11 @@ class Equations(Front):
 
     def stored(self) -> dict[str, Any]:
         entries = {"dynamics": self.layout, "front": self.systems, "chosen": self.chosen}
-        return cast(dict[str, Any], to_builtins(entries))
+        return cast(dict[str, Any], to_builtins(entries | {"notes": self.warnings}))
+
+    @property
+    def notes(self) -> list[str]:
+        return list(self.warnings)
 
     @property
     def variables(self) -> list[str]:
