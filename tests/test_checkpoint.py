@@ -237,6 +237,20 @@ def test_a_header_that_is_wrong_behind_its_checksum_is_refused(change, path):
         evolve("mux-6", SMALL, max_generations=4, checkpoint=path)
 
 
+def test_a_damaged_genealogy_is_named(path, tmp_path):
+    run = partial(evolve, "mux-6", SMALL, max_generations=2)
+    run(genealogy=True, checkpoint=path)
+    stored = Checkpoint.read(path)
+    replace(stored, births=stored.births[:4] + bytes(40) + stored.births[44:]).write(path)
+    with pytest.raises(ValueError, match="cannot be used: its genealogy is damaged"):
+        run(genealogy=True, checkpoint=path)
+    result = run(genealogy=tmp_path / "births")
+    [part] = (tmp_path / "births").glob("*.parquet")
+    part.write_bytes(part.read_bytes()[:-9])
+    with pytest.raises(ValueError, match=f"{part.name} is damaged"):
+        result.ancestry()
+
+
 def test_a_second_run_on_the_file_is_refused(path):
     def second_run(population):
         with pytest.raises(OSError, match="in use by another run"):

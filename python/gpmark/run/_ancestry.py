@@ -38,10 +38,17 @@ def _column(name: str, values: Any) -> pa.Array:
     return pa.array(values, TYPES.get(name, pa.large_string()))
 
 
+def _read(source: Any, what: str) -> pa.Table:
+    try:
+        return pq.ParquetFile(source).read()
+    except (OSError, pa.ArrowInvalid, pa.ArrowNotImplementedError) as error:
+        raise ValueError(f"{what} is damaged ({error})") from None
+
+
 def _table(part: Any) -> pa.Table:
     if isinstance(part, Path):
         with part.open("rb") as file:
-            return pq.ParquetFile(file).read()
+            return _read(file, f"the genealogy's file {part}")
     if isinstance(part, dict):
         return pa.table({name: _column(name, values) for name, values in part.items()})
     return part
@@ -62,7 +69,7 @@ def to_bytes(parts: Sequence[Any]) -> bytes:
 
 
 def from_bytes(content: bytes) -> list[pa.Table]:
-    return [pq.ParquetFile(pa.BufferReader(content)).read()] if content else []
+    return [_read(pa.BufferReader(content), "its genealogy")] if content else []
 
 
 def frame(parts: Iterable[Any]) -> "pd.DataFrame":
