@@ -8,8 +8,10 @@ from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 
+from plots import saved
+
 import gpmark
-from gpmark import Experiment, Grid, Results
+from gpmark import Experiment, Grid, Results, plots
 
 SCRATCH = tempfile.TemporaryDirectory()
 TRIALS = (2, 100, 1000)
@@ -91,6 +93,12 @@ CASES: dict[str, Callable[[int], Callable[[], object]]] = {
     "compare": lambda scale: loaded(scale).compare,
     "compare, all pairs": lambda scale: partial(loaded(scale).compare, all_pairs=True),
     "friedman": lambda scale: loaded(scale).friedman,
+    "summary, a grid": lambda scale: Results.load(gridded(scale)).summary,
+    "compare, a grid": lambda scale: Results.load(gridded(scale)).compare,
+    "plots.grid": lambda scale: partial(saved, plots.grid, Results.load(gridded(scale))),
+    "plots.critical_difference": lambda scale: partial(
+        saved, plots.critical_difference, loaded(scale).friedman()
+    ),
     "with_trials": with_trials,
     "report, page only": lambda scale: partial(loaded(scale).report, scratch() / "r", files=False),
     "gpmark report": lambda scale: command("report", finished(scale), "--out", scratch() / "r"),

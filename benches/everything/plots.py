@@ -24,6 +24,11 @@ def trees(scale: int) -> gpmark.Population:
     return gpmark.evolve("quartic", algorithm, seed=0, max_generations=5).population
 
 
+def with_genealogy(scale: int) -> gpmark.Result:
+    budget = {"max_generations": (2, 100, 1000)[scale], "stop_when_solved": False}
+    return gpmark.evolve("parity-6", "standard", genealogy=True, **budget)
+
+
 def full_tree(scale: int) -> str:
     """Of 7, 127 and 1,023 nodes."""
     text = "x"
@@ -46,5 +51,6 @@ OF_RUNS = (plots.fitness, plots.size, plots.diversity, plots.marker_density, plo
 CASES: dict[str, Callable[[int], Callable[[], object]]] = {
     **{plot.__name__: partial(case, plot, runs) for plot in OF_RUNS},
     "heatmap": partial(case, plots.heatmap, trees),
+    "lineage": partial(case, plots.lineage, with_genealogy),
     "tree": partial(case, plots.tree, full_tree),
 }

@@ -43,8 +43,16 @@ def by_rows(make: Callable[[np.ndarray, np.ndarray], problems.Problem]) -> Case:
     )
 
 
-def of_result(work: Callable[[gpmark.Result], object]) -> Case:
-    return lambda scale: partial(work, by_population("standard")(scale)())
+def of_result(work: Callable[[gpmark.Result], object], **options: object) -> Case:
+    return lambda scale: partial(work, by_population("standard", **options)(scale)())
+
+
+def of_run(work: Callable[[gpmark.Run], object], problem: object = "quartic") -> Case:
+    def case(scale: int) -> Callable[[], object]:
+        run = gpmark.Run(problem, gpmark.StandardGP(population_size=POPULATION[scale]))
+        return lambda: [work(run) for _ in range(20)]
+
+    return case
 
 
 def checkpoint(*, resumed: bool) -> Case:
@@ -85,6 +93,11 @@ CASES: dict[str, Case] = {
     "evolve, a parents hook": by_population("density-fitness", settings=UNIFORM),
     "evolve, own crossover": by_population("standard", settings=SWAP),
     "evolve, a genealogy": by_population("standard", genealogy=True),
+    **{
+        f"evolve, {name} crossover": by_population("standard", settings={"crossover": name})
+        for name in ("one-point", "uniform", "size-fair")
+    },
+    "evolve, four islands": by_population("standard", islands=4),
     "evolve, a callback": by_population("density-fitness", callback=lambda population: False),
     "evolve, regression": by_rows(partial(problems.regression, functions="+ - * tanh")),
     "evolve, a NumPy function": by_rows(
@@ -104,5 +117,17 @@ CASES: dict[str, Case] = {
     "population.trees": of_result(lambda result: result.population.trees),
     "population.density": of_result(lambda result: result.population.density),
     "population.errors": of_result(lambda result: result.population.errors),
+    "result.genealogy": of_result(lambda result: result.genealogy, genealogy=True),
+    "result.ancestry": of_result(gpmark.Result.ancestry, genealogy=True),
+    "result.lineage": of_result(gpmark.Result.lineage, genealogy=True),
+    "result.operator_success": of_result(gpmark.Result.operator_success, genealogy=True),
+    "Run.step, 20 times": of_run(gpmark.Run.step),
+    "Run.insert, 20 times": of_run(lambda run: run.insert(["(* x x)"])),
+    "Run.rescore, 20 times": of_run(gpmark.Run.rescore),
+    "Run.result, 20 times": of_run(gpmark.Run.result),
+    "Run.ask and tell, 20 times": of_run(
+        lambda run: run.tell([-abs(tree.size - 30) for tree in run.ask()]),
+        problems.custom(None, terminals="x y"),
+    ),
     "gpmark run": command,
 }
