@@ -226,7 +226,7 @@ fn the_memo_and_threads_change_no_bit_of_real_outputs() {
 fn the_memo_and_threads_change_no_bit_of_boolean_outputs() {
     let mut rng = Rng::new(7);
     let logic: Vec<Function> = Function::ALL.iter().copied().filter(|f| f.is_logic()).collect();
-    for rows in [32, 200, 20_000] {
+    for rows in [32, 100, 130, 200, 20_000] {
         let columns = [(); 2].map(|()| (0..rows).map(|_| rng.chance(0.5)).collect::<Vec<_>>());
         assert_evaluators_agree(&logic, &Table::of_truths(&names(), columns, rows).unwrap());
     }

@@ -73,9 +73,13 @@ impl Memo {
         self.known = former.partition_point(|&old| (old as usize) < self.known);
         let Some(memory) = self.memory.as_deref_mut() else { return };
         for (new, old) in former[..self.known].iter().map(|&old| old as usize).enumerate() {
+            let mut copy = |len: usize| memory.copy_within(old * len..old * len + len, new * len);
+            // A constant length spares a call.
             match self.stride {
-                8 => memory.copy_within(old * 8..old * 8 + 8, new * 8),
-                stride => memory.copy_within(old * stride..(old + 1) * stride, new * stride),
+                8 => copy(8),
+                16 => copy(16),
+                32 => copy(32),
+                stride => copy(stride),
             }
         }
     }
@@ -97,9 +101,14 @@ fn compute_cells<W: Word>(
     is_large: bool,
 ) -> Result<()> {
     let width = table.width();
-    if width == 1 && !forest.has_bundles() && table.externals().next().is_none() {
-        // With a constant width the kernel's loop disappears.
-        return cells.try_for_each(|id| compute(table, forest, id, words, 1));
+    if W::PADDING == 1 && !forest.has_bundles() && table.externals().next().is_none() {
+        // A few words cost less to compute than to sort, and a constant width removes the loop.
+        match width {
+            1 => return cells.try_for_each(|id| compute(table, forest, id, words, 1)),
+            2 => return cells.try_for_each(|id| compute(table, forest, id, words, 2)),
+            4 => return cells.try_for_each(|id| compute(table, forest, id, words, 4)),
+            _ => {}
+        }
     }
     let mut order = by_level_and_function(forest, cells);
     if forest.has_bundles() {
