@@ -7,7 +7,7 @@ use super::{PerCase, Primitives, Problem, SLOW_WIDTH, Score};
 use crate::error::require;
 use crate::eval::{Evaluator, Measure, Table};
 use crate::regression::likelihood::Gaussian;
-use crate::vector::{Aligned, Lanes, aligned, sums, vectorized};
+use crate::vector::{self, Aligned, Lanes, sums, vectorized};
 use crate::{Forest, Function, Id, Result, Rng};
 
 /// The quartic's hit threshold, up to which an error counts as 0, and its cap on an error.
@@ -113,9 +113,7 @@ impl Regression {
 }
 
 fn padded(values: impl Iterator<Item = f64>, like: &Table<f64>) -> Aligned<f64> {
-    let mut column = aligned(0.0, like.width());
-    column.iter_mut().zip(values).for_each(|(place, value)| *place = value);
-    column
+    vector::padded(values, 0.0, like.width())
 }
 
 /// The weighted mean and standard deviation, without overflow, and exact for equal values.

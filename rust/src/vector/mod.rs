@@ -31,6 +31,13 @@ pub fn aligned<T: Clone>(value: T, len: usize) -> Aligned<T> {
     values
 }
 
+/// `values`, and then `padding` up to `len`.
+pub fn padded<T: Real>(values: impl Iterator<Item = f64>, padding: f64, len: usize) -> Aligned<T> {
+    let mut column = aligned(T::from_f64(padding), len);
+    column.iter_mut().zip(values).for_each(|(place, value)| *place = T::from_f64(value));
+    column
+}
+
 /// AVX-512, unless `GPMARK_VECTOR` is `avx2` or `portable`. The CPUs that count as having it are
 /// Ice Lake, Zen 4 and later, whose clocks it does not slow.
 #[cfg(target_arch = "x86_64")]

@@ -68,10 +68,9 @@ impl Rows<'_> {
                     .zip(codes)
                     .for_each(|((own, unit), &code)| *own -= shared[code as usize] * unit);
             }
-            let squares = by_level(codes, levels, &own, &own);
-            own.iter_mut()
-                .zip(codes)
-                .for_each(|(own, &code)| *own /= (squares[code as usize] + ridge + 1e-200).sqrt());
+            let mut lengths = by_level(codes, levels, &own, &own);
+            lengths.iter_mut().for_each(|square| *square = (*square + ridge + 1e-200).sqrt());
+            own.iter_mut().zip(codes).for_each(|(own, &code)| *own /= lengths[code as usize]);
             units.push(own);
         }
         units

@@ -1,7 +1,7 @@
 //! A formula's outputs beside the target, and the least-squares problem that they pose.
 
 use super::{Likelihood, Measure};
-use crate::vector::{Aligned, Lanes, Real, aligned, sums, vectorized};
+use crate::vector::{Aligned, Lanes, Real, aligned, padded, sums, vectorized};
 
 /// `f32` or `f64`, each of which picks its own kernel from a likelihood.
 pub trait Precision: Real {
@@ -76,16 +76,13 @@ impl<'a, T: Precision> Residuals<'a, T> {
         weights: &[f64],
     ) -> Self {
         let (total, width) = (weights.iter().sum::<f64>(), target.len().next_multiple_of(T::LINE));
-        let column = |value: &dyn Fn(usize) -> f64| {
-            Aligned::from_iter(0, (0..width).map(|row| T::from_f64(value(row))))
-        };
-        let weight = |row: usize| weights.get(row).map_or(0.0, |weight| weight / total);
+        let shares = || weights.iter().map(|weight| weight / total);
         Self {
             likelihood,
             scale,
-            target: column(&|row| target[row.min(target.len() - 1)]),
-            weights: column(&weight),
-            sqrt_weights: column(&|row| weight(row).sqrt()),
+            target: padded(target.iter().copied(), target.last().copied().unwrap_or(0.0), width),
+            weights: padded(shares(), 0.0, width),
+            sqrt_weights: padded(shares().map(f64::sqrt), 0.0, width),
             outputs: aligned(T::zeroed(), width),
             weighted: aligned(T::zeroed(), width),
         }
