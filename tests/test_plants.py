@@ -289,3 +289,33 @@ def test_a_random_walk_gets_a_predictor_and_no_free_run(seed):
         model = identifier().fit(u, np.cumsum(shocks))
     assert np.std(model.predict(u, np.cumsum(shocks)) - np.cumsum(shocks)) < 1.05 * shocks.std()
     assert model.score(u, np.cumsum(shocks)) > -np.inf
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_noisy_integrator_holds_far_beyond_its_record(seed):
+    rng = np.random.default_rng(seed)
+    u = rng.uniform(-1, 1, 400)
+    model = identifier().fit(u, rng.normal(lfilter([0, 0.1], [1, -1], u), 0.01))
+    for level in (-1, 1):
+        run = model.simulate(np.repeat([0, level], [20, 51]), np.zeros(20))
+        assert run[-1] == pytest.approx(5 * level, rel=0.05)
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_one_step_of_the_input_gives_a_linear_model(seed):
+    u = (np.arange(100) >= 10) * 1.0
+    y = np.random.default_rng(seed).normal(lfilter([0, 0.2], [1, -0.9], u), 0.01)
+    assert identifier().fit(u, y).simulate(1.5 * u, y[:8])[-1] == pytest.approx(3, rel=0.02)
+
+
+def test_a_short_record_hides_no_dead_time():
+    u = first_order(0)[0]
+    y = lfilter([0] * 15 + [1], [1, -0.8], u)
+    model = identifier().fit([u[:270], u[270:]], [y[:270], y[270:]])
+    assert lags_of(model.tree_) == {("u", 15), ("y", 1)}
+
+
+def test_a_signal_of_one_sign_gets_no_absolute_value():
+    record = gpmark.datasets.load("oven")[:480]
+    model = identifier(max_evaluations=None).fit(record[["current"]], record["temperature"])
+    assert "abs" not in model.formula_

@@ -736,6 +736,10 @@ groups! {
         /// The price of a nat rises as a power of the errors' autocorrelation time: in the search,
         /// and in the choice.
         correlation_powers: (f64, f64) = (0.25, 0.5),
+        /// In both, for a plant that integrates. It never forgets the noise in a run's first values.
+        integrating_power: f64 = 0.75,
+        /// The deviance of a row that a nonlinear system must earn, as a linear one extrapolates.
+        nonlinear_charge: f64 = 0.1,
         /// The deviance of a row for the logarithm of the longest lag, beyond the usual ones.
         lag_charge: f64 = 0.2,
         /// The most lags of a hidden state, and the most runs, each of which has initial values.
@@ -774,7 +778,7 @@ groups! {
         /// all rows, and on unseen ones.
         following: (f64, f64) = (0.7, 0.9),
         /// Unless both are below this share, it must also be more than a shared trend.
-        sure_errors: f64 = 0.15,
+        sure_errors: f64 = 0.05,
         /// If none does, and the loss one step ahead is below this share of the best free run's,
         one_step_lead: f64 = 0.9,
         /// the horizon is the longest of these at which the errors stay below this share.

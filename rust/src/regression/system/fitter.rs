@@ -3,6 +3,7 @@
 use super::objective::SystemObjective;
 use super::records::{Excerpt, Records};
 use super::test_signal::TestSignal;
+use crate::Function::{Abs, Neg};
 use crate::algebra::normal_form::{Base, Sum, Term};
 use crate::eval::enclosure::enclose;
 use crate::eval::interval::Interval;
@@ -12,6 +13,7 @@ use crate::optimize::{NormalEquations, Objective, Stopping, levenberg_marquardt}
 use crate::regression::config::Systems;
 use crate::regression::criterion::Criterion;
 use crate::regression::dataset::extremes;
+use crate::{Kind, Node, Tree};
 
 /// Equations in scaled units: one for each output, and then any for a hidden state.
 #[derive(Clone, Default)]
@@ -50,7 +52,7 @@ pub struct Candidate {
     pub sizes: Vec<usize>,
     pub parameters: usize,
     pub nats: f64,
-    /// The deviance of a row that it is charged for straying, long lags and a hidden state.
+    /// The deviance of a row that it is charged for straying, bends, long lags and a hidden state.
     pub doubts: f64,
     pub explodes: bool,
     /// At or near its parameters.
@@ -162,6 +164,9 @@ impl<'a> Fitter<'a> {
         }
         let free = self.free(&system);
         let (loss, normal) = self.descend(&mut system, &free, effort)?;
+        if let Some(plain) = self.unrectified(&system, loss) {
+            return self.fit(plain, effort);
+        }
         let laid_out = |formula: &Sum| (Tape::new(formula), formula.clone().parameters());
         let held: Vec<_> = system.equations.iter().map(laid_out).collect();
         let parameters: Vec<f64> = held.iter().flat_map(|own| &own.1).copied().collect();
@@ -177,8 +182,11 @@ impl<'a> Fitter<'a> {
         let variables = held.iter().flat_map(|own| own.0.variables());
         let reach = variables.map(|variable| records.lag_of(variable)).max().unwrap_or(0);
         let lags = (reach as f64 / records.data[0].config.lags.usual as f64).max(1.0);
+        let is_linear = held.iter().all(|own| own.0.steps.is_empty());
+        let risk =
+            self.config.stray_charge * share + self.config.nonlinear_charge * f64::from(!is_linear);
         // An exact equation is right wherever it leads.
-        let doubts = self.config.stray_charge * share * f64::from(loss > self.criterion.floor)
+        let doubts = risk * f64::from(loss > self.criterion.floor)
             + self.config.lag_charge * libm::log(lags);
         Some(Candidate {
             sizes: system.equations.iter().map(|formula| records.data[0].size(formula)).collect(),
@@ -190,6 +198,30 @@ impl<'a> Fitter<'a> {
             nats,
             normal,
         })
+    }
+
+    /// Without an absolute value whose argument keeps its sign, if it has one.
+    fn unrectified(&mut self, system: &System, loss: f64) -> Option<System> {
+        let (algebra, mut trials) = (&self.records.data[0].algebra, Vec::new());
+        for (equation, formula) in system.equations.iter().enumerate() {
+            let tree = algebra.tree(formula)?;
+            let nodes = tree.nodes();
+            for at in (0..nodes.len()).filter(|&at| nodes[at].kind == Kind::Function(Abs)) {
+                for sign in [&[][..], &[Node::from(Neg)]] {
+                    let plain = Tree::new([&nodes[..at], sign, &nodes[at + 1..]].concat()).ok()?;
+                    let mut trial = system.clone();
+                    trial.equations[equation] = algebra.read(&plain);
+                    trials.extend(
+                        (trial.equations[equation].calls() < formula.calls()).then_some(trial),
+                    );
+                }
+            }
+        }
+        trials.first()?;
+        let found = trials.into_iter().find(|trial| (self.loss(trial) - loss).abs() <= 1e-9 * loss);
+        // The caller reads the last run.
+        self.loss(system);
+        found
     }
 
     /// Whether it has no pole where each signal is within its range. A run seldom hits one, but
@@ -261,6 +293,7 @@ impl<'a> Fitter<'a> {
             let correlations = lags.map(|lag| covariance(lag) / variance);
             time += 1.0 + 2.0 * correlations.take_while(|&own| own > 0.05).sum::<f64>();
         }
+        let power = if self.integrates { self.config.integrating_power } else { power };
         let factor = libm::pow(time / self.records.outputs() as f64, power);
         self.criterion = self.criterion.overdispersed(factor);
     }

@@ -19,7 +19,9 @@ pub fn find_lags(
     let mut lags: Vec<BTreeSet<_>> =
         (0..signals.len()).map(|at| (first(at)..=config.usual).collect()).collect();
     let shortest = lengths.iter().copied().min().unwrap_or(0);
-    let window = (total / 5).min(shortest / 3).min(config.most_candidates / signals.len());
+    let longest = lengths.iter().copied().max().unwrap_or(0);
+    let window = (total / 5).min(longest / 3).min(shortest.saturating_sub(1));
+    let window = window.min(config.most_candidates / signals.len());
     let (mut rows, mut start) = (Vec::new(), 0);
     for length in lengths {
         rows.extend(start + window..start + length);

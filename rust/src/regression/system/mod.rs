@@ -8,6 +8,7 @@ mod hidden_state;
 mod lags;
 mod objective;
 mod prediction;
+mod pruning;
 mod records;
 mod refit;
 mod sensitivities;

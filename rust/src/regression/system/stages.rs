@@ -49,6 +49,10 @@ impl Fit<'_> {
             seeds.push(vec![records.data[0].read(tree)?].into());
         }
 
+        let earlier = self.options.earlier.formulas.iter().filter(|_| records.outputs() == 1);
+        seeds
+            .extend(earlier.filter_map(|tree| Some(vec![records.data[0].read(tree).ok()?].into())));
+
         let rows = self.final_rows(&records.data[0], 1);
         let spared = Self::finishing_seconds(&records.data[0], rows);
         let (until, excerpt) =
