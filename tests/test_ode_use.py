@@ -16,8 +16,9 @@ from matplotlib.figure import Figure
 from trajectories import PREY_FORMS, TIMES, noisy, path, prey
 
 import gpmark
-from gpmark import ODEIdentifier, plots
+from gpmark import ItemSimilarity, ODEIdentifier, plots
 from gpmark.cli import main
+from gpmark.diversity import Monitor
 
 SAMPLE = Path(__file__).parent / "samples" / "ode-v2.json"
 FORCE = np.sin(TIMES)
@@ -171,3 +172,77 @@ def test_the_command_line_tells_of_dates_and_of_a_wild_value(run):
     assert facts["constants"]["k"]["value"] == pytest.approx(-0.001)
     assert facts["scores"]["r2"] > 0.999
     assert "in seconds" in facts["notes"][0] and "level at t = 720" in facts["notes"][1]
+
+
+DAYS = pd.date_range("2020", periods=40, freq="D")
+MASS = 100 * np.exp(-0.1 * np.arange(40))
+DECAY = "fit d.csv --task ode --target m --form=-k*m --json"
+
+
+@pytest.mark.parametrize("t", [DAYS, DAYS - DAYS[0], np.arange(40)])
+def test_dates_and_durations_count_in_the_time_unit(t, tmp_path):
+    model = ODEIdentifier(form="-k*m", units={"m": "kg"}, time_unit="d").fit(t, {"m": MASS})
+    assert model.constants_.loc["k", ["value", "unit"]].tolist() == [pytest.approx(0.1), "1/d"]
+    model.set_params(time_unit="h").save(tmp_path / "m.json")
+    for own in (model, gpmark.load(tmp_path / "m.json")):
+        assert own.simulate(DAYS, 100)[:, 0] == pytest.approx(MASS, rel=1e-4)
+        assert own.score(DAYS, {"m": MASS}) > 0.9999
+    with pytest.raises(ValueError, match="'m', is not a unit of time"):
+        model.set_params(time_unit="m").fit(DAYS, {"m": MASS})
+
+
+def test_the_command_line_counts_dates_in_the_time_unit(run):
+    pd.DataFrame({"when": DAYS, "m": MASS}).to_csv("d.csv", index=False)
+    k = json.loads(run(f"{DECAY} --time-unit d --units m=kg --out m.json").out)["constants"]["k"]
+    assert (k["value"], k["unit"]) == (pytest.approx(0.1), "1/d")
+    columns = json.loads(run("predict m.json d.csv --json").out)["columns"]
+    assert columns["prediction(m)"] == pytest.approx(MASS, rel=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("header", "options", "unit", "note"),
+    [
+        ("t,m\nmin,kg", "", "1/min", "'t' in minute"),
+        ("t,m\nmin,kg", "--units m=g", "1/min", ""),
+        ("t,m\nmin,kg", "--time-unit h", "1/h", "marked as min"),
+        ("t,m\nmin,kg", "--no-units", None, ""),
+        ("t (min),m", "--time 't (min)' --units m=kg", "1/min", ""),
+        ("t,m", "--units m=kg t=h", "1/h", ""),
+        ("t,m", "--units m=kg", "1/s", "give --time-unit"),
+        ("t,m", "", None, ""),
+    ],
+)
+def test_the_command_line_takes_the_tables_units(run, header, options, unit, note):
+    Path("d.csv").write_text("\n".join([header, *(f"{t},{m}" for t, m in enumerate(MASS))]))
+    printed = run(f"{DECAY} {options}")
+    k = json.loads(printed.out)["constants"]["k"]
+    assert (k["value"], k.get("unit")) == (pytest.approx(0.1), unit) and note in printed.err
+
+
+def test_a_model_remembers_the_column_of_its_paths(run):
+    run(f"{FIT} --trajectory site --form '{';'.join(PREY_FORMS)}' --out m.json")
+    gpmark.load("m.json").save("m.json")
+    given = run("predict m.json paths.csv --trajectory site").out
+    assert run("predict m.json paths.csv").out == given
+
+
+def test_a_value_may_begin_with_a_minus(run):
+    pd.DataFrame({"t": [0, 0.1]}).to_csv("t.csv", index=False)
+    printed = run(f"predict {shlex.quote(str(SAMPLE))} t.csv --start -1,0 --json")
+    assert json.loads(printed.out)["columns"]["prediction(prey)"][0] == -1
+    assert "write --form=VALUE" in run(f"{FIT} --form -k*prey", 2).err
+
+
+def test_monitors_that_saw_nothing_say_so():
+    monitor = Monitor(ItemSimilarity())
+    model = ODEIdentifier(max_evaluations=3000, monitors=monitor, random_state=0)
+    with pytest.raises(AttributeError, match="the monitors saw no generation"):
+        _ = model.fit(TIMES, prey()).history_
+
+
+@pytest.mark.parametrize("place", [0, 7])
+def test_a_missing_time_of_a_system_is_named_by_its_own_row(run, place):
+    t = np.where(np.arange(40) == place, np.nan, np.arange(40) / 2)
+    pd.DataFrame({"time": t, "u": np.sin(MASS), "m": MASS}).to_csv("d.csv", index=False)
+    printed = run("fit d.csv --task system --target m", 2)
+    assert f"column 'time', row {place + 2}: a missing time" in printed.err

@@ -10,9 +10,10 @@ import importlib
 import io
 import os
 import pkgutil
+import re
 import sys
 from collections.abc import Sequence
-from typing import NoReturn
+from typing import Any, NoReturn
 
 from gpmark import __version__
 
@@ -34,7 +35,14 @@ examples:
 
 
 class Parser(argparse.ArgumentParser):
+    def __init__(self, *arguments: Any, **settings: Any) -> None:
+        super().__init__(*arguments, **settings)
+        # Before Python 3.14, argparse takes -1,0 and -1e3 for options.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def error(self, message: str) -> NoReturn:
+        if lacking := re.fullmatch(r"argument (--[\w-]+): expected one argument", message):
+            message += f"; if it begins with a minus, write {lacking[1]}=VALUE"
         self.exit(BAD_INPUT, f"{self.prog}: error: {' '.join(message.splitlines())}\n")
 
 

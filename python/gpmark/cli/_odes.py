@@ -5,14 +5,16 @@ import sys
 import time
 import warnings
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from msgspec import structs
 
-from gpmark.cli import _columns, _options, _pictures, _predictions_output
+from gpmark.cli import _columns, _ode_units, _options, _pictures, _predictions_output
 from gpmark.cli._columns import joined
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Values
@@ -22,15 +24,6 @@ from gpmark.io._models._equations import Equations, r_squared
 from gpmark.io._tables import NotNumbers, TableFile, find_clock, refuse_summaries
 
 SHOWN_DIGITS = 4
-
-
-def _times(table: TableFile, name: str) -> Floats:
-    """Dates and durations become seconds."""
-    values = table.values(name)
-    if isinstance(values, pd.Series) and values.dtype.kind in "mM":
-        table.notes.append(f"{name!r} counts in seconds since its first value")
-        return np.asarray((values - values.min()).dt.total_seconds(), float)
-    return table.numbers(name)
 
 
 def _runs(table: TableFile, clock: str, t: Floats, label: str | None, kept: Values) -> list[Values]:
@@ -99,7 +92,9 @@ def fit(model: Any, options: argparse.Namespace) -> None:
         raise ValueError(f"{clock!r} holds the times, so it cannot be a state")
     skipped = {*names, clock, label, *_columns.named(table, options.ignore)}
     chosen = _columns.named(table, options.inputs)
-    t, states = _times(table, clock), {name: table.numbers(name) for name in names}
+    unit = _ode_units.time_unit(table, clock, options)
+    t = _ode_units.times(table, clock, unit or "s")
+    states = {name: table.numbers(name) for name in names}
     # The time may drive a system too.
     inputs = {clock: t} if clock in chosen else {}
     if chosen != [clock]:
@@ -118,9 +113,10 @@ def fit(model: Any, options: argparse.Namespace) -> None:
     data += [
         [pd.DataFrame(own, range(len(t))).iloc[run] for run in runs] for own in (states, inputs)
     ]
-    settings = {name: getattr(options, name) for name in ("order", "time_unit", "interpolation")}
+    settings = {name: getattr(options, name) for name in ("order", "interpolation")}
     settings["form"] = options.form and [part.strip() or None for part in options.form.split(";")]
-    settings["units"] = options.units and {table.find(name): own for name, own in options.units}
+    settings["units"] = _ode_units.units(table, clock, unit, [*states, *inputs], options)
+    settings["time_unit"] = unit
     model.set_params(**{name: value for name, value in settings.items() if value is not None})
     for note in table.notes:
         say(f"note: {note}")
@@ -137,6 +133,7 @@ def fit(model: Any, options: argparse.Namespace) -> None:
         say(f"note: {warning.message}")
     model.target_name_, model._notation = clock, table.notation
     own, seconds = model._equations, time.perf_counter() - started
+    model._front = own = replace(own, layout=structs.replace(own.layout, trajectory=label))
     fitted = without_spikes(model._trajectories(*data))[0]
     compared = [(one.t, one.measured, one.followed_by(own)) for one in fitted]
     facts: dict[str, Any] = {"task": "ode", "states": names, "inputs": list(inputs)}
@@ -222,7 +219,9 @@ def predict(
     names, count = own.layout.states, len(own.layout.scales)
     fitted = saved.target if table.matches(saved.target) else None
     clock = _clock(table, options.time or fitted, saved.columns)
-    t = _times(table, clock)
+    t, label = _ode_units.times(table, clock, own.layout.time_unit), options.trajectory
+    if not label and own.layout.trajectory and table.matches(own.layout.trajectory):
+        label = own.layout.trajectory
     inputs = {name: t if name == clock else table.numbers(name) for name in own.layout.inputs}
     refuse_summaries(table, inputs)
     every = _columns.complete_rows(table, {clock: t} | inputs, "fill it in")
@@ -233,7 +232,7 @@ def predict(
     if options.start is not None and len(options.start) not in (len(names), count):
         raise ValueError(f"--start must hold {joined(own.variables[:count])}")
     simulated, compared = np.empty((len(t), count)), []
-    for run in _runs(table, clock, t, options.trajectory and table.find(options.trajectory), every):
+    for run in _runs(table, clock, t, label and table.find(label), every):
         given = [values[run] for values in inputs.values()]
         known = int(np.append(np.isnan(measured[run]).any(axis=1), True).argmax())
         if options.start is not None:

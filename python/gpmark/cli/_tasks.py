@@ -174,6 +174,7 @@ class Ode(Regression):
     options = (
         "form",
         "units",
+        "no_units",
         "start",
         "time",
         "trajectory",

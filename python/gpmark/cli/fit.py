@@ -117,7 +117,9 @@ def _add_form(group: "argparse._ArgumentGroup") -> None:
 def _add_dynamics(group: "argparse._ArgumentGroup") -> None:
     _options.add_times(group)
     group.add_argument("--order", type=int, choices=[1, 2], help="2 finds accelerations")
-    group.add_argument("--time-unit", metavar="UNIT", help="with --units (default: s)")
+    group.add_argument(
+        "--time-unit", metavar="UNIT", help="of the rates (default: the time column's, or s)"
+    )
     group.add_argument(
         "--interpolation",
         choices=["auto", "hold", "linear", "cubic"],

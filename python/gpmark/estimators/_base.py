@@ -90,7 +90,7 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
         outcome = search.run(rows)
         self.seed_ = search.seed
         self.evaluations_ = search.course.earlier_evaluations + outcome["evaluations"]
-        self._histories = search.histories
+        self._histories = search.histories if self.monitors else None
         return self._adopt(outcome, rows)
 
     def _refit(self, task: Callable[..., Task], *data: Any) -> Self:
@@ -206,9 +206,14 @@ class SymbolicModel(CourseOptions, NestedAlgorithm, Shown):
     @property
     def history_(self) -> pd.DataFrame:
         """With `monitors`, a row for each generation of each stage of the search."""
-        if not getattr(self, "_histories", None):
+        if (histories := getattr(self, "_histories", None)) is None:
             raise AttributeError("a history is kept only by a fit with monitors")
-        frames = [pd.DataFrame(columns) for columns in self._histories]
+        if not histories:
+            raise AttributeError(
+                "the monitors saw no generation: the fit was over before the evolutionary search "
+                "began, as its budget was spent or nothing was left to search for"
+            )
+        frames = [pd.DataFrame(columns) for columns in histories]
         stages = pd.concat(dict(enumerate(frames)), names=["stage"])
         return stages.reset_index(0).reset_index(drop=True)
 

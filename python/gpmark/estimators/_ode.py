@@ -64,7 +64,7 @@ class ODEIdentifier(SymbolicModel):
     units: Mapping[str, str] | None = None
     """Of the states and inputs, as in {"x": "m"}."""
     time_unit: str = "s"
-    """That of `t`, if there are `units`."""
+    """That of `t` and of the rates. Dates and durations are converted to it."""
     interpolation: Literal["auto", "hold", "linear", "cubic"] = "auto"
     """How the inputs move between rows. "auto" takes for each what fits best."""
 
@@ -91,7 +91,8 @@ class ODEIdentifier(SymbolicModel):
         `start` holds the states at `t[0]`, and for order 2 then their velocities, which are
         otherwise 0. Or it is the first few measured rows, to which the start is fitted.
         """
-        own, checked = self._equations, times(t)
+        own = self._equations
+        checked = times(t, own.layout.time_unit)
         given = list(signals(inputs, "inputs", own.layout.inputs, len(checked)).values())
         states = own.run(checked, self._start(checked, start, given), given)
         if (is_lost := np.isnan(states).any(axis=1)).any():
@@ -177,7 +178,7 @@ class ODEIdentifier(SymbolicModel):
 
     def _trajectories(self, t: Any, states: Table, inputs: Table) -> list[Trajectory]:
         layout = self._equations.layout
-        return trajectories(t, states, inputs, (layout.states, layout.inputs))
+        return trajectories(t, states, inputs, layout.time_unit, (layout.states, layout.inputs))
 
     def _score(self, runs: list[Trajectory]) -> float:
         simulated = np.vstack([one.followed_by(self._equations) for one in runs])
@@ -233,7 +234,8 @@ class ODEIdentifier(SymbolicModel):
     def _task(self, t: Any, states: Table, inputs: Table, *, fitting: bool) -> Task:
         order = whole("order", self.order, 1, 2)
         way = one_of("interpolation", self.interpolation, ("auto", "hold", "linear", "cubic"))
-        runs = (trajectories if fitting else self._trajectories)(t, states, inputs)
+        known = None if fitting else (self.state_names_, self._equations.layout.inputs)
+        runs = trajectories(t, states, inputs, str(self.time_unit), known)
         own, driving = list(runs[0].states), list(runs[0].inputs)
         names, lengths = variables(own, order, driving), [len(one.t) for one in runs]
         whole("the number of states", len(own), 1, MOST_STATES)
@@ -263,7 +265,7 @@ class ODEIdentifier(SymbolicModel):
     def _adopt(self, outcome: dict[str, Any], task: Task) -> Self:
         found, count = json.loads(outcome["equations"]), len(task.kind["differential"]["forms"])
         names = {"states": self._names[:count], "inputs": self._names[count:]}
-        layout = found | names | {"order": int(self.order)}
+        layout = found | names | {"order": int(self.order), "time_unit": str(self.time_unit)}
         self._front = Equations.of(found | {"dynamics": layout, "front": found["members"]})
         if outcome["is_interrupted"]:
             raise Interrupted(self)

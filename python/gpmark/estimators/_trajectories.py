@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from gpmark.estimators._inputs import finite
+from gpmark.estimators._units import seconds_in
 from gpmark.io._data import Columns, Floats, are_positions, column_labels, named_columns
 
 FEWEST_ROWS, FEWEST_IN_ALL = 4, 10
@@ -27,12 +28,23 @@ class Trajectory(NamedTuple):
         return np.asarray(equations.follow(self.t, *columns))
 
 
-def times(t: Any, label: str = "") -> Floats:
-    """Dates and durations become seconds since the first."""
+def elapsed(moments: Any, unit: str) -> Floats:
+    """Dates or durations as numbers of `unit` since the earliest."""
+    if (seconds := seconds_in(unit)) is None:
+        raise ValueError(
+            f"the times are dates or durations, but the time unit, {unit!r:.100}, is not a unit of "
+            "time such as s, min, h or d"
+        )
+    index = pd.Index(moments)
+    return np.asarray((index - index.min()).total_seconds() / seconds, float)
+
+
+def times(t: Any, unit: str, label: str = "") -> Floats:
+    """Numbers are in `unit` already."""
     if t is None or np.ndim(t) == 0:
         raise ValueError(f"{label}t must hold the time of each row, not {t!r}")
     if np.ndim(t) == 1 and (index := pd.Index(t).infer_objects()).dtype.kind in "mM" and len(t):
-        t = (index - index[0]).total_seconds()
+        t = elapsed(index, unit)
     values = finite(t, f"{label}t")
     if len(values) == 0:
         raise ValueError(f"{label}t is empty")
@@ -87,7 +99,11 @@ def _holds_several(given: Any, depth: int) -> bool:
 
 
 def trajectories(
-    t: Any, states: Any, inputs: Any, known: tuple[Sequence[str], Sequence[str]] | None = None
+    t: Any,
+    states: Any,
+    inputs: Any,
+    unit: str,
+    known: tuple[Sequence[str], Sequence[str]] | None = None,
 ) -> list[Trajectory]:
     """Several are lists, which may share their times. `known` are the names from a fit."""
     if states is None:
@@ -107,7 +123,7 @@ def trajectories(
     found: list[Trajectory] = []
     for index, (own_t, own_states, own_inputs) in enumerate(zip(*given, strict=True)):
         label, names = f"trajectory {index}: " * bool(parts), known or (None, None)
-        checked = times(own_t, label)
+        checked = times(own_t, unit, label)
         measured = signals(own_states, "states", names[0], len(checked), label)
         driving = signals(own_inputs, "inputs", names[1], len(checked), label)
         if not measured:

@@ -77,6 +77,15 @@ def parsed(text: str) -> Unit | None:
         return Unit(powers, format(unit, "C") if powers else "pure numbers") if is_sound else None
 
 
+def seconds_in(text: str) -> float | None:
+    """None if it is no unit of time."""
+    if text == "s":  # Pint takes a while to load.
+        return 1.0
+    powers = list(unit.powers.items()) if (unit := parsed(text)) else []
+    is_time = [(one.dimension, power) for one, power in powers] == [((("[time]", 1.0),), 1.0)]
+    return powers[0][0].scale if is_time else None
+
+
 def in_table(names: Iterable[str], *holders: Any) -> dict[str, str]:
     """What may be units: from headers such as "speed (m/s)", and from the `attrs` of `holders`."""
     found = {name: own[1] or own[2] for name in names if (own := HEADER.fullmatch(name))}

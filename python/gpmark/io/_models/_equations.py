@@ -49,6 +49,9 @@ class Layout(Struct, frozen=True):
     interpolation: tuple[Literal["hold", "linear", "cubic"], ...]
     scales: tuple[Positive, ...]
     horizon: Annotated[int, Meta(ge=0)]
+    time_unit: str = "s"
+    trajectory: str | None = None
+    """The column that told the paths apart in the file that `gpmark fit` read."""
 
 
 def variables(states: Sequence[str], order: int, inputs: Sequence[str]) -> list[str]:

@@ -22,6 +22,10 @@ def find_clock(table: TableFile, known: Container[str] = ()) -> Clock:
     if fault is None:
         return Clock(columns, None)
     name, place = fault
+    for at in (place - 1, place):
+        if table.levels(name)[0][at] < 0:
+            where = f"column {name!r}, row {table.rows[at]}"
+            return Clock(columns, f"{where}: a missing time is not an even step forward")
     before, after = table.cells(name)[0][place - 1 : place + 1].to_pylist()
     where = f"column {name!r}, row {table.rows[place]}"
     return Clock(columns, f"{where}: {after} after {before} is not an even step forward")
