@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::Problem;
+use super::effort::Effort;
 use super::field::{Evaluation, Forcing, times};
 use super::linearisation::Linearisation;
 use super::shooting::with_field;
@@ -61,7 +62,7 @@ impl Problem {
         reference: &Linearisation,
         system: &System,
         found: &[Vec<Sum>],
-        nanoseconds: &mut usize,
+        effort: &mut Effort,
     ) -> Vec<System> {
         let (config, judge, unknowns) = (&self.config.odes, reference.judge, system.bodies.len());
         let values = judge.paths.rows() * judge.paths.states.len();
@@ -136,17 +137,18 @@ impl Problem {
         };
         // Adding one term at a time misses those that only pay together, so some searches drop them.
         let starts = [own, up_to(-1), up_to(1), up_to(2)];
-        let mut subsets = Vec::<Subset>::new();
+        let (mut subsets, mut nanoseconds) = (Vec::<Subset>::new(), products.nanoseconds);
+        let has_time = || effort.fit.has_time(effort.until);
         for (start, &price) in
             starts.iter().flat_map(|start| config.prices.iter().map(move |price| (start, price)))
         {
             if start.len() <= config.most_started {
                 let visits = start.len() + config.visits * unknowns;
-                subsets.extend(regression.search(start, price, visits));
-                *nanoseconds += visits * columns.len() * (start.len() / 2 + 3 * unknowns) * 15;
+                subsets.extend(regression.search(start, price, visits, has_time));
+                nanoseconds += visits * columns.len() * (start.len() / 2 + 3 * unknowns) * 15;
             }
         }
-        *nanoseconds += products.nanoseconds;
+        effort.charged(|spent| *spent = nanoseconds);
         subsets.sort_by(|a, b| a.nats.total_cmp(&b.nats).then(a.columns.cmp(&b.columns)));
         subsets.dedup_by(|a, b| a.columns == b.columns);
         let mut shortest = usize::MAX;

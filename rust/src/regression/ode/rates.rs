@@ -182,8 +182,7 @@ impl Selection<'_> {
         for (unknown, front) in fronts.iter().enumerate() {
             front.iter().take(1).for_each(|best| joined.bodies[unknown] = best.clone());
         }
-        let mut systems =
-            effort.charged(|spent| self.problem.sparse(&integral, &joined, &self.terms, spent));
+        let mut systems = self.problem.sparse(&integral, &joined, &self.terms, effort);
         systems.truncate(config.simulated);
         systems.insert(0, joined.clone());
         for unknown in (0..count).filter(|_| count > 1) {

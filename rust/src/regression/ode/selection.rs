@@ -127,7 +127,7 @@ impl<'a> Selection<'a> {
         &mut self,
         effort: &mut Effort,
         (rank, most, are_new): (usize, usize, bool),
-        propose: impl FnOnce(&Self, &Linearisation, &mut usize) -> Vec<System>,
+        propose: impl FnOnce(&Self, &Linearisation, &mut Effort) -> Vec<System>,
     ) -> Result<()> {
         let (problem, own) = (self.problem, &self.candidates[rank]);
         let Some(reference) =
@@ -135,7 +135,7 @@ impl<'a> Selection<'a> {
         else {
             return Ok(());
         };
-        let systems = effort.charged(|spent| propose(self, &reference, spent));
+        let systems = propose(self, &reference, effort);
 
         let new = self.fitted(effort, &reference, systems, (most, are_new))?;
         self.judge.usual_steps = reference.variables[0].len();
@@ -165,10 +165,10 @@ impl<'a> Selection<'a> {
                 .enumerate();
             let Some((rank, shape)) = leaders.find(|own| !tried.contains(&own.1)) else { break };
             tried.push(shape);
-            self.attempt(effort, (rank, config.simulated, false), |own, reference, spent| {
+            self.attempt(effort, (rank, config.simulated, false), |own, reference, effort| {
                 let system = &own.candidates[rank].system;
                 let (mut systems, mut seen) =
-                    (own.problem.sparse(reference, system, &own.terms, spent), vec![]);
+                    (own.problem.sparse(reference, system, &own.terms, effort), vec![]);
                 systems.extend(own.problem.neighbours(system));
                 systems.retain(|system| {
                     seen.push(system.shape());

@@ -15,6 +15,9 @@ use crate::error::{invalid, require};
 use crate::regression::front::improving;
 use crate::{Result, Rng};
 
+/// A fit that is later than this leaves its constants unrounded.
+const OVERTIME_SECONDS: f64 = 0.5;
+
 impl Selection<'_> {
     /// Finds the first systems, by the integral form along the smoothed states. `sizes` are like
     /// those of a form's constants.
@@ -50,9 +53,7 @@ impl Selection<'_> {
              them starting values or limits"
         );
         if !problem.inputs.is_empty() {
-            let systems = effort.charged(|spent| {
-                problem.sparse(&integral, &self.best().system, &self.terms, spent)
-            });
+            let systems = problem.sparse(&integral, &self.best().system, &self.terms, effort);
             let new = self.fitted(effort, &integral, systems, (most, false))?;
             self.admit(new);
         }
@@ -161,7 +162,11 @@ impl Selection<'_> {
     /// Each of the judge's rows stands for `merged` of the user's.
     pub fn conclude(&self, effort: &mut Effort, merged: usize) -> Result<Identified> {
         let (problem, judge, front) = (self.problem, &self.judge, self.front());
-        let chosen = problem.report(judge, self.best(), true)?;
+        // Rounding is worth a little overtime, but takes long with many states.
+        let mut overtime = effort.fit.options.budget;
+        overtime.seconds = overtime.seconds.map(|end| end + OVERTIME_SECONDS);
+        let rounds = effort.fit.is_interrupted || effort.fit.has_time(overtime);
+        let chosen = problem.report(judge, self.best(), rounds)?;
         let chosen =
             chosen.ok_or_else(|| invalid!("no equations with finite constants were found"))?;
         let mut others = Vec::new();

@@ -7,6 +7,8 @@ use rustc_hash::FxHashSet;
 const LEAST_NOVELTY: f64 = 1e-11;
 /// The neighbours of a subset that wait their turn.
 const BRANCHES: usize = 5;
+/// So many subsets are visited between two looks at the clock: two for each of the most states.
+const STRETCH: usize = 64;
 /// The nats of each node beyond the limit, which lead a search back within it.
 const EXCESS_NATS: f64 = 100.0;
 
@@ -152,12 +154,18 @@ impl Regression<'_> {
         found
     }
 
-    /// Visits so many subsets from `start` on, at a multiple of the columns' prices. Returns those
-    /// that are within the limits.
-    pub fn search(&self, start: &[usize], price: f64, visits: usize) -> Vec<Subset> {
+    /// Visits so many subsets from `start` on, at a multiple of the columns' prices, or fewer if
+    /// the time runs out. Returns those that are within the limits.
+    pub fn search(
+        &self,
+        start: &[usize],
+        price: f64,
+        visits: usize,
+        has_time: impl Fn() -> bool,
+    ) -> Vec<Subset> {
         let (mut waiting, mut found) = (vec![(0.0, start.to_vec())], Vec::new());
         let mut seen: FxHashSet<Vec<usize>> = [start.to_vec()].into_iter().collect();
-        for _ in 0..visits {
+        for _ in (0..visits).take_while(|&done| done == 0 || done % STRETCH != 0 || has_time()) {
             let lower = |&a: &usize, &b: &usize| f64::total_cmp(&waiting[a].0, &waiting[b].0);
             let Some(next) = (0..waiting.len()).min_by(lower) else { break };
             let (own, last) = (self.solve(&waiting.swap_remove(next).1), self.columns.len());
