@@ -80,7 +80,7 @@ def test_a_circuit_has_a_short_default_budget():
         "and xor xnor",
         {"implies": lambda a, b: ~a | b, "no": np.logical_not},
     ],
-    ids=str,
+    ids=lambda names: names if isinstance(names, str) else " ".join(names),
 )
 def test_any_complete_set_of_gates_will_do(functions):
     problem = adder(2, functions)
