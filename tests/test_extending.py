@@ -1,4 +1,4 @@
-"""Says what is left to do after adding a function or an algorithm. See docs/architecture.md."""
+"""Says what is left to do after adding a function or an algorithm. See docs/contributing.md."""
 
 import inspect
 import re
