@@ -54,7 +54,8 @@ impl Algebra {
             return Base::Call(function, arguments).into();
         }
         let argument = arguments.swap_remove(0);
-        let scale = argument.terms[argument.pivot()].weight.abs();
+        let pivot = argument.terms[argument.pivot()].weight;
+        let (scale, sign) = (pivot.abs(), pivot.signum());
         let unscaled = |argument: Sum| argument.rescaled(|weight| weight / scale);
         match function {
             Function::Sqrt => {
@@ -69,22 +70,24 @@ impl Algebra {
                 }
             }
             Function::Abs => {
-                let sign = argument.terms[argument.pivot()].weight.signum();
                 Sum::call(function, unscaled(argument).times(sign)).times(scale)
             }
             Function::Sign => {
-                let sign = argument.terms[argument.pivot()].weight.signum();
                 Sum::call(function, unscaled(argument).times(sign)).times(sign)
             }
             Function::Log => logarithm(unscaled(argument)).plus(libm::log(scale).into()),
             Function::Exp => self.exponential(argument),
             Function::Sin | Function::Cos => self.wave(function, argument),
             Function::Tan | Function::Tanh | Function::Asin | Function::Atan | Function::Erf => {
-                let sign = argument.terms[argument.pivot()].weight.signum();
                 Sum::call(function, argument.times(sign)).times(sign)
             }
             _ => Sum::call(function, argument),
         }
+    }
+
+    /// A call of a function of one argument, if formulas may use that function.
+    pub fn allowed_call(&self, function: Function, argument: Sum) -> Option<Sum> {
+        self.allows(function).then(|| self.apply(function, std::iter::once(argument)))
     }
 
     /// `base` to a whole or half power, written without `pow`.

@@ -2,52 +2,10 @@
 
 use nalgebra::{DMatrix, DVector};
 
+use super::gram_schmidt::{dot, orthonormalise, project_out_all, resolution};
 use crate::eval::Operand;
 use crate::eval::derivatives::add_scaled;
-use crate::vector::{Lanes, Real, sums, vectorized};
-
-/// Of columns that are a whole number of lines long.
-pub fn dot<T: Real>(a: &[T], b: &[T]) -> f64 {
-    vectorized!(zero: T => sums(zero, a.len(), #[inline(always)] |at, [sum]| {
-        [zero.load(&a[at..]).fused(zero.load(&b[at..]), sum)]
-    }))[0]
-}
-
-/// Takes the part along `unit` off `column`, and returns its length.
-pub fn project_out<T: Real>(unit: &[T], column: &mut [T]) -> f64 {
-    let length = dot(unit, column);
-    add_scaled(Operand { values: unit, scale: T::from_f64(-length) }, column);
-    length
-}
-
-/// The share of a length, or of 1, below which this precision cannot be trusted.
-fn resolution<T: Real>() -> f64 {
-    libm::exp2(-0.6 * f64::from(T::FRACTION_BITS))
-}
-
-/// Makes the columns orthonormal by modified Gram-Schmidt, and returns the triangular factor R.
-/// A column that depends on earlier ones becomes 0, as does its place on R's diagonal.
-pub fn orthonormalise<T: Real>(columns: &mut [T], width: usize) -> DMatrix<f64> {
-    let count = columns.len() / width;
-    let mut factor = DMatrix::zeros(count, count);
-    for index in 0..count {
-        let (earlier, rest) = columns.split_at_mut(index * width);
-        let column = &mut rest[..width];
-        let whole = dot(column, column).sqrt();
-        for (other, unit) in earlier.chunks_exact(width).enumerate() {
-            factor[(other, index)] = project_out(unit, column);
-        }
-        let length = dot(column, column).sqrt();
-        if length > resolution::<T>() * whole && length.is_finite() {
-            factor[(index, index)] = length;
-            let scale = T::from_f64(1.0 / length);
-            vectorized!(column.iter_mut().for_each(|value| *value = *value * scale));
-        } else {
-            column.fill(T::zeroed());
-        }
-    }
-    factor
-}
+use crate::vector::{Real, vectorized};
 
 /// One less each row's leverage, given orthonormal columns. A row's leave-one-out error is its
 /// residual over this.
@@ -92,7 +50,7 @@ pub fn jackknife<T: Real>(
     let width = residuals.len();
     let factor = orthonormalise(columns, width);
     let mut errors = residuals.to_vec();
-    columns.chunks_exact(width).for_each(|unit| _ = project_out(unit, &mut errors));
+    project_out_all(columns, &mut errors);
     let variance = T::from_f64(dot(residuals, residuals) / rows as f64);
     let remainders = remainders(columns, width);
     for (error, &remainder) in errors.iter_mut().zip(&remainders) {

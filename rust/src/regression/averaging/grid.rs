@@ -1,11 +1,12 @@
 //! The rows on which formulas are compared with each other.
 
-use crate::eval::{Table, evaluate};
+use crate::eval::Table;
 use crate::optimize::dot;
 use crate::regression::dataset::Dataset;
+use crate::regression::model::tree_values;
 use crate::regression::scaling::mean;
 use crate::vector::Real;
-use crate::{Result, Rng, Tree, Workers};
+use crate::{Result, Rng, Tree};
 
 /// The table's rows, and then copies in which some cells come from another row. Formulas that
 /// agree on the few rows that they were fitted to differ on those.
@@ -41,9 +42,7 @@ impl Grid {
     }
 
     pub fn values(&self, tree: &Tree) -> Result<Vec<f64>> {
-        let mut values = vec![0.0; self.rows()];
-        evaluate(std::slice::from_ref(tree), &self.table, &Workers::new(Some(1)), &mut values)?;
-        Ok(values)
+        tree_values(tree, &self.table)
     }
 
     /// The mean square difference, on as many rows as `first` has.

@@ -9,17 +9,18 @@ use super::filling::{Body, Filled, Unknown};
 use super::multistart::Fitter;
 use super::problem::Problem;
 use crate::algebra::normal_form::Sum;
-use crate::eval::{Table, evaluate};
+use crate::eval::Table;
 use crate::regression::config::Stage;
 use crate::regression::criterion::Criterion;
 use crate::regression::dataset::{Dataset, Inputs};
 use crate::regression::finishing::write;
 use crate::regression::likelihood::Gaussian;
+use crate::regression::model::tree_values;
 use crate::regression::named_constants::constant_places;
 use crate::regression::sampling::Subset;
 use crate::regression::stages::{Allowance, Fit};
 use crate::regression::tables::with_constant;
-use crate::{Kind, Result, Tree, Workers};
+use crate::{Kind, Result, Tree};
 
 pub struct Backfitting<'a> {
     pub fitter: &'a Fitter,
@@ -56,10 +57,8 @@ impl Backfitting<'_> {
                 }
                 let (plan, end) = if is_restart {
                     let size = schedule.restart_sizes[round % schedule.restart_sizes.len()];
-                    let mut end = fit.share(1.0 / (count - at) as f64, until, 0.0);
-                    let most = fit.evaluations + schedule.restart_evaluations;
-                    end.evaluations = Some(end.evaluations.map_or(most, |end| end.min(most)));
-                    ((config.restart, size), end)
+                    let end = fit.share(1.0 / (count - at) as f64, until, 0.0);
+ ((config.restart, size), fit.at_most(schedule.restart_evaluations, end))
                 } else {
                     long_stages -= 1;
                     (
@@ -222,9 +221,7 @@ impl Backfitting<'_> {
             .for_each(|own| *own = if heaviest > 0.0 { *own / heaviest } else { 1.0 });
         let columns = filled.arguments(self.rows, unknown)?.into_iter();
         let table = Table::of_numbers(&unknown.arguments, columns, rows * calls, 0)?;
-        let mut target = vec![0.0; rows * calls];
-        let body = std::slice::from_ref(&filled.bodies[at].tree);
-        evaluate(body, &table, &Workers::new(Some(1)), &mut target)?;
+        let mut target = tree_values(&filled.bodies[at].tree, &table)?;
         target.iter_mut().zip(&changes).for_each(|(value, change)| *value += change);
 
         let mut config = data.config;

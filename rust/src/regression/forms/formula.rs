@@ -1,10 +1,11 @@
 //! A formula whose constants have names, and the ways to rewrite its tree.
 
 use crate::Function::{Add, Div, If, Mul, Neg, Sub};
+use crate::error::require;
 use crate::eval::interval::Interval;
 use crate::{Kind, Name, Node, Result, Tree};
 
-pub const UNLIMITED: Interval = Interval { low: f64::NEG_INFINITY, high: f64::INFINITY };
+const UNLIMITED: Interval = Interval { low: f64::NEG_INFINITY, high: f64::INFINITY };
 
 #[derive(Clone)]
 pub struct Constant {
@@ -23,6 +24,28 @@ impl Constant {
         let values = vec![value];
         Self { name, category: None, values, limits: UNLIMITED, is_fixed: false, has_start: true }
     }
+}
+
+/// A constant's limits as an interval. Fails unless they rise and hold the `given` value.
+pub fn checked_limits(
+    name: Name,
+    (low, high): (Option<f64>, Option<f64>),
+    given: Option<f64>,
+) -> Result<Interval> {
+    let (low, high) = (low.unwrap_or(UNLIMITED.low), high.unwrap_or(UNLIMITED.high));
+    require!(low < high, "the limits of {name} must rise, and are {low} and {high}");
+    if let Some(value) = given {
+        require!(
+            (low..=high).contains(&value),
+            "{name} is given as {value}, beyond its limits {low} and {high}"
+        );
+    }
+    Ok(Interval { low, high })
+}
+
+/// `c0`, `c1`, …, apart from those that are `taken`.
+pub fn unused_names(taken: &[Name]) -> impl Iterator<Item = Name> {
+    (0..).map(|at| Name::from(format!("c{at}"))).filter(|name| !taken.contains(name))
 }
 
 /// The tree reads each constant as a variable.
@@ -69,19 +92,20 @@ pub fn rewritten(
     }))
 }
 
+/// `nodes` with `replacement(name)` in the place of each variable that has one.
+pub fn substituted(nodes: &[Node], replacement: impl Fn(Name) -> Option<Vec<Node>>) -> Vec<Node> {
+    let replaced = |node: &Node| match name_of(node).and_then(&replacement).as_deref() {
+        None => vec![*node],
+        Some(&[leaf]) => vec![Node { number: leaf.number * node.number, ..leaf }],
+        Some(nodes) if node.number == 1.0 => nodes.to_vec(),
+        Some(nodes) => [&[Mul.into(), Node::constant(node.number)], nodes].concat(),
+    };
+    nodes.iter().flat_map(replaced).collect()
+}
+
 /// The nodes of `body`, with `arguments` in the place of the variables `names`.
 pub fn applied(body: &[Node], names: &[Name], arguments: &[Vec<Node>]) -> Vec<Node> {
-    let nodes = |node: &Node| {
-        let Some(at) = names.iter().position(|&name| name_of(node) == Some(name)) else {
-            return vec![*node];
-        };
-        match arguments[at][..] {
-            [leaf] => vec![Node { number: leaf.number * node.number, ..leaf }],
-            _ if node.number == 1.0 => arguments[at].clone(),
-            _ => [&[Mul.into(), Node::constant(node.number)], &arguments[at][..]].concat(),
-        }
-    };
-    body.iter().flat_map(nodes).collect()
+    substituted(body, |name| Some(arguments[names.iter().position(|&own| own == name)?].clone()))
 }
 
 /// For each node, the place after its subtree.

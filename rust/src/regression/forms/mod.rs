@@ -22,7 +22,8 @@ use std::sync::Arc;
 
 use backfitting::Backfitting;
 use filling::Unknown;
-use formula::{Formula, name_of, variable};
+use formula::{Formula, name_of};
+pub(super) use formula::{checked_limits, substituted, unused_names, variable};
 use multistart::Fitter;
 use problem::Problem;
 pub use reading::{Form, MAX_SIZE, read};
@@ -198,7 +199,7 @@ fn named(
     let taken: Vec<Name> =
         names.iter().chain(data.table.names()).copied().chain(categories).collect();
     let mut free =
-        (0..).map(|at| Name::from(format!("c{at}"))).filter(|name| !taken.contains(name));
+        unused_names(&taken);
     let (mut nodes, mut constants) = (tree.nodes().to_vec(), Vec::new());
     for name in names {
         let Some(at) = formula.constants.iter().position(|one| one.name == name) else { continue };

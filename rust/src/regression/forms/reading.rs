@@ -4,14 +4,13 @@ use std::collections::BTreeMap;
 
 use serde::Deserialize;
 
-use super::formula::{Constant, Formula, applied, rewritten};
+use super::formula::{Constant, Formula, applied, checked_limits, rewritten};
 use crate::error::{invalid, quoted, require};
-use crate::eval::interval::Interval;
 use crate::notation::infix_with_unknowns;
 use crate::regression::dataset::Inputs;
 use crate::{Kind, Name, Result, Tree};
 
-/// Walks over a form recurse.
+/// The most nodes in a form. Its tree is walked by recursion, which must not overflow the stack.
 pub const MAX_SIZE: usize = 500;
 /// Functions that trees lack, though forms often have them.
 const SPELT_OUT: [(&str, &str); 4] = [
@@ -74,18 +73,11 @@ impl Form {
             place(column).ok_or_else(|| invalid!("{name} needs a category {}", quoted(column)))
         };
         let category = column.map(category).transpose()?;
-        let (low, high) = self.limits.get(name.as_str()).copied().unwrap_or_default();
-        let limits =
-            Interval { low: low.unwrap_or(f64::NEG_INFINITY), high: high.unwrap_or(f64::INFINITY) };
-        let Interval { low, high } = limits;
-        require!(low < high, "the limits of {name} must rise, and are {low} and {high}");
         let fixed = self.fixed.get(name.as_str());
         let given = fixed.or(self.start.get(name.as_str())).copied();
-        let value = given.unwrap_or(1f64.clamp(low, high));
-        require!(
-            limits.contains(value),
-            "{name} is given as {value}, beyond its limits {low} and {high}"
-        );
+        let ends = self.limits.get(name.as_str()).copied().unwrap_or_default();
+        let limits = checked_limits(name, ends, given)?;
+        let value = given.unwrap_or(1f64.clamp(limits.low, limits.high));
         Ok(Constant {
             name,
             category,

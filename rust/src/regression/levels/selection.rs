@@ -46,10 +46,13 @@ impl Rows<'_> {
     /// With a rough price for the formula too.
     pub fn length(&self, estimate: &Estimate, room: Room) -> f64 {
         let nats = self.data.config.levels.node_nats * estimate.mixed.tree.size() as f64;
+        self.fit_length(estimate) + self.criterion.per_nat * nats + self.price(estimate, room)
+    }
+
+    /// The deviance of a row that all its effects must save.
+    fn price(&self, estimate: &Estimate, room: Room) -> f64 {
         let prices = estimate.mixed.effects.iter().map(|one| self.least_gain(one.category, room));
-        self.fit_length(estimate)
-            + self.criterion.per_nat * nats
-            + prices.sum::<f64>() / self.criterion.rows
+        prices.sum::<f64>() / self.criterion.rows
     }
 
     /// The deviance of all rows that an effect must save. However many there are, its table must
@@ -74,11 +77,7 @@ impl Rows<'_> {
     ) -> Result<Option<Estimate>> {
         let config = &self.data.config.levels;
         let Some(mut best) = self.refitted(tree, &self.data.effects, 0.0)? else { return Ok(None) };
-        let priced = |one: &Estimate| {
-            let prices =
-                one.mixed.effects.iter().map(|effect| self.least_gain(effect.category, room));
-            self.fit_length(one) + prices.sum::<f64>() / self.criterion.rows
-        };
+        let priced = |one: &Estimate| self.fit_length(one) + self.price(one, room);
         for round in (0..config.rounds).take_while(|&round| round == 0 || has_time()) {
             let Some(grown) = self.grown(&best, room, round == 0)? else { break };
             if self.fit_length(&grown) >= self.fit_length(&best) {

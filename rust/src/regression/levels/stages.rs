@@ -28,9 +28,8 @@ fn exponential(data: &Dataset) -> Option<Tree> {
         Sum::from(Base::Variable(index)).plus((-range.low).into()).times(-1.0 / range.width())
     };
     let exponent = data.varying.iter().map(rate).fold(Sum::default(), Sum::plus);
-    let formula = data.algebra.apply(Function::Exp, [exponent].into_iter());
-    let is_possible = data.algebra.allows(Function::Exp)
-        && data.varying.len() <= data.config.evolution.power_law_variables;
+    let formula = data.algebra.allowed_call(Function::Exp, exponent)?;
+    let is_possible = data.varying.len() <= data.config.evolution.power_law_variables;
     let formula = formula.times(mean(data.target.iter().copied(), &data.weights));
     data.algebra.tree(&formula).filter(|_| is_possible && data.likelihood.estimates_mean())
 }

@@ -2,7 +2,7 @@
 
 mod table;
 
-pub use table::{TableObjective, Tabular};
+pub use table::{TableObjective, Tabular, tree_values};
 
 use super::dataset::Dataset;
 use super::sample::Sample;

@@ -6,7 +6,7 @@ use crate::eval::derivatives::{Columns, ReverseMode, is_parameter};
 use crate::eval::enclosure::enclose;
 use crate::eval::interval::Interval;
 use crate::eval::tape::{Scale, Source, Tape};
-use crate::eval::{Operand, evaluate};
+use crate::eval::{Operand, Table, evaluate};
 use crate::optimize::{Influence, Jacobian, NormalEquations, Objective, jackknife, write_column};
 use crate::regression::dataset::Dataset;
 use crate::regression::likelihood::{Precision, Residuals};
@@ -14,6 +14,13 @@ use crate::regression::sample::Sample;
 use crate::regression::sampling::{Subset, effective_rows};
 use crate::vector::{Aligned, aligned};
 use crate::{Result, Rng, Tree, Workers};
+
+/// A tree's value in each row of `table`, computed on this thread.
+pub fn tree_values(tree: &Tree, table: &Table<f64>) -> Result<Vec<f64>> {
+    let mut values = vec![0.0; table.cases()];
+    evaluate(std::slice::from_ref(tree), table, &Workers::new(Some(1)), &mut values)?;
+    Ok(values)
+}
 
 pub struct Tabular;
 

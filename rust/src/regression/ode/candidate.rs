@@ -155,9 +155,7 @@ impl Problem {
     ) -> Option<(f64, Solution)> {
         let (free, judge) = (system.free(&self.template), reference.judge);
         let solution = self.descent(system, &free, steps).along(reference, nanoseconds)?;
-        let floor =
-            judge.least_loss() + self.config.odes.credible_share * judge.loss(&reference.path);
-        let nats = 0.5 * judge.values() * libm::log(solution.loss + floor);
+        let nats = 0.5 * judge.values() * libm::log(solution.loss + reference.least_credible_loss());
         let score = nats + self.code(judge, &solution, &free).nats(judge, 1.0);
         score.is_finite().then_some((score, solution))
     }

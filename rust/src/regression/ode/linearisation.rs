@@ -141,6 +141,12 @@ impl<'a> Linearisation<'a> {
         Self { judge, path, variables, rates: rates.into_iter().map(padded).collect(), transitions }
     }
 
+    /// A lower loss than this is beyond what a linear model of the path can predict.
+    pub fn least_credible_loss(&self) -> f64 {
+        let judge = self.judge;
+        judge.least_loss() + judge.config.credible_share * judge.loss(&self.path)
+    }
+
     /// What takes the path's rates to those of `evaluation`.
     pub fn change(&self, evaluation: &Evaluation) -> Forcing {
         let difference =

@@ -9,7 +9,7 @@ use super::linearisation::Linearisation;
 use super::shooting::with_field;
 use super::subsets::{Column, Regression, Subset};
 use super::template::{System, Unknown, fitted};
-use crate::Function::{self, Abs, Cos, Sign, Sin, Sqrt};
+use crate::Function::{Abs, Cos, Sign, Sin, Sqrt};
 use crate::Rng;
 use crate::algebra::normal_form::{Base, Sum};
 use crate::eval::tape::Tape;
@@ -39,9 +39,7 @@ impl Problem {
         }
 
         for &at in &inputs.varying {
-            let call = |own: Function| {
-                algebra.allows(own).then(|| algebra.apply(own, [variable(at)].into_iter()))
-            };
+            let call = |function| algebra.allowed_call(function, variable(at));
             let range = inputs.columns[at].range;
             if range.width() > 1.0 {
                 library.extend([Sin, Cos].into_iter().filter_map(call));
@@ -87,10 +85,7 @@ impl Problem {
                 library.sort_by(|a, b| self.nats(unknown, a).total_cmp(&self.nats(unknown, b)));
                 library.truncate(most.max(1 + self.inputs[unknown].varying.len()));
                 let (first, found) = (parts.len(), found[unknown].iter().take(most / 2));
-                let arguments = &self.template.unknowns[unknown].arguments;
-                let is_allowed = |term: &Sum| {
-                    Tape::new(term).variables().iter().all(|at| arguments.contains(at))
-                };
+                let is_allowed = |term: &Sum| self.template.unknowns[unknown].allows(term);
                 // What leaves one state often enters another.
                 let others: Vec<Sum> =
                     system.bodies.iter().flat_map(terms).filter(is_allowed).collect();
@@ -116,7 +111,7 @@ impl Problem {
             }
             reference.products(&forcings, &change)
         });
-        let floor = judge.least_loss() + config.credible_share * judge.loss(&reference.path);
+        let floor = reference.least_credible_loss();
         let regression = Regression {
             products: &products.matrix,
             columns: &columns,

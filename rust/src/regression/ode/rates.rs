@@ -11,10 +11,10 @@ use super::proposals::terms;
 use super::selection::Selection;
 use super::shooting::with_field;
 use super::smoothing::{Signal, Smoothed, variables};
-use super::template::{System, Template, variable};
+use super::template::{System, Template};
 use crate::algebra::normal_form::Sum;
 use crate::eval::Table;
-use crate::eval::tape::Tape;
+use crate::regression::forms::variable;
 use crate::regression::likelihood::Gaussian;
 use crate::regression::stages::Allowance;
 use crate::regression::units::UnitSystem;
@@ -137,9 +137,7 @@ impl Selection<'_> {
             .collect();
         found.sort_by(|a, b| a.score.total_cmp(&b.score));
         seen.clear();
-        let arguments = &self.problem.template.unknowns[unknown].arguments;
-        let is_allowed =
-            |body: &Sum| Tape::new(body).variables().iter().all(|at| arguments.contains(at));
+        let is_allowed = |body: &Sum| self.problem.template.unknowns[unknown].allows(body);
         let bodies = found.iter().map(|one| algebra.read(&one.tree));
         Ok(bodies.filter(|body| is_allowed(body) && seen.insert(body.shape())).collect())
     }

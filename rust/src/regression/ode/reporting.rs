@@ -8,12 +8,13 @@ use super::field::Field;
 use super::judge::Judge;
 use super::linearisation::{Linearisation, Products};
 use super::shooting::with_field;
-use super::template::{Constant, System, Template, variable};
+use super::template::{Constant, System, Template};
 use crate::eval::tape::Tape;
 use crate::optimize::{NormalEquations, Objective, Stopping};
 use crate::regression::finishing::{rounded, write};
+use crate::regression::forms::{self, unused_names, variable};
 use crate::regression::named_constants::{constant_places, with_names};
-use crate::{Function, Kind, Name, Node, Result, Tree};
+use crate::{Name, Node, Result, Tree};
 
 /// A constant is not determined if the others inflate its variance by this much.
 const MOST_INFLATION: f64 = 1e11;
@@ -69,31 +70,14 @@ impl Objective for Body<'_> {
         self.products(tape, parameters, false).loss()
     }
 
-    fn solve(&mut self, tape: &Tape, parameters: &mut [f64], _: bool) -> f64 {
-        self.loss(tape, parameters)
-    }
-
     fn linearize(&mut self, tape: &Tape, parameters: &[f64]) -> Option<NormalEquations> {
         self.products(tape, parameters, true).normal()
-    }
-
-    fn outputs(&self) -> Vec<f64> {
-        Vec::new()
     }
 }
 
 /// With `replacement(name)` in the place of each variable that has one.
 fn substituted(tree: &Tree, replacement: impl Fn(Name) -> Option<Vec<Node>>) -> Result<Tree> {
-    let nodes = |&node: &Node| {
-        let Kind::Variable { name, .. } = node.kind else { return vec![node] };
-        match replacement(name).as_deref() {
-            None => vec![node],
-            Some(&[leaf]) => vec![Node { number: leaf.number * node.number, ..leaf }],
-            Some(nodes) if node.number == 1.0 => nodes.to_vec(),
-            Some(nodes) => [&[Function::Mul.into(), Node::constant(node.number)], nodes].concat(),
-        }
-    };
-    Tree::new(tree.nodes().iter().flat_map(nodes).collect())
+    Tree::new(forms::substituted(tree.nodes(), replacement))
 }
 
 impl Problem {
@@ -158,7 +142,7 @@ impl Problem {
             .chain(constants.iter().map(|one| one.name))
             .collect();
         let mut names =
-            (0..).map(|at| Name::from(format!("c{at}"))).filter(|name| !taken.contains(name));
+            unused_names(&taken);
         let mut bodies = Vec::new();
         for (body, inputs) in own.system.bodies.iter().zip(&self.inputs) {
             let Some(tree) =

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Problem;
 use super::candidate::Candidate;
@@ -112,7 +112,7 @@ impl<'a> Selection<'a> {
             return;
         };
         self.judge.correlation = closest.misfit.correlation;
-        let (judge, mut seen) = (&self.judge, rustc_hash::FxHashSet::default());
+        let (judge, mut seen) = (&self.judge, FxHashSet::default());
         let mut scored: Vec<_> =
             self.candidates.drain(..).map(|own| (own.score(judge), own)).collect();
         scored.sort_by(|a, b| a.0.total_cmp(&b.0));
@@ -143,7 +143,7 @@ impl<'a> Selection<'a> {
         Ok(())
     }
 
-    pub fn recall_rivals(&mut self, effort: &mut Effort) -> Result<()> {
+    fn refit_rivals(&mut self, effort: &mut Effort) -> Result<()> {
         let rivals = std::mem::take(&mut self.rivals);
         if rivals.is_empty() {
             Ok(())
@@ -154,7 +154,7 @@ impl<'a> Selection<'a> {
 
     /// Moves to better systems nearby, until there is none around the best or its runner-up.
     pub fn improve(&mut self, effort: &mut Effort) -> Result<()> {
-        self.recall_rivals(effort)?;
+        self.refit_rivals(effort)?;
         let (config, mut tried) = (&self.problem.config.odes, Vec::new());
         while tried.len() < config.passes && effort.has_room() && !self.terms.is_empty() {
             let mut leaders = self
@@ -167,13 +167,10 @@ impl<'a> Selection<'a> {
             tried.push(shape);
             self.attempt(effort, (rank, config.simulated, false), |own, reference, effort| {
                 let system = &own.candidates[rank].system;
-                let (mut systems, mut seen) =
-                    (own.problem.sparse(reference, system, &own.terms, effort), vec![]);
+                let mut systems = own.problem.sparse(reference, system, &own.terms, effort);
                 systems.extend(own.problem.neighbours(system));
-                systems.retain(|system| {
-                    seen.push(system.shape());
-                    !seen[..seen.len() - 1].contains(&system.shape())
-                });
+                let mut seen = FxHashSet::default();
+ systems.retain(|system| seen.insert(system.shape()));
                 systems
             })?;
         }

@@ -166,10 +166,6 @@ impl Objective for Integral<'_> {
         self.free.hold(values, &mut products);
         products.normal()
     }
-
-    fn outputs(&self) -> Vec<f64> {
-        Vec::new()
-    }
 }
 
 /// The starts are eliminated from the normal equations, and follow the parameters. One more
@@ -225,9 +221,5 @@ impl Objective for Shooting<'_> {
         (hessian[(last, last)], gradient[last]) = (products.explained, products.explained);
         (self.starts, self.base) = (self.judge.starts(path), Some((values.to_vec(), products)));
         NormalEquations::of(hessian, gradient)
-    }
-
-    fn outputs(&self) -> Vec<f64> {
-        self.best.as_ref().map(|best| best.1.states.clone()).unwrap_or_default()
     }
 }

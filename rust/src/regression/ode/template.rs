@@ -9,6 +9,7 @@ use crate::error::{invalid, require};
 use crate::eval::definition::Definitions;
 use crate::eval::tape::{Source, Tape};
 use crate::hash::Fingerprint;
+use crate::regression::forms::{checked_limits, variable};
 use crate::{Kind, Name, Node, Result, Tree};
 
 /// A constant that a form names.
@@ -41,6 +42,13 @@ pub struct Unknown {
     pub equation: Option<usize>,
 }
 
+impl Unknown {
+    /// Whether `body` reads nothing but its arguments.
+    pub fn allows(&self, body: &Sum) -> bool {
+        Tape::new(body).variables().iter().all(|at| self.arguments.contains(at))
+    }
+}
+
 /// Its trees and tapes read the variables, then the unknowns' values, and then the constants.
 pub struct Template {
     pub trees: Vec<Tree>,
@@ -51,19 +59,12 @@ pub struct Template {
     pub constants: Vec<Constant>,
 }
 
-pub fn variable(name: Name) -> Node {
-    Kind::Variable { name, lag: 0 }.into()
-}
-
 impl Template {
     /// An equation without a form is one unknown function of all the variables.
     pub fn new(forms: &[Option<Tree>], variables: &[Name], constants: &[Constant]) -> Result<Self> {
-        for constant @ Constant { name, start, .. } in constants {
-            let (low, high) = constant.range();
-            require!(low < high, "the limits of {name} must rise, and are {low} and {high}");
-            let value = start.filter(|&value| constant.clamped(value) != value);
-            require!(value.is_none(), "{name} is given beyond its limits {low} and {high}");
-        }
+        for constant in constants {
+ checked_limits(constant.name, constant.limits, constant.start)?;
+}
         let (variables, constants) = (variables.to_vec(), constants.to_vec());
         let mut own = Self { trees: vec![], tapes: vec![], variables, unknowns: vec![], constants };
         for (at, form) in forms.iter().enumerate() {

@@ -13,11 +13,12 @@ pub use symmetries::Slopes;
 
 use super::dataset::{Dataset, Inputs};
 use super::likelihood::Gaussian;
+use super::model::tree_values;
 use super::sampling::Subset;
-use crate::algebra::normal_form::Sum;
+use crate::algebra::normal_form::{Base, Sum};
 use crate::algebra::rules::Algebra;
-use crate::eval::{Table, evaluate};
-use crate::{Function, Kind, Name, Result, Rng, Tree, Workers};
+use crate::eval::Table;
+use crate::{Function, Kind, Name, Result, Rng, Tree};
 
 const GOLDEN_RATIO: f64 = 1.618_033_988_75;
 
@@ -72,7 +73,7 @@ impl Link {
             Self::Asin => Function::Asin,
             Self::Acos => Function::Acos,
         };
-        algebra.allows(function).then(|| algebra.apply(function, [argument].into_iter()))
+        algebra.allowed_call(function, argument)
     }
 
     /// Whether it gives values such as this one.
@@ -153,12 +154,12 @@ impl Reduction {
         let (Some(variables), Some(unsigned)) = (trees, algebra.tree(&factor)) else {
             return Ok(None);
         };
-        let factors = values(&unsigned, table)?;
+        let factors = tree_values(&unsigned, table)?;
         let ratios: Vec<f64> = outputs.iter().zip(factors).map(|(y, factor)| y / factor).collect();
         let sign = if ratios.iter().all(|&ratio| ratio < 0.0) { -1.0 } else { 1.0 };
         let suits = |link: &Link| {
             let misses = ratios.iter().filter(|&&ratio| !link.reaches(sign * ratio)).count();
-            let variable = crate::algebra::normal_form::Base::Variable(0).into();
+            let variable = Base::Variable(0).into();
             misses as f64 <= data.config.noise.wrong_sign * ratios.len() as f64
                 && link.applied(algebra, variable).is_some()
         };
@@ -184,8 +185,8 @@ impl Reduction {
     pub fn dataset(&self, data: &Dataset, subset: &Subset) -> Result<Dataset> {
         let table = subset.table(data)?;
         let mut columns =
-            self.variables.iter().map(|tree| values(tree, &table)).collect::<Result<Vec<_>>>()?;
-        let factors = values(&self.factor, &table)?;
+            self.variables.iter().map(|tree| tree_values(tree, &table)).collect::<Result<Vec<_>>>()?;
+        let factors = tree_values(&self.factor, &table)?;
         // An error in the argument counts as much as the one that it causes in the target.
         let row = |at: usize| {
             let given = data.target[subset.rows[at]];
@@ -233,10 +234,4 @@ impl Reduction {
             algebra.multiply(algebra.read(&self.factor), self.link.applied(algebra, inner)?);
         algebra.tree(&algebra.shortest(whole, |formula| algebra.nodes(formula).len()))
     }
-}
-
-fn values(tree: &Tree, table: &Table<f64>) -> Result<Vec<f64>> {
-    let mut values = vec![0.0; table.cases()];
-    evaluate(std::slice::from_ref(tree), table, &Workers::new(Some(1)), &mut values)?;
-    Ok(values)
 }

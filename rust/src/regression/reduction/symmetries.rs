@@ -6,7 +6,7 @@
 use crate::algebra::normal_form::{Base, Sum};
 use crate::eval::Table;
 use crate::eval::gradients::for_each_block;
-use crate::optimize::{dot, orthonormalise};
+use crate::optimize::{combined, dot, orthonormalise};
 use crate::regression::dataset::Dataset;
 use crate::regression::sampling::Subset;
 use crate::regression::scaling::median;
@@ -30,11 +30,6 @@ struct Variable {
 
 fn length(column: &[f64]) -> f64 {
     dot(column, column).sqrt()
-}
-
-/// `a + weight·b`.
-fn mixed(a: &[f64], weight: f64, b: &[f64]) -> Vec<f64> {
-    a.iter().zip(b).map(|(a, b)| a + weight * b).collect()
 }
 
 impl Slopes {
@@ -97,7 +92,7 @@ impl Slopes {
             let next = pool.swap_remove(rng.below(pool.len()));
             let sign_for = |known: &Variable| {
                 let is_alike = |&sign: &f64| {
-                    length(&mixed(&next.slopes, -sign, &known.slopes))
+                    length(&combined(&next.slopes, -sign, &known.slopes))
                         < tolerance * length(&next.slopes)
                 };
                 [1.0, -1.0].into_iter().find(is_alike)
@@ -105,7 +100,7 @@ impl Slopes {
             match variables.iter_mut().find_map(|known| Some((sign_for(known)?, known))) {
                 Some((sign, known)) => {
                     known.formula = known.formula.clone().plus(next.formula.times(sign));
-                    known.values = mixed(&known.values, sign, &next.values);
+                    known.values = combined(&known.values, sign, &next.values);
                 }
                 None => variables.push(next),
             }
@@ -158,13 +153,13 @@ fn relation(others: &[&[f64]], column: &[f64], step: f64, tolerance: f64) -> Opt
     let rest = others
         .iter()
         .zip(&weights)
-        .fold(column.to_vec(), |rest, (other, weight)| mixed(&rest, -weight, other));
+        .fold(column.to_vec(), |rest, (other, weight)| combined(&rest, -weight, other));
     // A plain power, or an idle variable, is measured against the formula itself.
     let is_plain = weights[1..].iter().all(|&weight| weight == 0.0);
     let scale = if is_plain {
         tolerance * length(others[0])
     } else {
-        length(&mixed(column, -weights[0], others[0]))
+        length(&combined(column, -weights[0], others[0]))
     };
     (length(&rest) < tolerance * scale && weights.iter().all(|weight| weight.abs() <= 8.0))
         .then_some(weights)

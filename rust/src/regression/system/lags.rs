@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use crate::eval::recurrence::LANES;
-use crate::optimize::{dot, orthonormalise, project_out};
+use crate::optimize::{dot, orthonormalise, project_out_all, square_within};
 use crate::regression::config::Lags;
 
 /// For each signal its lags: the usual few, and any dead time or season that shows beyond them.
@@ -102,7 +102,7 @@ impl Search<'_> {
         let mut found = Vec::new();
         while found.len() < config.most_found {
             orthonormalise(&mut basis, width);
-            basis.chunks_exact(width).for_each(|unit| _ = project_out(unit, &mut errors));
+            project_out_all(&basis, &mut errors);
             let (total, mut best) = (dot(&errors, &errors), (0.0, None));
             for (signal, values) in
                 self.signals.iter().enumerate().filter(|_| total > 1e-20 * variance)
@@ -112,11 +112,7 @@ impl Search<'_> {
                 {
                     let column = self.column(values, lag, power);
                     let (whole, along) = (dot(&column, &column), dot(&column, &errors));
-                    let new = whole
-                        - basis
-                            .chunks_exact(width)
-                            .map(|unit| dot(unit, &column).powi(2))
-                            .sum::<f64>();
+                    let new = whole - square_within(&basis, &column);
                     let gain = -libm::log1p(-(along * along / (new * total)).min(1.0 - 1e-9));
                     // A long lag costs initial values, and so must be worth more.
                     let price = config.price * libm::log(lag as f64 / config.usual as f64);

@@ -71,10 +71,6 @@ impl Objective for SystemObjective<'_> {
         self.run.loss(&equations, initial)
     }
 
-    fn solve(&mut self, tape: &Tape, parameters: &mut [f64], _: bool) -> f64 {
-        self.loss(tape, parameters)
-    }
-
     fn linearize(&mut self, tape: &Tape, parameters: &[f64]) -> Option<NormalEquations> {
         let held = (&self.equations[..], &self.initial[..]);
         let (equations, initial) = unpacked(held, self.subject, (tape, parameters));

@@ -184,10 +184,6 @@ impl Objective for Start<'_> {
         self.errors(scores).iter().map(|error| error * error).sum::<f64>().min(f64::INFINITY)
     }
 
-    fn solve(&mut self, tape: &Tape, scores: &mut [f64], _: bool) -> f64 {
-        self.loss(tape, scores)
-    }
-
     /// So few rows cost little by finite differences.
     fn linearize(&mut self, _: &Tape, scores: &[f64]) -> Option<NormalEquations> {
         const STEP: f64 = 1e-6;
@@ -203,9 +199,5 @@ impl Objective for Start<'_> {
             Jacobian { columns: &columns, shifts: &vec![0.0; scores.len()] },
             &errors,
         )
-    }
-
-    fn outputs(&self) -> Vec<f64> {
-        Vec::new()
     }
 }

@@ -93,10 +93,7 @@ fn hidden(records: &Records, reading: Reading, rng: &mut Rng) -> Option<System> 
     for output in 0..state {
         equations.push(match reading {
             Reading::Direct => x.clone().times(UNFITTED),
-            Reading::Rectified if !data.algebra.allows(Abs) => return None,
-            Reading::Rectified => data
-                .algebra
-                .apply(Abs, [x.clone().plus(UNFITTED.into())].into_iter())
+            Reading::Rectified => data.algebra.allowed_call(Abs, x.clone().plus(UNFITTED.into()))?
                 .times(UNFITTED),
             Reading::Cascade => {
                 let last =

@@ -3,12 +3,12 @@
 //! A score test on the linearised run costs one pass over the rows, where a fit costs hundreds.
 
 use super::fitter::{Fitter, System};
-use super::records::Records;
-use crate::Function::{self, Abs, Max, Sign, Sqrt, Tanh};
+use crate::Function::{Abs, Max, Sign, Sqrt, Tanh};
 use crate::Rng;
 use crate::algebra::normal_form::{Base, Sum};
+use crate::algebra::rules::Algebra;
 use crate::eval::tape::Tape;
-use crate::optimize::{Objective, dot, orthonormalise, project_out};
+use crate::optimize::{Objective, dot, orthonormalise, project_out_all, square_within};
 use crate::regression::dataset::extremes;
 
 /// An offset that changes nothing, and gives an equation a slope by its sum.
@@ -68,7 +68,7 @@ impl Fitter<'_> {
             (run.jacobian(parameters.len()).to_vec(), run.weighted.clone());
         let (length, width) = (errors.len(), run.sample.width());
         orthonormalise(&mut basis, length);
-        basis.chunks_exact(length).for_each(|unit| _ = project_out(unit, &mut errors));
+        project_out_all(&basis, &mut errors);
         let total = dot(&errors, &errors);
 
         let (mut found, mut tested) = (Vec::new(), 0);
@@ -90,8 +90,7 @@ impl Fitter<'_> {
                 self.objective.run.spread(&direct[..terms.len() * height * width], columns);
                 for (term, column) in terms.iter().zip(columns.chunks_exact(length)) {
                     let (whole, along) = (dot(column, column), dot(column, &errors));
-                    let shared = basis.chunks_exact(length).map(|unit| dot(unit, column).powi(2));
-                    let new = whole - shared.sum::<f64>();
+                    let new = whole - square_within(&basis, column);
                     if new > 1e-13 * whole && along != 0.0 {
                         let share = (along * along / (new * total)).min(1.0 - 1e-12);
                         let price =
@@ -128,18 +127,18 @@ impl Fitter<'_> {
             terms.extend(knots.into_iter().filter(|_| algebra.allows(Max)).map(hinge));
             let step =
                 x.clone().plus((-(range.low + range.high) / 2.0).into()).times(3.0 / range.width());
-            terms.extend(call(records, Tanh, step));
+            terms.extend(algebra.allowed_call(Tanh, step));
             let user = records.data[0].columns[variable].scaling.to_user(x.clone());
-            terms.extend(call(records, Sqrt, user.clone()).filter(|_| range.low >= 0.0));
-            terms.extend(call(records, Abs, x.clone()).filter(|_| range.low < 0.0));
-            terms.extend(frictions(records, user));
+            terms.extend(algebra.allowed_call(Sqrt, user.clone()).filter(|_| range.low >= 0.0));
+            terms.extend(algebra.allowed_call(Abs, x.clone()).filter(|_| range.low < 0.0));
+            terms.extend(frictions(algebra, user));
             // The change from one lag to the next stands for a speed.
             let source = records.equation_of(variable).filter(|_| records.lag_of(variable) == 1);
             if let Some(&next) = variables.get(at + 1)
                 && source.is_some_and(|source| records.equation_of(next) == Some(source))
             {
                 let speed = x.clone().plus(Sum::from(Base::Variable(next)).times(-1.0));
-                terms.extend(frictions(records, speed.clone()));
+                terms.extend(frictions(algebra, speed.clone()));
                 terms.extend([2, 3].map(|power| algebra.raise(speed.clone(), power)));
             }
             terms.extend([1, 2, 3].map(|power| algebra.raise(x.clone(), power)));
@@ -165,14 +164,9 @@ impl Fitter<'_> {
     }
 }
 
-fn call(records: &Records, function: Function, argument: Sum) -> Option<Sum> {
-    let algebra = &records.data[0].algebra;
-    algebra.allows(function).then(|| algebra.apply(function, [argument].into_iter()))
-}
-
 /// Dry friction, and drag.
-fn frictions(records: &Records, speed: Sum) -> impl Iterator<Item = Sum> {
-    let drag = call(records, Abs, speed.clone());
-    let drag = drag.map(|size| records.data[0].algebra.multiply(size, speed.clone()));
-    call(records, Sign, speed).into_iter().chain(drag)
+fn frictions(algebra: &Algebra, speed: Sum) -> impl Iterator<Item = Sum> {
+    let drag = algebra.allowed_call(Abs, speed.clone());
+    let drag = drag.map(|size| algebra.multiply(size, speed.clone()));
+    algebra.allowed_call(Sign, speed).into_iter().chain(drag)
 }

@@ -1,13 +1,10 @@
 //! Gaussian elimination, a row at a time.
 
+use crate::optimize::combined;
+
 /// Whether they are all 0 but for rounding errors.
 pub fn is_zero(numbers: &[f64]) -> bool {
     numbers.iter().all(|number| number.abs() < 1e-9)
-}
-
-/// `a + weight·b`.
-pub fn combined(a: &[f64], weight: f64, b: &[f64]) -> Vec<f64> {
-    a.iter().zip(b).map(|(a, b)| a + weight * b).collect()
 }
 
 /// Rows with their pivots' places. Each is 0 at the pivots of those before it.

@@ -2,10 +2,11 @@
 //! target's dimension, times a function of those.
 
 use super::UnitSystem;
-use super::echelon::{Echelon, combined, is_zero};
+use super::echelon::{Echelon, is_zero};
 use crate::algebra::normal_form::{Base, Factor, Sum};
 use crate::eval::enclosure::enclose;
 use crate::eval::tape::Tape;
+use crate::optimize::combined;
 use crate::regression::dataset::Dataset;
 use crate::{Function, Rng};
 

@@ -1,9 +1,10 @@
 //! Solves for the units of a tree's constants. They are linear in the powers of the symbols.
 
-use super::echelon::{Echelon, combined};
+use super::echelon::Echelon;
 use super::{Rule, UnitSystem, is_plain};
 use crate::Function::{Mul, Pow};
 use crate::eval::value_at;
+use crate::optimize::combined;
 use crate::regression::named_constants::constant_places;
 use crate::{Kind, Name, Node, Tree};
 

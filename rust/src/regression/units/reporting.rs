@@ -1,9 +1,9 @@
 //! The units of a finished model's constants, in the user's own symbols.
 
 use super::UnitSystem;
-use super::echelon::{combined, is_zero};
+use super::echelon::is_zero;
 use super::inference::Inference;
-use crate::optimize::to_digits;
+use crate::optimize::{combined, to_digits};
 use crate::regression::named_constants::{constant_places, with_names};
 use crate::regression::uncertainty::{Constant, Uncertainty};
 use crate::regression::{Front, Member};
