@@ -56,7 +56,7 @@ pub fn levenberg_marquardt(
                 (config.first_damping.0 * equations.least_damping).max(config.first_damping.1);
         }
         let Some((step, gain)) = equations.step(damping, &is_free) else {
-            (damping, is_stale) = (damping * 100.0, false);
+            (damping, is_stale) = (damping * config.singular_factor, false);
             continue;
         };
         if loss - gain > stopping.threshold {
@@ -75,7 +75,7 @@ pub fn levenberg_marquardt(
         steps_left -= usize::from(reached > config.free_step * loss);
         is_stale = reached < loss;
         if is_stale {
-            damping = (damping * if loss - reached > 0.5 * gain { shrink } else { 1.0 })
+            damping = (damping * if loss - reached > config.good_share * gain { shrink } else { 1.0 })
                 .max(equations.least_damping);
             (loss, *parameters) = (reached, trial);
         } else {

@@ -92,7 +92,7 @@ pub fn round(
         trial_free[index] = false;
         let mut reached = objective.loss(&tape, &trial);
         if reached > limit(index, value) {
-            let stopping = Stopping { steps: 2, floor: loss, free: Some(&trial_free), ..stopping };
+            let stopping = Stopping { steps: config.rounding_steps, floor: loss, free: Some(&trial_free), ..stopping };
             reached = levenberg_marquardt(objective, &tape, &mut trial, reached, stopping).loss;
         }
         let is_near = |at: usize| {

@@ -219,6 +219,10 @@ groups! {
         first_damping: (f64, f64) = (2e3, 1e-7),
         /// What the damping is multiplied by after a good step, and after a failed one.
         damping_factors: (f64, f64) = (0.05, 20.0),
+        /// A step is good if it gains this share of what the linear model predicts.
+        good_share: f64 = 0.5,
+        /// What the damping is multiplied by if the normal equations cannot be solved.
+        singular_factor: f64 = 100.0,
         /// Reweighted least squares for the outer parameters takes at most this many steps,
         reweighting_steps: usize = 6,
         /// and stops at one that leaves more than this share of the loss.
@@ -231,6 +235,8 @@ groups! {
         rounding_restraint: f64 = 0.25,
         /// and none but the offset may grow by more than this factor to make up for another.
         rounding_growth: f64 = 10.0,
+        /// The steps in which the others may make up for one rounding.
+        rounding_steps: usize = 2,
         /// Making an inner weight 1 may cost as much as this many roundings.
         unit_roundings: usize = 40,
         /// A closed form is taken only where the data fix a parameter so well that an arbitrary
@@ -416,6 +422,8 @@ groups! {
         link_odds: [usize; 10] = [4, 6, 5, 3, 1, 1, 1, 1, 1, 1],
         /// No row weighs more than this quantile of the weights.
         weight_quantile: f64 = 0.8,
+        /// The largest power of a variable in a symmetry.
+        largest_power: f64 = 8.0,
     }
 
     /// The `power-law` operator.
@@ -540,6 +548,9 @@ groups! {
         reading: f64 = 0.0006,
         /// The evaluations of a search on the rows of one level, where no effect is needed.
         level_evaluations: u64 = 4000,
+        /// It is made if the budget holds so many such searches, and passes on so many formulas.
+        level_searches: u64 = 4,
+        level_formulas: usize = 2,
         /// About the nats of a node.
         node_nats: f64 = 1.5,
         /// With more pairs of a number and a category, only a formula's own terms are tried.
@@ -569,6 +580,10 @@ groups! {
         most_bent: usize = 10,
         /// It takes at most this many times as many in all.
         most_patiences: usize = 6,
+        /// And at most this share of `max_time`.
+        time_share: f64 = 0.5,
+        /// The most constants that one hop from the best minimum guesses anew.
+        most_hopped: usize = 3,
         /// With more levels than this, each gets less patience.
         searched_levels: f64 = 20.0,
         /// How many minima are kept, and the share by which their losses must differ.
@@ -612,6 +627,8 @@ groups! {
         degrees: [usize; 5] = [2, 4, 6, 8, 10],
         most_terms: usize = 70,
         rows_per_term: usize = 3,
+        /// The degree stops rising after so many in a row that predict no better.
+        degree_patience: usize = 2,
         /// The first degree, where an argument holds a constant.
         moving_degree: usize = 3,
         /// The share of the patience for that first fit.
@@ -715,11 +732,17 @@ groups! {
         /// The steps and the tolerance of a fit.
         fit: (usize, f64) = (6, 1e-3),
         thorough_fit: (usize, f64) = (30, 1e-5),
+        /// The steps before a fit: with a hidden state held, and with a new term's insides held.
+        first_steps: (usize, usize) = (2, 3),
         /// How many of the terms that promise most are fitted, and how many removals.
         proposals: usize = 4,
         removals: usize = 3,
         /// The most products that are tested at a time.
         most_products: usize = 800,
+        /// How many tested terms count as one evaluation.
+        terms_per_evaluation: usize = 8,
+        /// How much the argument of a new `tanh` changes over a variable's range.
+        tanh_span: f64 = 3.0,
         /// Where hinges are tried, as shares of a variable's range.
         knots: [f64; 4] = [0.2, 0.45, 0.7, 0.87],
         /// The share of its estimated weight that a new term starts with.
@@ -730,6 +753,8 @@ groups! {
         saturation_interval: usize = 3,
         /// A removal is tried if it promises to cost less than this many parameters' nats.
         pruning_nats: f64 = 1.5,
+        /// No other is tried if it costs at most these multiples of its estimate and of that limit.
+        pruning_slack: (f64, f64) = (2.0, 0.1),
         /// Selection ends after so many steps that gain less than this deviance of a row.
         patience: usize = 3,
         least_gain: f64 = 1e-3,
@@ -738,6 +763,8 @@ groups! {
         correlation_powers: (f64, f64) = (0.25, 0.5),
         /// In both, for a plant that integrates. It never forgets the noise in a run's first values.
         integrating_power: f64 = 0.75,
+        /// The autocorrelations are summed until one is below this.
+        least_correlation: f64 = 0.05,
         /// The deviance of a row that a nonlinear system must earn, as a linear one extrapolates.
         nonlinear_charge: f64 = 0.1,
         /// The deviance of a row for the logarithm of the longest lag, beyond the usual ones.
@@ -750,6 +777,10 @@ groups! {
         state_rows: usize = 1024,
         state_starts: [usize; 3] = [12, 30, 150],
         state_finalists: usize = 4,
+        /// In such a start, the chance of a complex pair of poles, and the other inputs' gain
+        /// beside the main one's.
+        complex_poles: f64 = 0.7,
+        minor_gain: f64 = 0.01,
         /// The deviance of a row that it must earn, as it makes a model harder to use.
         state_charge: f64 = 0.15,
         /// The end of each record, on which formulas are tested after a fit to the rest.
@@ -833,11 +864,15 @@ groups! {
         shares: (f64, f64) = (0.9, 0.4),
         /// The seconds kept back for the report: in all, and for each row.
         seconds: (f64, f64) = (0.03, 1.5e-5),
+        /// A fit that is later than this leaves its constants unrounded.
+        overtime_seconds: f64 = 0.5,
         /// The work of simulations that counts as one evaluation.
         evaluation_nanoseconds: usize = 20_000,
         /// The rows on which a smoother is cross-validated, and its largest half width.
         probes: usize = 512,
         widest: usize = 512,
+        /// The smoothest is taken whose error is this share, over the probes' root, above the least.
+        window_slack: f64 = 0.3,
         /// No estimated rate is trusted to less than this share of the rates' deviation.
         rate_floor: f64 = 1e-4,
         /// The evaluations of the first search for each function, and of the longest.
@@ -855,6 +890,8 @@ groups! {
         exact: f64 = 1e-6,
         /// The range of the integrator's tolerance, which follows the noise.
         tolerances: (f64, f64) = (2e-8, 5e-6),
+        /// Within that, its share of the noise.
+        tolerance_share: f64 = 1e-2,
         /// A candidate gets at most twice this many steps between two rows,
         substeps: usize = 64,
         /// and in all the most of: so many, so many a row, and so many times the best one's.
@@ -865,6 +902,8 @@ groups! {
         steps: (usize, usize, usize) = (3, 5, 15),
         /// The guesses at a form's constants: in all, and for each.
         guesses: (usize, usize) = (32, 16),
+        /// The chance that a guess is positive.
+        positive_guess: f64 = 0.85,
         /// The rows of the first segments, for each order, and what they are then multiplied by.
         first_length: usize = 12,
         lengthening: usize = 3,
@@ -906,6 +945,10 @@ groups! {
         /// How many subsets are proposed, and how many proposals are simulated.
         subsets: usize = 20,
         simulated: usize = 12,
+        /// How often one shape is simulated for one length of the segments.
+        most_visits: u8 = 2,
+        /// How many formulas after each function's best are tried beside the others' best.
+        runners_up: usize = 3,
         /// Changes are tried around this many of the best systems, at most so many times.
         leaders: usize = 3,
         passes: usize = 8,
@@ -914,6 +957,8 @@ groups! {
         members: usize = 10,
         /// The nats of a parameter that may be ±1, and the least of any.
         unit_nats: f64 = 1.5,
+        /// It may be if it is this near.
+        unit_distance: f64 = 0.25,
         /// How far a parameter is priced by its precision with the others following, and not alone.
         joint_share: f64 = 0.5,
         /// The further nats of a factor that divides, and of a bracket that multiplies.
@@ -933,10 +978,14 @@ groups! {
         trial_rows: usize = 256,
         /// They pass the measured range by up to this many deviations.
         trial_margin: f64 = 1.5,
+        /// The integrator's tolerance in those runs.
+        trial_tolerance: f64 = 1e-3,
         /// The nats of failing from all of them.
         failure_nats: f64 = 10.0,
         /// What rounding may cost a system.
         rounding_nats: f64 = 0.7,
+        /// The shares of what the standard errors allow that rounding tries in turn.
+        rounding_shares: [f64; 2] = [1.0, 1e-2],
     }
 }
 

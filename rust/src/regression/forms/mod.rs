@@ -60,7 +60,7 @@ impl Fit<'_> {
         require_rows(data, &formula, unknowns.len())?;
         let mut fitter = Fitter {
             workers: self.workers.clone(),
-            deadline: self.deadline(self.share(0.5, self.options.budget, 0.0)),
+            deadline: self.deadline(self.share(data.config.forms.time_share, self.options.budget, 0.0)),
             rng: Rng::new(self.options.seed),
             guesses: 0,
         };

@@ -165,8 +165,8 @@ impl Fitter {
             return (problem.values(), slots.iter().map(|slot| !is_given(slot.constant)).collect());
         };
         // Constants that are written side by side belong together, as a peak's place and width do.
-        let (first, count) =
-            (self.rng.below(bent.len()), 1 + self.rng.below(3.min(bent.len() - 1)));
+        let most = problem.data.config.forms.most_hopped.min(bent.len() - 1);
+ let (first, count) = (self.rng.below(bent.len()), 1 + self.rng.below(most));
         let mut is_open: Vec<bool> = slots.iter().map(|slot| slot.is_linear).collect();
         bent.iter().skip(first).take(count).for_each(|&slot| is_open[slot] = true);
         (best.values.clone(), is_open)

@@ -139,7 +139,7 @@ impl Fitter {
             failures = if is_better { 0 } else { failures + 1 };
             if is_better {
                 best = latest.clone();
-            } else if failures == 2 {
+            } else if failures == config.degree_patience {
                 break;
             }
         }

@@ -98,7 +98,7 @@ impl Fit<'_> {
         let evaluations = config.levels.level_evaluations;
         if evaluations == 0
             || counts[commonest] < config.noise.fewest_rows.1
-            || !self.has_room(until, 4 * evaluations)
+            || !self.has_room(until, config.levels.level_searches * evaluations)
         {
             return Ok(Vec::new());
         }
@@ -109,7 +109,7 @@ impl Fit<'_> {
         let end = self.at_most(evaluations, end);
         let outcome =
             self.stage(&data, (config.restart, config.schedule.restart_sizes[0]), &[], end)?;
-        Ok(outcome.representatives(2).collect())
+        Ok(outcome.representatives(config.levels.level_formulas).collect())
     }
 
     /// With the effects of whichever of `trees` is best with its own, and that formula.

@@ -130,7 +130,7 @@ impl Problem {
         let (mut remaining, share) = (inverse.clone(), self.config.odes.joint_share);
         let own = |((place, &at), information): ((usize, &usize), f64)| {
             let (value, change) = (values[at], values[at].abs() - 1.0);
-            let near = inverse.as_ref().filter(|_| change.abs() < 0.25);
+            let near = inverse.as_ref().filter(|_| change.abs() < self.config.odes.unit_distance);
             let one = near.map_or(f64::INFINITY, |inverse| inverse.cost(place, change, 0..0));
             // With the later parameters following, these costs multiply to the determinant.
             let alone = value * value * information;

@@ -194,7 +194,7 @@ impl Judge {
     /// Adds about how long it took to `nanoseconds`.
     pub fn simulate(&self, field: Field, starts: &[f64], nanoseconds: &mut usize) -> Option<Path> {
         let noise = self.variances.iter().copied().fold(f64::INFINITY, f64::min).sqrt();
-        let tolerance = (1e-2 * noise).clamp(self.config.tolerances.0, self.config.tolerances.1);
+        let tolerance = (self.config.tolerance_share * noise).clamp(self.config.tolerances.0, self.config.tolerances.1);
         let (mut integrator, mut path) =
             (Integrator::new(field, &self.paths, self.precision(tolerance)), Path::default());
         let mut segments = self.segments.iter().zip(starts.chunks_exact(self.scales.len()));
@@ -275,7 +275,7 @@ impl Judge {
         let (rows, count) =
             (piece.start..piece.end.min(piece.start + self.config.trial_rows), starts.len());
         let fails = |start: &&[f64]| {
-            let mut integrator = Integrator::new(field, &self.paths, self.precision(1e-3));
+            let mut integrator = Integrator::new(field, &self.paths, self.precision(self.config.trial_tolerance));
             integrator.keeps_steps = false;
             let holds = integrator.run(rows.clone(), start, &mut Path::default());
             *nanoseconds += integrator.nanoseconds();

@@ -184,7 +184,7 @@ impl Selection<'_> {
         systems.truncate(config.simulated);
         systems.insert(0, joined.clone());
         for unknown in (0..count).filter(|_| count > 1) {
-            systems.extend(replaced(&joined, unknown).into_iter().skip(1).take(3));
+            systems.extend(replaced(&joined, unknown).into_iter().skip(1).take(config.runners_up));
         }
         self.attempt(effort, (0, usize::MAX, true), |_, _, _| systems)?;
         for unknown in 0..count {

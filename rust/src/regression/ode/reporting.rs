@@ -128,7 +128,7 @@ impl Problem {
     ) -> Result<Option<Equations>> {
         let (template, mut judge) = (&self.template, judge.clone());
         judge.weigh(&own.misfit.errors);
-        let own = &[1.0, 1e-2]
+        let own = &self.config.odes.rounding_shares
             .into_iter()
             .filter(|_| rounds)
             .find_map(|leeway| self.rounded(&judge, own, leeway))

@@ -81,7 +81,7 @@ impl<'a> Selection<'a> {
             (self.problem, &self.problem.config.odes, self.judge.paths.rows());
         systems.retain(|system| {
             system.bodies.iter().all(|body| problem.size(body) <= problem.max_size)
-                && (are_new || self.visits.get(&system.shape()).is_none_or(|&count| count < 2))
+                && (are_new || self.visits.get(&system.shape()).is_none_or(|&count| count < config.most_visits))
         });
         let steps = if self.candidates.is_empty() { config.steps.2 } else { config.steps.0 };
         let mut promising: Vec<(f64, _)> = Vec::new();

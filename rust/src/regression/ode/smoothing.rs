@@ -111,7 +111,7 @@ impl Signal<'_> {
             half += (half / 3).max(1);
         }
         let least = tried.iter().map(|one| one.1.error).fold(f64::INFINITY, f64::min);
-        let limit = least * (1.0 + 0.3 / (probes.len() as f64).sqrt());
+        let limit = least * (1.0 + config.window_slack / (probes.len() as f64).sqrt());
         let near = tried.iter().filter(|one| one.1.error <= limit);
         near.max_by(|a, b| a.0.total_cmp(&b.0)).unwrap_or(&tried[0]).1
     }

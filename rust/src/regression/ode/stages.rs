@@ -15,9 +15,6 @@ use crate::error::{invalid, require};
 use crate::regression::front::improving;
 use crate::{Result, Rng};
 
-/// A fit that is later than this leaves its constants unrounded.
-const OVERTIME_SECONDS: f64 = 0.5;
-
 impl Selection<'_> {
     /// Finds the first systems, by the integral form along the smoothed states. `sizes` are like
     /// those of a form's constants.
@@ -164,7 +161,7 @@ impl Selection<'_> {
         let (problem, judge, front) = (self.problem, &self.judge, self.front());
         // Rounding is worth a little overtime, but takes long with many states.
         let mut overtime = effort.fit.options.budget;
-        overtime.seconds = overtime.seconds.map(|end| end + OVERTIME_SECONDS);
+        overtime.seconds = overtime.seconds.map(|end| end + judge.config.overtime_seconds);
         let rounds = effort.fit.is_interrupted || effort.fit.has_time(overtime);
         let chosen = problem.report(judge, self.best(), rounds)?;
         let chosen =

@@ -106,7 +106,8 @@ impl Slopes {
             }
         }
 
-        // The factor, and then each group: its column, and the variables in it with their powers.
+        let is_moderate = |power: &f64| power.abs() <= data.config.reductions.largest_power;
+// The factor, and then each group: its column, and the variables in it with their powers.
         let mut groups = vec![(self.weighted.clone(), Vec::new())];
         for (at, variable) in variables.iter().enumerate() {
             let own: Vec<f64> =
@@ -115,7 +116,7 @@ impl Slopes {
             let is_positive = variable.values.iter().all(|&value| value > 0.0);
             let step = if is_positive && algebra.allows(Function::Sqrt) { 0.5 } else { 1.0 };
             match relation(&columns, &own, step, tolerance)
-                .filter(|_| algebra.allows(Function::Div))
+                .filter(|powers| algebra.allows(Function::Div) && powers.iter().all(is_moderate))
             {
                 Some(powers) => groups
                     .iter_mut()
@@ -161,6 +162,6 @@ fn relation(others: &[&[f64]], column: &[f64], step: f64, tolerance: f64) -> Opt
     } else {
         length(&combined(column, -weights[0], others[0]))
     };
-    (length(&rest) < tolerance * scale && weights.iter().all(|weight| weight.abs() <= 8.0))
+    (length(&rest) < tolerance * scale)
         .then_some(weights)
 }

@@ -47,7 +47,8 @@ impl Stepwise<'_> {
             let Some(smaller) = self.fit(with(&made_up)).or_else(|| self.fit(with(&bare))) else {
                 continue;
             };
-            let is_as_promised = smaller.loss <= one.loss + 2.0 * cost + 0.1 * allowance
+            let slack = self.fitter.config.pruning_slack;
+let is_as_promised = smaller.loss <= one.loss + slack.0 * cost + slack.1 * allowance
                 && smaller.doubts <= one.doubts;
             found.extend((smaller.parameters < one.parameters).then_some(smaller));
             if is_as_promised {

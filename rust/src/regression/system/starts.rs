@@ -62,7 +62,7 @@ fn hidden(records: &Records, reading: Reading, rng: &mut Rng) -> Option<System> 
     let mut polynomial = vec![1.0];
     while polynomial.len() <= order {
         let radius = libm::exp(-1.0 / time(rng));
-        let factor = match polynomial.len() < order && rng.chance(0.7) {
+        let factor = match polynomial.len() < order && rng.chance(config.complex_poles) {
             true => vec![
                 1.0,
                 -2.0 * radius
@@ -85,7 +85,7 @@ fn hidden(records: &Records, reading: Reading, rng: &mut Rng) -> Option<System> 
     let driving = signals
         .iter()
         .enumerate()
-        .map(|(at, lags)| (rng.choose(lags), if at == main { gain } else { 0.01 * gain }));
+        .map(|(at, lags)| (rng.choose(lags), if at == main { gain } else { config.minor_gain * gain }));
     let equation = weighted(feedback.chain(driving));
 
     let x = Sum::from(Base::Variable(own[0]));

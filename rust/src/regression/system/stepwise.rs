@@ -11,9 +11,6 @@ use crate::regression::dataset::extremes;
 use crate::regression::front::improving;
 use crate::{Result, Rng};
 
-/// How many tested terms count as one evaluation.
-const TERMS_PER_EVALUATION: usize = 8;
-
 /// Is told of the evaluations since it was last called, and returns whether there may be more.
 pub type Spend<'a> = &'a mut dyn FnMut(u64) -> Result<bool>;
 
@@ -101,7 +98,8 @@ impl<'a> Stepwise<'a> {
         if let Some(scope) = scope.filter(|scope| !scope.parameters.is_empty()) {
             let mut free = self.fitter.free(&system);
             free[scope.parameters.clone()].fill(false);
-            self.fitter.descend(&mut system, &free, (3, self.fitter.config.fit.1))?;
+            let config = self.fitter.config;
+self.fitter.descend(&mut system, &free, (config.first_steps.1, config.fit.1))?;
         }
         self.fit(system)
     }
@@ -158,7 +156,7 @@ impl<'a> Stepwise<'a> {
             }
             let (proposals, tested) =
                 self.fitter.proposals(&current.system, &mut self.rng).unwrap_or_default();
-            self.fitter.objective.simulations += (tested / TERMS_PER_EVALUATION) as u64;
+            self.fitter.objective.simulations += (tested / config.terms_per_evaluation) as u64;
             let mut grown: Vec<_> = proposals
                 .into_iter()
                 .filter_map(|one| self.with_term(&current.system, one))
