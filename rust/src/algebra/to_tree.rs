@@ -17,8 +17,8 @@ impl Algebra {
         nodes
     }
 
-    /// A positive part seeds and the offset comes last where it can, and the rest are added or
-    /// subtracted.
+    /// A positive part comes first if there is one. The others are added or subtracted, with the
+    /// offset last.
     fn write_sum(&self, sum: &Sum, out: &mut Vec<Node>) {
         let offset = (sum.offset != 0.0 || sum.terms.is_empty()).then_some((sum.offset, &[][..]));
         let parts = sum.terms.iter().map(|term| (term.weight, &term.factors[..])).chain(offset);

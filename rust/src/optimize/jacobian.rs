@@ -71,13 +71,13 @@ fn weigh<V: Lanes>(
 ) {
     let (scale, shift) = (zero.splat(factor.scale), zero.splat(shift));
     let count = out.len() / V::LEN;
-    let (own, values, roots) =
+    let (own, values, sqrt_weights) =
         (V::groups(factor.values, count), V::groups(values, count), V::groups(sqrt_weights, count));
     zero.update(
         out,
         #[inline(always)]
         |at, _| {
-            (zero.read(&own[at]) * scale * zero.read(&values[at]) - shift) * zero.read(&roots[at])
+            (zero.read(&own[at]) * scale * zero.read(&values[at]) - shift) * zero.read(&sqrt_weights[at])
         },
     );
 }

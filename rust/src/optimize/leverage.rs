@@ -54,7 +54,7 @@ pub fn jackknife<T: Real>(
     let variance = T::from_f64(dot(residuals, residuals) / rows as f64);
     let remainders = remainders(columns, width);
     for (error, &remainder) in errors.iter_mut().zip(&remainders) {
-        // An error below its expected size is luck, which a search would soon find.
+        // No error counts as less than its expected size, or a search would select for lucky rows.
         let square = *error * *error / remainder;
         *error = square.if_below(variance, variance, square) / remainder;
     }

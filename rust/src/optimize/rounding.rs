@@ -51,7 +51,7 @@ pub fn round(
     let normal = objective.linearize(&tape, &parameters)?.with_prior(&restraints, &parameters);
     let mut inverse_hessian = normal.inverse_hessian(&|_| true)?;
     let mut free = vec![true; parameters.len()];
-    // For each parameter, its roundings that have not failed yet, the simplest last.
+    // For each parameter, how many of its simplest roundings have been passed over.
     let mut refused = vec![0; parameters.len()];
     let (mut rounded, mut saved) = (1, 0.0);
     loop {
@@ -110,7 +110,7 @@ pub fn round(
     Some(())
 }
 
-/// The numbers in a comparison or a sign have no slope, so each gets the fewest digits that keep
+/// The parameters in a comparison or a sign have no slope, so each gets the fewest digits that keep
 /// the loss in `limit`.
 pub fn round_steps(objective: &mut dyn Objective, formula: &mut Sum, limit: f64) {
     fn nth(formula: &mut Sum, place: usize, rank: usize) -> Option<&mut Sum> {
@@ -120,20 +120,20 @@ pub fn round_steps(objective: &mut dyn Objective, formula: &mut Sum, limit: f64)
     }
     for place in 0..formula.count_sums() {
         for rank in 0.. {
-            let Some(mut numbers) = nth(formula, place, rank).map(Sum::parameters) else { break };
-            for index in 0..numbers.len() {
-                let (own, mut trial) = (numbers[index], formula.clone());
+            let Some(mut parameters) = nth(formula, place, rank).map(Sum::parameters) else { break };
+            for index in 0..parameters.len() {
+                let (own, mut trial) = (parameters[index], formula.clone());
                 let fits = |&number: &f64| {
-                    numbers[index] = number;
+                    parameters[index] = number;
                     nth(&mut trial, place, rank)
                         .into_iter()
-                        .for_each(|sum| sum.set_parameters(&numbers));
+                        .for_each(|sum| sum.set_parameters(&parameters));
                     number == own
                         || objective.loss(&Tape::new(&trial), &trial.parameters()) <= limit
                 };
                 let rounded = (1..=8).map(|digits| to_digits(own, digits)).find(fits);
-                numbers[index] = rounded.unwrap_or(own);
-                nth(formula, place, rank).into_iter().for_each(|sum| sum.set_parameters(&numbers));
+                parameters[index] = rounded.unwrap_or(own);
+                nth(formula, place, rank).into_iter().for_each(|sum| sum.set_parameters(&parameters));
             }
         }
     }

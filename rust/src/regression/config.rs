@@ -577,7 +577,7 @@ groups! {
         /// The search ends after the first, plus the second for each constant that is not linear,
         /// descents without a better minimum.
         patience: (usize, usize) = (40, 50),
-        most_bent: usize = 10,
+        most_nonlinear: usize = 10,
         /// It takes at most this many times as many in all.
         most_patiences: usize = 6,
         /// And at most this share of `max_time`.
@@ -911,7 +911,7 @@ groups! {
         /// of the signal's. After the search they may leave this share more.
         misfit: (f64, f64, f64) = (4.0, 0.1, 0.01),
         /// Other systems are tried there even if the best one leaves this many times as much.
-        hope: f64 = 30.0,
+        trial_misfit: f64 = 30.0,
         /// A change of a segment's start may grow by at most this factor.
         most_growth: f64 = 1e3,
         /// Residuals with a shorter autocorrelation time are noise,

@@ -1,6 +1,6 @@
 //! From what the search found to the formulas that the user is offered.
 
-use super::constraints::Mender;
+use super::constraints::Repairer;
 use super::criterion::Criterion;
 use super::dataset::Dataset;
 use super::laws;
@@ -53,13 +53,13 @@ pub fn finish(
             let is_refused = |formula: &Sum| {
                 write(&data.algebra, formula.clone()).is_some_and(|tree| !data.obeys(&tree))
             };
-            let mender = Mender::new(&samples[1]).filter(|_| is_refused(&formula));
-            if let Some(mender) = mender {
+            let repairer = Repairer::new(&samples[1]).filter(|_| is_refused(&formula));
+            if let Some(repairer) = repairer {
                 // The last fit may have cost a formula the shape that it had in the search.
-                let mended = |scaled| mender.finished(&data.to_user(scaled), &finisher.criterion);
-                let mended = [simplest.fitted.formula.clone(), given].into_iter().find_map(mended);
-                let Some(mended) = mended else { return Ok(None) };
-                formula = mended;
+                let repaired = |scaled| repairer.finished(&data.to_user(scaled), &finisher.criterion);
+                let repaired = [simplest.fitted.formula.clone(), given].into_iter().find_map(repaired);
+                let Some(repaired) = repaired else { return Ok(None) };
+                formula = repaired;
             }
             let Some(tree) = write(&data.algebra, formula.clone()) else { return Ok(None) };
             // The nodes that x/3 takes beyond 1/3*x do not count in the score.
@@ -77,7 +77,7 @@ pub fn finish(
             let is_sampled = subset.rows.len() < data.rows.len();
             let score = match () {
                 () if is_exact => deviance(0.0) + criterion.per_nat * nodes,
-                () if is_sampled || mender.is_some() => {
+                () if is_sampled || repairer.is_some() => {
                     fitted.score - deviance(fitted.loss) + deviance(scaled_loss)
                 }
                 () => fitted.score,

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::config::Stage;
-use super::constraints::Mender;
+use super::constraints::Repairer;
 use super::criterion::Criterion;
 use super::dataset::Dataset;
 use super::model::TableObjective;
@@ -170,8 +170,8 @@ impl Search {
     ) -> Option<Optimised> {
         let mut fitted = self.fit(objectives, formula, threshold)?;
         let may_lead = archive.accepts(fitted.size, fitted.score);
-        if let Some(mender) = self.user.as_ref().and_then(Mender::new) {
-            fitted = mender.candidate(fitted, &self.criterion(), may_lead)?;
+        if let Some(repairer) = self.user.as_ref().and_then(Repairer::new) {
+            fitted = repairer.candidate(fitted, &self.criterion(), may_lead)?;
             (fitted.size <= self.max_size).then_some(())?;
         }
         let Candidate { mut formula, size, loss, mut score } = fitted;

@@ -96,7 +96,7 @@ impl<'a> Averaging<'a> {
             return Ok(None);
         }
         if data.varying.len() == 1 || data.rows.len() < config.fewest_rows {
-            // One curve says all that these data can.
+            // These data cannot support more than the best formula that is no constant.
             let curve = found.iter().filter(|one| !is_constant(one)).min_by(by_score);
             let curve = curve.filter(|_| is_constant(best));
             return Ok(curve.map(|one| Finished { score: f64::NEG_INFINITY, ..one.clone() }));
@@ -115,7 +115,7 @@ impl<'a> Averaging<'a> {
             None => self.projected(&values, self.additive.terms.clone())?,
             average => average,
         };
-        // The choice has paid the full price, so what it explains beyond the average is real.
+        // `best` was selected at the full price of a nat, so a lower loss of its own is no overfit.
         Ok(average.filter(|average| average.loss < best.loss))
     }
 
@@ -130,18 +130,18 @@ impl<'a> Averaging<'a> {
     }
 
     /// Whether a scaled formula is proved to stay near the target's range over the domain.
-    fn is_calm(&self, mut formula: Sum, effort: usize) -> bool {
+    fn is_stable(&self, mut formula: Sum, effort: usize) -> bool {
         let (tape, parameters) = (Tape::new(&formula), formula.parameters());
         self.data.model.instability(&self.search.double, &tape, &parameters, effort)
             <= self.data.config.averaging.most_instability
     }
 
-    /// The calm formulas, refitted, with weights that fall with their description lengths. The best
+    /// The stable formulas, refitted, with weights that fall with their description lengths. The best
     /// comes first. The weights are more even than posterior odds, which take one form to be true.
     fn members(&self, formulas: &[Tree]) -> Result<Vec<(Elite, f64)>> {
         let (data, config) = (self.data, &self.data.config);
-        let is_calm = |elite: &Elite| {
-            self.is_calm(data.algebra.read(&elite.tree), config.domain.search_passes)
+        let is_stable = |elite: &Elite| {
+            self.is_stable(data.algebra.read(&elite.tree), config.domain.search_passes)
         };
         let points = self.search.starting_points(formulas, None, &self.workers)?;
         let mut elites: Vec<_> = points.into_iter().filter_map(|point| point.elite).collect();
@@ -149,7 +149,7 @@ impl<'a> Averaging<'a> {
         let constant =
             elites.iter().position(|elite| elite.size == 1 && elite.tree.names().is_empty());
         elites.truncate(constant.map_or(usize::MAX, |at| at + 1));
-        elites.retain(is_calm);
+        elites.retain(is_stable);
         let length = |elite: &Elite| elite.score - elite.doubts;
         elites.sort_by(|a, b| length(a).total_cmp(&length(b)));
         let (shortest, sharpness) =
@@ -202,7 +202,7 @@ impl<'a> Averaging<'a> {
         let is_usable = loss.is_finite()
             && data.obeys(&tree)
             && tree.size() <= self.max_size
-            && self.is_calm(data.read(&tree)?, data.config.domain.final_passes);
+            && self.is_stable(data.read(&tree)?, data.config.domain.final_passes);
         Ok(is_usable.then_some(Finished {
             tree,
             loss,

@@ -3,12 +3,12 @@
 //! The shape is proved by interval arithmetic, as in Kronberger et al. (2022).
 
 mod limits;
-mod mending;
+mod repair;
 
 use std::sync::Arc;
 
 pub(super) use limits::side;
-pub use mending::Mender;
+pub use repair::Repairer;
 use serde::{Deserialize, Serialize};
 
 use crate::Function::*;

@@ -153,7 +153,7 @@ impl Factors {
     pub fn variances(&self) -> Vec<f64> {
         let (count, levels, dense) = (self.grouped.len(), self.levels, self.triangle.nrows());
         let mut variances = vec![0.0; count * levels + dense];
-        // The levels do not meet, so one solution serves them all.
+        // No two levels share a row, so one solution serves them all.
         let grouped = (0..count).map(|at| {
             let units = (0..count * levels + dense).map(|one| f64::from(one / levels == at));
             self.back_substituted(units.collect())

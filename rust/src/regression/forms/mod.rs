@@ -3,12 +3,12 @@
 //! Its tree is used as it stands, in the user's units, with nothing added and nothing rounded.
 
 mod backfitting;
-mod descent;
 mod factors;
 mod filling;
 mod formula;
 mod guesses;
 mod jacobian;
+mod levenberg_marquardt;
 mod multistart;
 mod noise;
 mod polynomials;
@@ -145,7 +145,7 @@ impl Fitter {
     fn canonical(&mut self, data: &Dataset, formula: &Formula) -> Result<Formula> {
         let subset = self.sample(data, formula, data.config.forms.rows.1);
         let mut problem = Problem::new(data, formula, &subset)?;
-        let point = problem.descend(problem.values(), data.config.forms.finish, &self.workers)?;
+        let point = problem.minimise(problem.values(), data.config.forms.finish, &self.workers)?;
         let point = problem.canonical(point, &self.workers)?;
         Ok(problem.formula_at(&point.values))
     }
@@ -159,7 +159,7 @@ impl Fitter {
         let (mut problem, config) = (Problem::new(data, formula, all)?, &data.config.forms);
         let steps = config.finish.0 * config.rows.1 / all.rows.len().max(config.rows.1);
         let stopping = (steps.max(config.descent.0), config.finish.1);
-        let point = problem.descend(problem.values(), stopping, &self.workers)?;
+        let point = problem.minimise(problem.values(), stopping, &self.workers)?;
         let point = problem.polished(point.values, &self.workers)?;
         Ok(point.loss.is_finite().then(|| problem.formula_at(&point.values)))
     }

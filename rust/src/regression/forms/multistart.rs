@@ -39,7 +39,7 @@ impl Fitter {
         stopping: (usize, f64),
     ) -> Result<(Formula, f64)> {
         let mut problem = Problem::new(data, formula, subset)?;
-        let point = problem.descend(problem.values(), stopping, &self.workers)?;
+        let point = problem.minimise(problem.values(), stopping, &self.workers)?;
         Ok((problem.formula_at(&point.values), point.loss))
     }
 
@@ -52,7 +52,7 @@ impl Fitter {
         let minima = self.minima(&mut Problem::new(data, formula, &few)?, effort)?;
         let (mut problem, mut best) = (Problem::new(data, formula, &many)?, None::<Point>);
         for point in minima {
-            let point = problem.descend(point.values, config.finish, &self.workers)?;
+            let point = problem.minimise(point.values, config.finish, &self.workers)?;
             if problem.beats(point.loss, best.as_ref().map_or(f64::INFINITY, |best| best.loss)) {
                 best = Some(point);
             }
@@ -64,8 +64,8 @@ impl Fitter {
             )
         })?;
         let mut formula = problem.formula_at(&best.values);
-        let bent = problem.slots.iter().filter(|slot| !slot.is_linear);
-        let mut categories: Vec<usize> = bent.filter_map(|slot| slot.category).collect();
+        let nonlinear = problem.slots.iter().filter(|slot| !slot.is_linear);
+        let mut categories: Vec<usize> = nonlinear.filter_map(|slot| slot.category).collect();
         categories.sort_unstable();
         categories.dedup();
         for category in categories {
@@ -110,9 +110,9 @@ impl Fitter {
     fn minima(&mut self, problem: &mut Problem, effort: f64) -> Result<Vec<Point>> {
         let config = problem.data.config.forms;
         let slots = 0..problem.slots.len();
-        let bent: Vec<usize> = slots.filter(|&slot| !problem.slots[slot].is_linear).collect();
-        let usual = config.patience.0 + config.patience.1 * bent.len().min(config.most_bent);
-        let patience = if bent.is_empty() { 1 } else { (effort * usual as f64) as usize + 3 };
+        let nonlinear: Vec<usize> = slots.filter(|&slot| !problem.slots[slot].is_linear).collect();
+        let usual = config.patience.0 + config.patience.1 * nonlinear.len().min(config.most_nonlinear);
+        let patience = if nonlinear.is_empty() { 1 } else { (effort * usual as f64) as usize + 3 };
         let (mut minima, mut improved, mut scans) = (Vec::<Point>::new(), 0, 0);
         for attempt in 0..config.most_patiences * patience {
             let best = minima.first();
@@ -121,9 +121,9 @@ impl Fitter {
             if best.is_some_and(|best| is_done(best) || self.is_late()) {
                 break;
             }
-            let (values, is_open) = self.opening(problem, &bent, best, attempt);
+            let (values, is_open) = self.starting_point(problem, &nonlinear, best, attempt);
             let mut start = Point { values: values.clone(), loss: f64::INFINITY };
-            for _ in 0..if bent.iter().any(|&slot| is_open[slot]) { config.guesses } else { 1 } {
+            for _ in 0..if nonlinear.iter().any(|&slot| is_open[slot]) { config.guesses } else { 1 } {
                 let guess = problem.guess(&values, is_open.clone(), &mut self.rng);
                 let point = problem.solved(guess, false);
                 start = if point.loss < start.loss { point } else { start };
@@ -133,10 +133,10 @@ impl Fitter {
             if !start.loss.is_finite() {
                 continue;
             }
-            let point = problem.descend(start.values.clone(), config.descent, &self.workers)?;
+            let point = problem.minimise(start.values.clone(), config.descent, &self.workers)?;
             let mut is_new = offer(problem, &mut minima, point);
             improved = if is_new { attempt } else { improved };
-            // A descent from a wrong frequency may have bent the other constants out of shape.
+            // A descent from a wrong frequency may have led the other constants astray.
             let mut from =
                 (scans == 0 || attempt % config.scan_interval == 0).then_some(start.values);
             while (is_new || from.is_some()) && scans < config.most_scans && !self.is_late() {
@@ -152,23 +152,23 @@ impl Fitter {
     }
 
     /// The values that an attempt starts from, and which slots it guesses.
-    fn opening(
+    fn starting_point(
         &mut self,
         problem: &Problem,
-        bent: &[usize],
+        nonlinear: &[usize],
         best: Option<&Point>,
         attempt: usize,
     ) -> (Vec<f64>, Vec<bool>) {
         let slots = &problem.slots;
-        let Some(best) = best.filter(|_| attempt % 2 == 1 && bent.len() > 1) else {
+        let Some(best) = best.filter(|_| attempt % 2 == 1 && nonlinear.len() > 1) else {
             let is_given = |at: usize| attempt == 0 && problem.formula.constants[at].has_start;
             return (problem.values(), slots.iter().map(|slot| !is_given(slot.constant)).collect());
         };
         // Constants that are written side by side belong together, as a peak's place and width do.
-        let most = problem.data.config.forms.most_hopped.min(bent.len() - 1);
- let (first, count) = (self.rng.below(bent.len()), 1 + self.rng.below(most));
+        let most = problem.data.config.forms.most_hopped.min(nonlinear.len() - 1);
+ let (first, count) = (self.rng.below(nonlinear.len()), 1 + self.rng.below(most));
         let mut is_open: Vec<bool> = slots.iter().map(|slot| slot.is_linear).collect();
-        bent.iter().skip(first).take(count).for_each(|&slot| is_open[slot] = true);
+        nonlinear.iter().skip(first).take(count).for_each(|&slot| is_open[slot] = true);
         (best.values.clone(), is_open)
     }
 
@@ -185,7 +185,7 @@ impl Fitter {
             for peak in problem.peaks((wave, &waves), &values.clone(), &self.workers)? {
                 let start = problem.solved(peak, false).values;
                 let point =
-                    problem.descend(start, problem.data.config.forms.descent, &self.workers)?;
+                    problem.minimise(start, problem.data.config.forms.descent, &self.workers)?;
                 if point.loss < lowest {
                     (lowest, values) = (point.loss, point.values.clone());
                 }

@@ -240,7 +240,7 @@ impl<'a> Problem<'a> {
 
     /// Poses the least-squares problem of the likelihood's own start, which suits outputs that may
     /// be far off.
-    pub fn weigh_afresh(&mut self) {
+    pub fn use_starting_weights(&mut self) {
         let Residuals { outputs, sqrt_weights, weighted, .. } = &mut self.residuals;
         for (at, &(target, root)) in self.start.iter().enumerate() {
             (sqrt_weights[at], weighted[at]) = (root, root * (target - outputs[at]));

@@ -85,7 +85,7 @@ pub fn reported(problem: &mut Problem, is_law: bool) -> Result<Regression> {
         "the form's slopes are too large or too small to compute standard errors; rescale the columns"
     );
 
-    // A prediction's own variance comes from the plain constants, so the errors hold the levels'.
+    // Intervals add the plain constants' variance alone, so the errors must include the levels'.
     let error = |at: usize| {
         let [levels, others] = factors.leverages(at);
         let inflation = (1.0 + levels) / (1.0 - levels - others).max(1e-9);

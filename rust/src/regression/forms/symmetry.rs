@@ -18,7 +18,7 @@ impl Problem<'_> {
             let is_sampled = self.rows() < self.data.rows.len();
             if span > self.nyquist_span(wave, &point.values) && !is_sampled {
                 for peak in self.peaks((wave, &waves), &point.values.clone(), workers)? {
-                    let alias = self.descend(peak, self.data.config.forms.finish, workers)?;
+                    let alias = self.minimise(peak, self.data.config.forms.finish, workers)?;
                     if !self.beats(point.loss, alias.loss) {
                         point = alias;
                     }
@@ -69,10 +69,10 @@ impl Problem<'_> {
 
     /// Turns the sign of each negative constant, alone or with a later one.
     fn make_positive(&mut self, point: &mut Point) {
-        let bent = self.slots.iter().filter(|slot| !slot.is_linear);
-        let bent: Vec<_> = bent.map(|slot| slot.range.clone()).collect();
-        for (at, own) in bent.iter().enumerate() {
-            for other in bent[at..].iter().take(4) {
+        let nonlinear = self.slots.iter().filter(|slot| !slot.is_linear);
+        let nonlinear: Vec<_> = nonlinear.map(|slot| slot.range.clone()).collect();
+        for (at, own) in nonlinear.iter().enumerate() {
+            for other in nonlinear[at..].iter().take(4) {
                 let mut values = point.values.clone();
                 let negative = own.clone().filter(|&place| point.values[place] < 0.0);
                 for place in negative {

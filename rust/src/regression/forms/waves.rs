@@ -86,7 +86,7 @@ impl Problem<'_> {
             let (mut values, ratio) = (values.to_vec(), step as f64 * config.frequency_step / span);
             self.set(&mut values, wave.slot, own * libm::pow(ratio, 1.0 / wave.power));
             self.evaluate(&values, |_| true);
-            self.weigh_afresh();
+            self.use_starting_weights();
             let jacobian = Jacobian::new(self, |slot| is_free[slot]);
             let residuals = &jacobian.residuals;
             let (_, explained) = jacobian.factors(&self.slots, &[]).solve(residuals.clone());

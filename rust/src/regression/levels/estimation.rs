@@ -165,7 +165,7 @@ impl<'a> Rows<'a> {
     /// With the rank of each constant that is an unknown.
     pub fn equations(&self, estimate: &Estimate) -> (Equations, Vec<usize>) {
         let effects = &estimate.mixed.effects;
-        // Beside another constant, a pooled value of 0 or 1 is only there to be deviated from.
+        // A pooled value of 0 or 1 is held, as another constant carries the level or the scale.
         let is_held = |rank: &usize| {
             let mut own = effects.iter().zip(&estimate.ranks).filter(|one| one.1 == rank);
             effects.len() > 1 && own.any(|(effect, _)| [0.0, 1.0].contains(&effect.pooled()))

@@ -16,7 +16,7 @@ struct Site {
 }
 
 impl Site {
-    /// To first order a new part can do what an effect on an old constant does, and seldom beyond.
+    /// What its gain is multiplied by. Of two sites that gain alike, that which adds fewer parts wins.
     fn preference(self, from: &Estimate, new_part: f64) -> f64 {
         let is_on_effect = from.ranks.iter().any(|&rank| from.places[rank] == self.place);
         let parts = i32::from(self.variable.is_some()) + i32::from(is_on_effect || self.place == 0);
@@ -118,7 +118,7 @@ impl Rows<'_> {
             return Ok(None);
         }
         let mut offers = self.offers(from, room.categories, has_new_terms);
-        // Much of what a weak category promises beside a strong one is borrowed from that.
+        // A weak category's gain is often due to its correlation with a strong one.
         let config = &self.data.config.levels;
         let least = offers.first().map_or(0.0, |best| config.rival_share * best.0);
         offers.retain(|offer| offer.0 > least.max(self.least_gain(offer.1, room)));

@@ -123,7 +123,7 @@ impl Fit<'_> {
     ) -> Result<(Dataset, Vec<Tree>)> {
         let subset = self.level_rows(data);
         let categories = &Rows::new(data, &subset).useful_categories(smooth)?;
-        // The search cuts it down to size, and has the last word on each effect.
+        // It may be too large here, as the search prunes it and selects among its effects.
         let room = Room {
             categories,
             max_size: 2 * self.options.max_size,

@@ -1,10 +1,10 @@
 //! A fitted system, and the length of the description that it gives of the data.
 
 use super::Problem;
-use super::judge::{Judge, Misfit};
+use super::scorer::{Scorer, Misfit};
 use super::linearisation::Linearisation;
 use super::proposals::terms;
-use super::shooting::{Descent, Solution, with_field};
+use super::shooting::{Minimiser, Solution, with_field};
 use super::template::System;
 use crate::Function::{Abs, Sign};
 use crate::algebra::normal_form::{Base, Factor, Sum};
@@ -21,18 +21,18 @@ pub struct Code {
 }
 
 impl Code {
-    /// The data fix the parameters as if their variance were `blur` times what it is.
-    fn nats(&self, judge: &Judge, blur: f64) -> f64 {
+    /// The data fix the parameters as if their variance were `inflation` times what it is.
+    fn nats(&self, scorer: &Scorer, inflation: f64) -> f64 {
         let (values, count, least) =
-            (judge.values(), self.parameters.len() as f64, judge.config.unit_nats);
+            (scorer.values(), self.parameters.len() as f64, scorer.config.unit_nats);
         let own = |&(zero, one): &(f64, f64)| {
-            (0.5 * libm::log1p(values * zero / blur))
-                .min(least + 0.5 * values * one / blur)
+            (0.5 * libm::log1p(values * zero / inflation))
+                .min(least + 0.5 * values * one / inflation)
                 .max(least)
         };
         // As in the corrected AIC.
-        let crowding = 1.0 + count / (values - count).max(1.0);
-        crowding * (self.nats + self.parameters.iter().map(own).sum::<f64>())
+        let small_sample = 1.0 + count / (values - count).max(1.0);
+        small_sample * (self.nats + self.parameters.iter().map(own).sum::<f64>())
     }
 }
 
@@ -48,13 +48,13 @@ pub struct Candidate {
 
 impl Candidate {
     /// In nats. Lower is better.
-    pub fn score(&self, judge: &Judge) -> f64 {
-        let blur = judge.fine_variance() / (self.misfit.unexplained + judge.floor());
-        (judge.nats(&self.misfit) + self.code.nats(judge, blur.max(1.0))).min(f64::MAX)
+    pub fn score(&self, scorer: &Scorer) -> f64 {
+        let inflation = scorer.fine_variance() / (self.misfit.unexplained + scorer.floor());
+        (scorer.nats(&self.misfit) + self.code.nats(scorer, inflation.max(1.0))).min(f64::MAX)
     }
 
-    pub fn is_exact(&self, judge: &Judge) -> bool {
-        self.misfit.unexplained.sqrt() <= judge.config.exact
+    pub fn is_exact(&self, scorer: &Scorer) -> bool {
+        self.misfit.unexplained.sqrt() <= scorer.config.exact
     }
 }
 
@@ -110,22 +110,22 @@ impl Problem {
         self.inputs[0].algebra.nodes(body).len()
     }
 
-    pub fn descent<'a>(
+    pub fn minimiser<'a>(
         &'a self,
         system: &'a System,
         free: &'a [usize],
         steps: usize,
-    ) -> Descent<'a> {
-        Descent { template: &self.template, system, free, optimiser: &self.config.optimiser, steps }
+    ) -> Minimiser<'a> {
+        Minimiser { template: &self.template, system, free, optimiser: &self.config.optimiser, steps }
     }
 
     fn code(
         &self,
-        judge: &Judge,
+        scorer: &Scorer,
         Solution { system, loss, normal, .. }: &Solution,
         free: &[usize],
     ) -> Code {
-        let (values, loss) = (system.parameters(), loss + judge.least_loss());
+        let (values, loss) = (system.parameters(), loss + scorer.least_loss());
         let inverse = normal.inverse_hessian(&|_| true);
         let (mut remaining, share) = (inverse.clone(), self.config.odes.joint_share);
         let own = |((place, &at), information): ((usize, &usize), f64)| {
@@ -145,53 +145,53 @@ impl Problem {
         Code { nats: self.system_nats(system), parameters }
     }
 
-    /// Fitted along `reference`, with the score that this promises.
-    pub fn promise(
+    /// Fitted along `reference`, with the score that this predicts for its simulation.
+    pub fn predicted(
         &self,
         reference: &Linearisation,
         system: &System,
         steps: usize,
         nanoseconds: &mut usize,
     ) -> Option<(f64, Solution)> {
-        let (free, judge) = (system.free(&self.template), reference.judge);
-        let solution = self.descent(system, &free, steps).along(reference, nanoseconds)?;
-        let nats = 0.5 * judge.values() * libm::log(solution.loss + reference.least_credible_loss());
-        let score = nats + self.code(judge, &solution, &free).nats(judge, 1.0);
+        let (free, scorer) = (system.free(&self.template), reference.scorer);
+        let solution = self.minimiser(system, &free, steps).along(reference, nanoseconds)?;
+        let nats = 0.5 * scorer.values() * libm::log(solution.loss + reference.least_credible_loss());
+        let score = nats + self.code(scorer, &solution, &free).nats(scorer, 1.0);
         score.is_finite().then_some((score, solution))
     }
 
     /// Fitted by simulation.
     pub fn candidate(
         &self,
-        judge: &Judge,
+        scorer: &Scorer,
         (system, starts): (&System, &[f64]),
         steps: usize,
         nanoseconds: &mut usize,
     ) -> Option<Candidate> {
         let free = system.free(&self.template);
         let (solution, path, growth) =
-            self.descent(system, &free, steps).shoot(judge, starts, nanoseconds)?;
+            self.minimiser(system, &free, steps).shoot(scorer, starts, nanoseconds)?;
         let (mut code, Solution { system, starts, .. }) =
-            (self.code(judge, &solution, &free), solution);
+            (self.code(scorer, &solution, &free), solution);
         let failures = with_field(&self.template, &system, |field| {
-            judge.failures(field, &self.trial_starts, nanoseconds)
+            scorer.failures(field, &self.trial_starts, nanoseconds)
         });
         code.nats += self.config.odes.failure_nats * failures;
-        Some(Candidate { system, starts, misfit: judge.misfit(&path), code, growth })
+        Some(Candidate { system, starts, misfit: scorer.misfit(&path), code, growth })
     }
 
     /// Along a candidate's simulation.
     pub fn linearisation<'a>(
         &self,
-        judge: &'a Judge,
+        scorer: &'a Scorer,
         own: &Candidate,
         nanoseconds: &mut usize,
     ) -> Option<Linearisation<'a>> {
         with_field(&self.template, &own.system, |field| {
             Some(Linearisation::of_simulation(
-                judge,
+                scorer,
                 field,
-                judge.simulate(field, &own.starts, nanoseconds)?,
+                scorer.simulate(field, &own.starts, nanoseconds)?,
             ))
         })
     }

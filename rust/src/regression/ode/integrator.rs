@@ -24,7 +24,7 @@ const RELATIVE: f64 = 0.01;
 /// A step that cannot be shortened fails at this error, unless the field has jumps.
 const WORST_ERROR: f64 = 1e-3;
 /// Where friction sticks no step is short enough, so the shortest is this many times longer.
-const JUMP_THRIFT: usize = 8;
+const JUMP_STEP_FACTOR: usize = 8;
 
 /// The states of a simulation or a smoother.
 #[derive(Clone, Default)]
@@ -34,7 +34,7 @@ pub struct Path {
     /// For each step: its length, the variables at its middle, and each state's change.
     pub steps: Vec<f64>,
     /// For each row, how many steps come before it.
-    pub marks: Vec<usize>,
+    pub steps_before: Vec<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -138,7 +138,7 @@ impl<'a> Integrator<'a> {
     /// Appends `rows` to `path`, from `start` at the first. Returns whether it got through.
     pub fn run(&mut self, rows: Range<usize>, start: &[f64], path: &mut Path) -> bool {
         let Precision { scales, tolerance, substeps, allowance, bound } = self.precision;
-        let forced = substeps.div_ceil(if self.has_jumps { JUMP_THRIFT } else { 1 }) as f64;
+        let forced = substeps.div_ceil(if self.has_jumps { JUMP_STEP_FACTOR } else { 1 }) as f64;
         let mut is_stuck = false;
         let bounds: Vec<f64> =
             start.iter().zip(scales).map(|(a, b)| bound * (a.abs() + b)).collect();
@@ -147,7 +147,7 @@ impl<'a> Integrator<'a> {
         let width = 1 + 2 * count + self.paths.inputs.len();
         for row in rows.clone() {
             path.states.extend_from_slice(&state);
-            path.marks.push(path.steps.len() / width);
+            path.steps_before.push(path.steps.len() / width);
             if row + 1 == rows.end {
                 break;
             }

@@ -7,7 +7,7 @@ use nalgebra::{DMatrix, DVector};
 
 use super::field::{Evaluation, Field, Forcing, padded};
 use super::integrator::Path;
-use super::judge::Judge;
+use super::scorer::Scorer;
 use super::smoothing::Smoothed;
 use super::transitions::transitions;
 use crate::optimize::NormalEquations;
@@ -16,7 +16,7 @@ use crate::vector::vectorized;
 const LANES: usize = 4;
 
 pub struct Linearisation<'a> {
-    pub judge: &'a Judge,
+    pub scorer: &'a Scorer,
     pub path: Path,
     /// A column for each variable, at the middle of each step.
     pub variables: Vec<Vec<f64>>,
@@ -63,15 +63,15 @@ impl Products {
 
 impl<'a> Linearisation<'a> {
     /// `path` is the simulation of `field`.
-    pub fn of_simulation(judge: &'a Judge, field: Field, path: Path) -> Self {
-        let (count, has_jumps) = (judge.scales.len(), field.has_jumps());
-        let mut variables = columns(judge, &path);
+    pub fn of_simulation(scorer: &'a Scorer, field: Field, path: Path) -> Self {
+        let (count, has_jumps) = (scorer.scales.len(), field.has_jumps());
+        let mut variables = columns(scorer, &path);
         let changes = variables.split_off(variables.len() - count);
         let lengths = variables.remove(0);
         // A secant across a whole step sees the jump that it passes, where a slope would not.
         let secants = |state: usize| {
             let reach = |(value, change): (&f64, &f64)| {
-                let least = 1e-6 * (1e-2 * judge.scales[state] + value.abs());
+                let least = 1e-6 * (1e-2 * scorer.scales[state] + value.abs());
                 if has_jumps { least.max(0.5 * change.abs()) } else { least }
             };
             let reaches: Vec<f64> =
@@ -97,21 +97,21 @@ impl<'a> Linearisation<'a> {
         let slopes: Vec<Vec<Vec<f64>>> = (0..count).map(secants).collect();
         let rates = Evaluation::new(field, &variables).rates;
         let transitions =
-            transitions(judge, &lengths, |state, rate, step| slopes[state][rate][step]);
-        Self { judge, path, variables, rates, transitions }
+            transitions(scorer, &lengths, |state, rate, step| slopes[state][rate][step]);
+        Self { scorer, path, variables, rates, transitions }
     }
 
-    pub fn of_smoothed(judge: &'a Judge, smoothed: &[Smoothed]) -> Self {
-        let (paths, mut path) = (&judge.paths, Path::default());
+    pub fn of_smoothed(scorer: &'a Scorer, smoothed: &[Smoothed]) -> Self {
+        let (paths, mut path) = (&scorer.paths, Path::default());
         let (order, mut rates) = (paths.order, vec![Vec::new(); smoothed.len()]);
-        for segment in &judge.segments {
+        for segment in &scorer.segments {
             let all = |row| {
                 (0..order).flat_map(move |at| smoothed.iter().map(move |one| (one.jets[row], at)))
             };
             let mut state: Vec<f64> = all(segment.start).map(|(jet, at)| jet[at]).collect();
             for row in segment.clone() {
                 path.states.extend_from_slice(&state);
-                path.marks.push(rates[0].len());
+                path.steps_before.push(rates[0].len());
                 if row + 1 == segment.end {
                     break;
                 }
@@ -135,16 +135,16 @@ impl<'a> Linearisation<'a> {
                 }
             }
         }
-        let mut variables = columns(judge, &path);
-        variables.truncate(variables.len() - judge.scales.len());
-        let transitions = transitions(judge, &variables.remove(0), |_, _, _| 0.0);
-        Self { judge, path, variables, rates: rates.into_iter().map(padded).collect(), transitions }
+        let mut variables = columns(scorer, &path);
+        variables.truncate(variables.len() - scorer.scales.len());
+        let transitions = transitions(scorer, &variables.remove(0), |_, _, _| 0.0);
+        Self { scorer, path, variables, rates: rates.into_iter().map(padded).collect(), transitions }
     }
 
     /// A lower loss than this is beyond what a linear model of the path can predict.
     pub fn least_credible_loss(&self) -> f64 {
-        let judge = self.judge;
-        judge.least_loss() + judge.config.credible_share * judge.loss(&self.path)
+        let scorer = self.scorer;
+        scorer.least_loss() + scorer.config.credible_share * scorer.loss(&self.path)
     }
 
     /// What takes the path's rates to those of `evaluation`.
@@ -162,8 +162,8 @@ impl<'a> Linearisation<'a> {
 
     /// The residuals are those after `change`.
     pub fn products(&self, forcings: &[Forcing], change: &Forcing) -> Products {
-        let (judge, paths) = (self.judge, &self.judge.paths);
-        let (count, given) = (judge.scales.len(), paths.states.len());
+        let (scorer, paths) = (self.scorer, &self.scorer.paths);
+        let (count, given) = (scorer.scales.len(), paths.states.len());
         let (last, span) = (count + forcings.len(), count + given);
         let width = (last + 1).next_multiple_of(LANES);
         let all = forcings.iter().chain([change]).zip(count..);
@@ -176,19 +176,19 @@ impl<'a> Linearisation<'a> {
         let (mut effects, mut next) = (vec![0.0; span * width], vec![0.0; count * width]);
         let (mut sums, mut weighted) = (vec![0.0; width * width], vec![0.0; width]);
         let (mut starts, mut explained, mut growth) = (Vec::new(), 0.0, 0.0);
-        for (index, segment) in judge.segments.iter().enumerate() {
+        for (index, segment) in scorer.segments.iter().enumerate() {
             effects.fill(0.0);
             (0..count).for_each(|state| effects[state * width + state] = 1.0);
             sums[..count * width].fill(0.0);
             let start = &self.path.states[segment.start * count..][..count];
-            for (state, (gap, weight)) in judge.pulls(index, start).enumerate() {
+            for (state, (gap, weight)) in scorer.anchor_residuals(index, start).enumerate() {
                 sums[state * width + state] += weight;
                 sums[state * width + last] += weight * gap;
                 sums[last * width + last] += weight * gap * gap;
             }
             vectorized!(for row in segment.clone() {
                 for step in
-                    self.path.marks[row.saturating_sub(1).max(segment.start)]..self.path.marks[row]
+                    self.path.steps_before[row.saturating_sub(1).max(segment.start)]..self.path.steps_before[row]
                 {
                     for &(place, values) in &sources {
                         effects[place] = values[step];
@@ -203,7 +203,7 @@ impl<'a> Linearisation<'a> {
                     effects[..count * width].copy_from_slice(&next);
                 }
                 for (state, own) in effects.chunks_exact(width).take(given).enumerate() {
-                    let root = judge.roots[row * given + state];
+                    let root = scorer.sqrt_weights[row * given + state];
                     weighted.fill(0.0);
                     add(&mut weighted, root, own);
                     let residual = paths.states[state][row] - self.path.states[row * count + state];
@@ -215,7 +215,7 @@ impl<'a> Linearisation<'a> {
                 }
             });
             for (state, start) in (0..count).flat_map(|a| (0..count).map(move |b| (a, b))) {
-                let scale = judge.scales[start] / judge.scales[state];
+                let scale = scorer.scales[start] / scorer.scales[state];
                 growth = (scale * effects[state * width + start]).abs().max(growth);
             }
             explained += eliminate(&mut sums, (count, last, width), &mut starts);
@@ -268,8 +268,8 @@ fn eliminate(
 }
 
 /// The steps of `path` as padded columns.
-fn columns(judge: &Judge, path: &Path) -> Vec<Vec<f64>> {
-    let width = 1 + 2 * judge.scales.len() + judge.paths.inputs.len();
+fn columns(scorer: &Scorer, path: &Path) -> Vec<Vec<f64>> {
+    let width = 1 + 2 * scorer.scales.len() + scorer.paths.inputs.len();
     (0..width)
         .map(|at| padded(path.steps.iter().skip(at).step_by(width).copied().collect()))
         .collect()

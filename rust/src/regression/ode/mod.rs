@@ -7,7 +7,7 @@ mod candidate;
 mod effort;
 mod field;
 mod integrator;
-mod judge;
+mod scorer;
 mod linearisation;
 mod paths;
 mod proposals;
@@ -25,7 +25,7 @@ mod transitions;
 use std::sync::Arc;
 
 use effort::Effort;
-use judge::Judge;
+use scorer::Scorer;
 use paths::spread;
 pub use paths::{Interpolation, Paths};
 pub use reporting::Equations;
@@ -155,9 +155,9 @@ impl Fit<'_> {
         let half = smoothed.iter().map(|one| one.window.half).min().unwrap_or(0);
         let first_length =
             (odes.first_length * all.order).max(half.min(paths.longest() / 8) * all.order);
-        let mut judge =
-            Judge::new(Arc::new(paths), first_length, scales[..count].to_vec(), &noise, odes);
-        judge.shape_noise(|state, row| columns[state][row]);
+        let mut scorer =
+            Scorer::new(Arc::new(paths), first_length, scales[..count].to_vec(), &noise, odes);
+        scorer.shape_noise(|state, row| columns[state][row]);
         let inputs = (0..template.unknowns.len()).map(|at| {
             rates::inputs(
                 (&template, at),
@@ -174,13 +174,13 @@ impl Fit<'_> {
             config,
             max_size: self.options.max_size,
             first_length,
-            trial_starts: judge.trial_starts(&columns[..count]),
+            trial_starts: scorer.trial_starts(&columns[..count]),
         };
-        let is_reduced = judge.paths.rows() < all.rows();
+        let is_reduced = scorer.paths.rows() < all.rows();
         let share = if is_reduced { odes.shares.1 } else { odes.shares.0 };
         let until = self.share(share, self.options.budget, 0.0);
         let effort = &mut Effort { fit: self, until, unit: odes.evaluation_nanoseconds };
-        let mut selection = Selection::new(&problem, judge);
+        let mut selection = Selection::new(&problem, scorer);
         let rates_of_change = rates.iter().zip(&scales).map(|(rate, scale)| rate / scale);
         selection.begin(
             effort,

@@ -62,8 +62,8 @@ impl Problem {
         found: &[Vec<Sum>],
         effort: &mut Effort,
     ) -> Vec<System> {
-        let (config, judge, unknowns) = (&self.config.odes, reference.judge, system.bodies.len());
-        let values = judge.paths.rows() * judge.paths.states.len();
+        let (config, scorer, unknowns) = (&self.config.odes, reference.scorer, system.bodies.len());
+        let values = scorer.paths.rows() * scorer.paths.states.len();
         let most = (config.most_products / values).isqrt().min(config.most_terms) / unknowns.max(1);
         let (mut columns, mut parts, mut own) = (Vec::new(), Vec::new(), Vec::new());
         let products = with_field(&self.template, system, |field| {
@@ -115,7 +115,7 @@ impl Problem {
         let regression = Regression {
             products: &products.matrix,
             columns: &columns,
-            values: judge.values(),
+            values: scorer.values(),
             floor,
             max_size: self.max_size + 1,
         };

@@ -41,10 +41,10 @@ pub fn inputs(
 impl Selection<'_> {
     /// For each state the better of `plain`, and the best simulation with its residuals smoothed.
     fn estimates(&self, effort: &mut Effort, plain: &[Smoothed]) -> Vec<Smoothed> {
-        let (Some(path), paths) = (self.path(effort), &self.judge.paths) else {
+        let (Some(path), paths) = (self.path(effort), &self.scorer.paths) else {
             return plain.to_vec();
         };
-        let (count, given, order) = (self.judge.scales.len(), plain.len(), paths.order);
+        let (count, given, order) = (self.scorer.scales.len(), plain.len(), paths.order);
         let states =
             (0..count).map(|at| path.states[at..].iter().step_by(count).copied().collect());
         let columns: Vec<Vec<f64>> =
@@ -63,8 +63,8 @@ impl Selection<'_> {
                 })
             };
             let signal =
-                Signal { times: &paths.times, values: &left, pieces: &self.judge.segments };
-            let own = Smoothed::new(signal, base, order, &self.judge.config);
+                Signal { times: &paths.times, values: &left, pieces: &self.scorer.segments };
+            let own = Smoothed::new(signal, base, order, &self.scorer.config);
             let is_finite = own.jets.iter().flatten().all(|value| value.is_finite());
             if is_finite && own.window.error < plain.window.error { own } else { plain.clone() }
         };
@@ -73,22 +73,22 @@ impl Selection<'_> {
 
     /// Its target is the value of the unknown that would give the estimated rates.
     fn table(&self, unknown: usize, estimates: &[Smoothed]) -> Option<Dataset> {
-        let (problem, paths) = (self.problem, &self.judge.paths);
+        let (problem, paths) = (self.problem, &self.scorer.paths);
         let columns: Vec<Vec<f64>> = variables(paths, estimates).into_iter().map(padded).collect();
         let (mut target, mut weights): (Vec<f64>, Vec<f64>) =
             with_field(&problem.template, &self.best().system, |field| {
                 let mut evaluation = Evaluation::new(field, &columns);
                 let slopes = evaluation.slopes(unknown);
                 let response = |row: usize| {
-                    let (mut pull, mut weight) = (0.0, 0.0);
+                    let (mut gradient, mut weight) = (0.0, 0.0);
                     for (equation, slopes) in &slopes {
                         let (own, slope) = (&estimates[*equation], slopes[row]);
-                        pull += own.precisions[row]
+                        gradient += own.precisions[row]
                             * slope
                             * (own.jets[row][paths.order] - evaluation.rates[*equation][row]);
                         weight += own.precisions[row] * slope * slope;
                     }
-                    let value = evaluation.body(unknown)[row] + pull / weight;
+                    let value = evaluation.body(unknown)[row] + gradient / weight;
                     if value.is_finite() && weight.is_finite() {
                         (value, weight)
                     } else {
@@ -173,10 +173,10 @@ impl Selection<'_> {
         let replaced = |system: &System, unknown: usize| -> Vec<System> {
             fronts[unknown].iter().map(|body| system.with_body(unknown, body.clone())).collect()
         };
-        // In the integral form an equation does not suffer for the faults of the others.
-        let (judge, mut joined) =
-            (self.judge.with_length(self.problem.first_length), self.best().system.clone());
-        let integral = Linearisation::of_smoothed(&judge, plain);
+        // In the integral form, one equation's errors do not spread to the others.
+        let (scorer, mut joined) =
+            (self.scorer.with_length(self.problem.first_length), self.best().system.clone());
+        let integral = Linearisation::of_smoothed(&scorer, plain);
         for (unknown, front) in fronts.iter().enumerate() {
             front.iter().take(1).for_each(|best| joined.bodies[unknown] = best.clone());
         }

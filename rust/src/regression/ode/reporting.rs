@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Problem;
 use super::candidate::Candidate;
 use super::field::Field;
-use super::judge::Judge;
+use super::scorer::Scorer;
 use super::linearisation::{Linearisation, Products};
 use super::shooting::with_field;
 use super::template::{Constant, System, Template};
@@ -83,14 +83,14 @@ fn substituted(tree: &Tree, replacement: impl Fn(Name) -> Option<Vec<Node>>) -> 
 impl Problem {
     /// With simple constants in its bodies, as far as the simulation does not suffer.
     /// It may use a share `leeway` of what the standard errors allow.
-    fn rounded(&self, judge: &Judge, own: &Candidate, leeway: f64) -> Option<Candidate> {
-        let (reference, mut system) = (self.linearisation(judge, own, &mut 0)?, own.system.clone());
-        let share = leeway * self.config.finishing.rounding_errors.powi(2) / judge.values();
+    fn rounded(&self, scorer: &Scorer, own: &Candidate, leeway: f64) -> Option<Candidate> {
+        let (reference, mut system) = (self.linearisation(scorer, own, &mut 0)?, own.system.clone());
+        let share = leeway * self.config.finishing.rounding_errors.powi(2) / scorer.values();
         for (unknown, inputs) in self.inputs.iter().enumerate() {
             system.bodies[unknown] = with_field(&self.template, &system, |field| {
                 let loss = reference.products_of(field, &[]).loss();
                 let limit =
-                    |count: usize| loss * (1.0 + count as f64 * share) + 0.01 * judge.least_loss();
+                    |count: usize| loss * (1.0 + count as f64 * share) + 0.01 * scorer.least_loss();
                 let (stopping, body) = (
                     Stopping::new(&self.config.optimiser, 2, 1e-4, 0.0),
                     system.bodies[unknown].clone(),
@@ -104,34 +104,34 @@ impl Problem {
                 )
             });
         }
-        let (solution, path, _) = self.descent(&system, &[], self.config.odes.steps.1).shoot(
-            judge,
+        let (solution, path, _) = self.minimiser(&system, &[], self.config.odes.steps.1).shoot(
+            scorer,
             &own.starts,
             &mut 0,
         )?;
         let rounded = Candidate {
             system,
             starts: solution.starts,
-            misfit: judge.misfit(&path),
+            misfit: scorer.misfit(&path),
             ..own.clone()
         };
-        let is_as_good = rounded.score(judge) <= own.score(judge) + self.config.odes.rounding_nats;
-        (is_as_good || rounded.is_exact(judge)).then_some(rounded)
+        let is_as_good = rounded.score(scorer) <= own.score(scorer) + self.config.odes.rounding_nats;
+        (is_as_good || rounded.is_exact(scorer)).then_some(rounded)
     }
 
     /// `None` if it cannot be written.
     pub fn report(
         &self,
-        judge: &Judge,
+        scorer: &Scorer,
         own: &Candidate,
         rounds: bool,
     ) -> Result<Option<Equations>> {
-        let (template, mut judge) = (&self.template, judge.clone());
-        judge.weigh(&own.misfit.errors);
+        let (template, mut scorer) = (&self.template, scorer.clone());
+        scorer.weigh(&own.misfit.errors);
         let own = &self.config.odes.rounding_shares
             .into_iter()
             .filter(|_| rounds)
-            .find_map(|leeway| self.rounded(&judge, own, leeway))
+            .find_map(|leeway| self.rounded(&scorer, own, leeway))
             .unwrap_or_else(|| own.clone());
         let (mut constants, mut values) =
             (template.constants.clone(), own.system.constants.clone());
@@ -192,7 +192,7 @@ impl Problem {
             &constants,
         )?;
         let system = System { constants: values.clone(), bodies: Vec::new() };
-        let (errors, degrees_of_freedom) = standard_errors(&judge, (&whole, &system), own);
+        let (errors, degrees_of_freedom) = standard_errors(&scorer, (&whole, &system), own);
         let mut units = Vec::new();
         for ((system, form), tree) in self.units.iter().zip(&forms).zip(valued(&forms)?) {
             let named = form.nodes().iter().enumerate().filter_map(|(place, node)| {
@@ -224,18 +224,18 @@ impl Problem {
 /// From the sensitivities of the simulation, with the starts free too, and widened where the
 /// residuals are correlated. Also returns the degrees of freedom.
 fn standard_errors(
-    judge: &Judge,
+    scorer: &Scorer,
     (template, system): (&Template, &System),
     own: &Candidate,
 ) -> (Vec<Option<f64>>, f64) {
     let (free, values) =
-        (system.free(template), judge.spare_rows() * judge.paths.states.len() as f64);
+        (system.free(template), scorer.spare_rows() * scorer.paths.states.len() as f64);
     let freedom = (values / own.misfit.correlation - free.len() as f64).max(1.0);
     let mut errors: Vec<_> =
         template.constants.iter().map(|one| one.is_fixed.then_some(0.0)).collect();
     let products = with_field(template, system, |field| {
-        let path = judge.simulate(field, &own.starts, &mut 0)?;
-        Some(Linearisation::of_simulation(judge, field, path).products_of(field, &free))
+        let path = scorer.simulate(field, &own.starts, &mut 0)?;
+        Some(Linearisation::of_simulation(scorer, field, path).products_of(field, &free))
     });
     if let Some(products) = products
         && let Some(inverse) =

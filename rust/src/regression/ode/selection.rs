@@ -8,7 +8,7 @@ use super::Problem;
 use super::candidate::Candidate;
 use super::effort::Effort;
 use super::integrator::Path;
-use super::judge::Judge;
+use super::scorer::Scorer;
 use super::linearisation::Linearisation;
 use super::paths::Interpolation;
 use super::shooting::with_field;
@@ -20,23 +20,23 @@ use crate::regression::front::improving;
 #[derive(Clone)]
 pub struct Selection<'a> {
     pub problem: &'a Problem,
-    pub judge: Judge,
+    pub scorer: Scorer,
     /// From the best down, one of each shape.
     pub candidates: Vec<Candidate>,
-    /// Those of an earlier judge, which are yet to be fitted for this one.
+    /// Those of an earlier scorer, which are yet to be fitted for this one.
     rivals: Vec<System>,
-    /// How often each shape has been simulated for this judge.
+    /// How often each shape has been simulated for this scorer.
     visits: FxHashMap<u64, u8>,
     /// For each unknown, terms that the symbolic search has found.
     pub terms: Vec<Vec<Sum>>,
 }
 
 impl<'a> Selection<'a> {
-    pub fn new(problem: &'a Problem, judge: Judge) -> Self {
+    pub fn new(problem: &'a Problem, scorer: Scorer) -> Self {
         let terms = vec![Vec::new(); problem.inputs.len()];
         Self {
             problem,
-            judge,
+            scorer,
             candidates: Vec::new(),
             rivals: Vec::new(),
             visits: FxHashMap::default(),
@@ -63,7 +63,7 @@ impl<'a> Selection<'a> {
         let Candidate { system, starts, .. } = self.best();
         effort.charged(|spent| {
             with_field(&self.problem.template, system, |field| {
-                self.judge.simulate(field, starts, spent)
+                self.scorer.simulate(field, starts, spent)
             })
         })
     }
@@ -78,7 +78,7 @@ impl<'a> Selection<'a> {
         (most, are_new): (usize, bool),
     ) -> Result<Vec<Candidate>> {
         let (problem, config, rows) =
-            (self.problem, &self.problem.config.odes, self.judge.paths.rows());
+            (self.problem, &self.problem.config.odes, self.scorer.paths.rows());
         systems.retain(|system| {
             system.bodies.iter().all(|body| problem.size(body) <= problem.max_size)
                 && (are_new || self.visits.get(&system.shape()).is_none_or(|&count| count < config.most_visits))
@@ -86,7 +86,7 @@ impl<'a> Selection<'a> {
         let steps = if self.candidates.is_empty() { config.steps.2 } else { config.steps.0 };
         let mut promising: Vec<(f64, _)> = Vec::new();
         for (score, own) in effort
-            .map(&systems, rows, |system, spent| problem.promise(reference, system, steps, spent))?
+            .map(&systems, rows, |system, spent| problem.predicted(reference, system, steps, spent))?
         {
             if promising.iter().all(|(other, _)| (other - score).abs() > 1e-3) {
                 promising.push((score, own));
@@ -95,7 +95,7 @@ impl<'a> Selection<'a> {
         promising.sort_by(|a, b| a.0.total_cmp(&b.0));
         promising.truncate(most);
         effort.map(&promising, rows, |(_, own), spent| {
-            problem.candidate(&self.judge, (&own.system, &own.starts), config.steps.1, spent)
+            problem.candidate(&self.scorer, (&own.system, &own.starts), config.steps.1, spent)
         })
     }
 
@@ -106,20 +106,20 @@ impl<'a> Selection<'a> {
         });
         self.candidates.extend(new);
         // The closest fit shows best what the noise is like.
-        let nats = |own: &&Candidate| self.judge.nats(&own.misfit);
+        let nats = |own: &&Candidate| self.scorer.nats(&own.misfit);
         let Some(closest) = self.candidates.iter().min_by(|a, b| nats(a).total_cmp(&nats(b)))
         else {
             return;
         };
-        self.judge.correlation = closest.misfit.correlation;
-        let (judge, mut seen) = (&self.judge, FxHashSet::default());
+        self.scorer.correlation = closest.misfit.correlation;
+        let (scorer, mut seen) = (&self.scorer, FxHashSet::default());
         let mut scored: Vec<_> =
-            self.candidates.drain(..).map(|own| (own.score(judge), own)).collect();
+            self.candidates.drain(..).map(|own| (own.score(scorer), own)).collect();
         scored.sort_by(|a, b| a.0.total_cmp(&b.0));
         self.candidates.extend(
             scored.into_iter().map(|one| one.1).filter(|own| seen.insert(own.system.shape())),
         );
-        self.judge.weigh(&self.candidates[0].misfit.errors);
+        self.scorer.weigh(&self.candidates[0].misfit.errors);
     }
 
     /// Tries what `propose` makes along the simulation of the candidate of this rank.
@@ -131,14 +131,14 @@ impl<'a> Selection<'a> {
     ) -> Result<()> {
         let (problem, own) = (self.problem, &self.candidates[rank]);
         let Some(reference) =
-            effort.charged(|spent| problem.linearisation(&self.judge, own, spent))
+            effort.charged(|spent| problem.linearisation(&self.scorer, own, spent))
         else {
             return Ok(());
         };
         let systems = propose(self, &reference, effort);
 
         let new = self.fitted(effort, &reference, systems, (most, are_new))?;
-        self.judge.usual_steps = reference.variables[0].len();
+        self.scorer.usual_steps = reference.variables[0].len();
         self.admit(new);
         Ok(())
     }
@@ -177,8 +177,8 @@ impl<'a> Selection<'a> {
         Ok(())
     }
 
-    /// `best` has been fitted for `judge`. The other candidates wait as rivals.
-    pub fn change_judge(&mut self, judge: Judge, best: Candidate) {
+    /// `best` has been fitted for `scorer`. The other candidates wait as rivals.
+    pub fn change_scorer(&mut self, scorer: Scorer, best: Candidate) {
         let most = self.problem.config.odes.rivals;
         let front = self.front();
         let front = front.iter().copied().step_by(front.len().div_ceil(most));
@@ -191,43 +191,43 @@ impl<'a> Selection<'a> {
                 rivals.push(system.clone());
             }
         }
-        (self.judge, self.rivals) = (judge, rivals);
+        (self.scorer, self.rivals) = (scorer, rivals);
         self.visits.clear();
         self.candidates.clear();
         self.admit(vec![best]);
     }
 
-    /// The best system fitted for another judge, from where its simulation is.
-    pub fn refitted(&self, effort: &mut Effort, judge: &Judge, path: &Path) -> Option<Candidate> {
+    /// The best system fitted for another scorer, from where its simulation is.
+    pub fn refitted(&self, effort: &mut Effort, scorer: &Scorer, path: &Path) -> Option<Candidate> {
         let (from, steps) =
-            ((&self.best().system, &judge.starts(path)[..]), self.problem.config.odes.steps.2);
-        effort.charged(|spent| self.problem.candidate(judge, from, steps, spent))
+            ((&self.best().system, &scorer.starts(path)[..]), self.problem.config.odes.steps.2);
+        effort.charged(|spent| self.problem.candidate(scorer, from, steps, spent))
     }
 
     /// Moves to longer segments and chooses the noise model anew, if the best system then leaves at
     /// most the share `limit` of the variance.
     fn lengthen_once(&mut self, effort: &mut Effort, limit: f64) -> bool {
-        let (Some(path), count) = (self.path(effort), self.judge.scales.len()) else {
+        let (Some(path), count) = (self.path(effort), self.scorer.scales.len()) else {
             return false;
         };
-        let mut judge = self.judge.with_length(self.judge.config.lengthening * self.judge.length);
-        judge.shape_noise(|state, row| path.states[row * count + state]);
+        let mut scorer = self.scorer.with_length(self.scorer.config.lengthening * self.scorer.length);
+        scorer.shape_noise(|state, row| path.states[row * count + state]);
         let holds = |own: &Candidate| {
-            own.misfit.unexplained <= limit && own.growth <= judge.config.most_growth
+            own.misfit.unexplained <= limit && own.growth <= scorer.config.most_growth
         };
-        let best = self.refitted(effort, &judge, &path).filter(holds);
-        best.map(|best| self.change_judge(judge, best)).is_some()
+        let best = self.refitted(effort, &scorer, &path).filter(holds);
+        best.map(|best| self.change_scorer(scorer, best)).is_some()
     }
 
     /// Lengthens the segments while some system can follow them, as longer ones tell more. Unless
     /// it `improves` on the way, that is the best one so far.
     pub fn lengthen(&mut self, effort: &mut Effort, limit: f64, improves: bool) -> Result<()> {
         let config = &self.problem.config.odes;
-        while self.judge.segments.len() > self.judge.paths.pieces.len()
+        while self.scorer.segments.len() > self.scorer.paths.pieces.len()
             && effort.fit.has_time(effort.until)
         {
             let before = self.clone();
-            if !self.lengthen_once(effort, limit * if improves { config.hope } else { 1.0 }) {
+            if !self.lengthen_once(effort, limit * if improves { config.trial_misfit } else { 1.0 }) {
                 break;
             }
             if improves {
@@ -235,10 +235,10 @@ impl<'a> Selection<'a> {
             }
             // If only noise was left before, a worse fit is a local minimum.
             let (old, left) = (before.best(), self.best().misfit.unexplained);
-            let was_done = old.misfit.correlation < config.white || old.is_exact(&self.judge);
+            let was_done = old.misfit.correlation < config.white || old.is_exact(&self.scorer);
             if left > limit
                 || was_done
-                    && left > self.judge.floor().max(config.setback * old.misfit.unexplained)
+                    && left > self.scorer.floor().max(config.setback * old.misfit.unexplained)
             {
                 *self = before;
                 break;
@@ -249,20 +249,20 @@ impl<'a> Selection<'a> {
 
     /// Lets each input move between rows in the way that fits best.
     pub fn choose_interpolation(&mut self, effort: &mut Effort) {
-        let ways = (0..self.judge.paths.inputs.len())
+        let ways = (0..self.scorer.paths.inputs.len())
             .flat_map(|at| Interpolation::ALL.map(|way| (at, way)));
         for (input, way) in ways {
-            let mut ways = self.judge.paths.interpolation.clone();
+            let mut ways = self.scorer.paths.interpolation.clone();
             if std::mem::replace(&mut ways[input], way) == way || !effort.has_room() {
                 continue;
             }
-            let (Some(path), mut judge) = (self.path(effort), self.judge.clone()) else { return };
-            judge.paths = Arc::new((*judge.paths).clone().interpolated(ways));
-            let bar = self.best().score(&judge) - judge.config.interpolation_nats;
+            let (Some(path), mut scorer) = (self.path(effort), self.scorer.clone()) else { return };
+            scorer.paths = Arc::new((*scorer.paths).clone().interpolated(ways));
+            let bar = self.best().score(&scorer) - scorer.config.interpolation_nats;
             if let Some(best) =
-                self.refitted(effort, &judge, &path).filter(|own| own.score(&judge) < bar)
+                self.refitted(effort, &scorer, &path).filter(|own| own.score(&scorer) < bar)
             {
-                self.change_judge(judge, best);
+                self.change_scorer(scorer, best);
             }
         }
     }

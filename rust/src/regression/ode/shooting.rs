@@ -2,7 +2,7 @@
 
 use super::field::Field;
 use super::integrator::Path;
-use super::judge::Judge;
+use super::scorer::Scorer;
 use super::linearisation::{Linearisation, Products};
 use super::template::{System, Template};
 use crate::eval::tape::Tape;
@@ -11,7 +11,7 @@ use crate::regression::config::Optimiser;
 
 /// A system of which the parameters at the places `free` are fitted.
 #[derive(Clone, Copy)]
-pub struct Descent<'a> {
+pub struct Minimiser<'a> {
     pub template: &'a Template,
     pub system: &'a System,
     pub free: &'a [usize],
@@ -34,16 +34,16 @@ pub fn with_field<T>(template: &Template, system: &System, work: impl FnOnce(Fie
     work(Field { template, bodies: &tapes.iter().collect::<Vec<_>>(), parameters: &parameters })
 }
 
-impl Descent<'_> {
+impl Minimiser<'_> {
     /// The integral form: the rates are taken along `reference`, so nothing can explode.
     pub fn along(&self, reference: &Linearisation, nanoseconds: &mut usize) -> Option<Solution> {
         with_field(self.template, self.system, |field| {
             let mut objective =
                 Integral { free: Free { field, places: self.free }, reference, nanoseconds };
             let mut values = objective.free.values();
-            let (loss, normal) = self.descend(&mut objective, reference.judge, &mut values)?;
+            let (loss, normal) = self.minimise(&mut objective, reference.scorer, &mut values)?;
             let (starts, products) =
-                (reference.judge.starts(&reference.path), objective.products(&values, &[]));
+                (reference.scorer.starts(&reference.path), objective.products(&values, &[]));
             let system = self.system.with_parameters(&objective.free.all(&values));
             Some(Solution { system, starts: products.moved(&starts, &[], 1.0), loss, normal })
         })
@@ -52,7 +52,7 @@ impl Descent<'_> {
     /// Also returns the simulation, and the most that a change of a start grows by.
     pub fn shoot(
         &self,
-        judge: &Judge,
+        scorer: &Scorer,
         starts: &[f64],
         nanoseconds: &mut usize,
     ) -> Option<(Solution, Path, f64)> {
@@ -61,33 +61,33 @@ impl Descent<'_> {
             let mut values = [free.values(), vec![0.0]].concat();
             let mut objective = Shooting {
                 free,
-                judge,
+                scorer,
                 starts: starts.to_vec(),
                 base: None,
                 best: None,
                 nanoseconds,
             };
-            let (_, normal) = self.descend(&mut objective, judge, &mut values)?;
+            let (_, normal) = self.minimise(&mut objective, scorer, &mut values)?;
             let (loss, path) = objective.best?;
             let system = self.system.with_parameters(&free.all(&values));
             Some((
-                Solution { system, starts: judge.starts(&path), loss, normal },
+                Solution { system, starts: scorer.starts(&path), loss, normal },
                 path,
                 objective.base?.1.growth,
             ))
         })
     }
 
-    fn descend(
+    fn minimise(
         &self,
         objective: &mut dyn Objective,
-        judge: &Judge,
+        scorer: &Scorer,
         values: &mut Vec<f64>,
     ) -> Option<(f64, NormalEquations)> {
         // A step that gains under a twentieth of a nat is not worth taking.
-        let (tape, tolerance) = (Tape::default(), 0.1 / judge.values());
+        let (tape, tolerance) = (Tape::default(), 0.1 / scorer.values());
         let stopping =
-            Stopping::new(self.optimiser, self.steps, tolerance, 1e-4 * judge.least_loss());
+            Stopping::new(self.optimiser, self.steps, tolerance, 1e-4 * scorer.least_loss());
         let loss = objective.loss(&tape, values);
         let minimum = levenberg_marquardt(objective, &tape, values, loss, stopping);
         Some((minimum.loss, minimum.normal?))
@@ -127,8 +127,8 @@ impl Free<'_> {
             else {
                 break;
             };
-            let pull = matrix[(place, matrix.ncols() - 1)];
-            if value == if pull < 0.0 { low } else { high } {
+            let gradient = matrix[(place, matrix.ncols() - 1)];
+            if value == if gradient < 0.0 { low } else { high } {
                 matrix.row_mut(place).fill(0.0);
                 matrix.column_mut(place).fill(0.0);
             }
@@ -169,10 +169,10 @@ impl Objective for Integral<'_> {
 }
 
 /// The starts are eliminated from the normal equations, and follow the parameters. One more
-/// parameter says how far they go on their own account, so that this is damped like the rest.
+/// parameter scales the step that they would take alone, so that it is damped like the rest.
 struct Shooting<'a> {
     free: Free<'a>,
-    judge: &'a Judge,
+    scorer: &'a Scorer,
     /// At the base.
     starts: Vec<f64>,
     /// The values at which it was last linearised.
@@ -190,10 +190,10 @@ impl Objective for Shooting<'_> {
             products.moved(&self.starts, &changes, share)
         });
         let field = Field { parameters: &self.free.all(values), ..self.free.field };
-        let Some(path) = self.judge.simulate(field, &starts, self.nanoseconds) else {
+        let Some(path) = self.scorer.simulate(field, &starts, self.nanoseconds) else {
             return f64::INFINITY;
         };
-        let loss = self.judge.loss(&path);
+        let loss = self.scorer.loss(&path);
         if loss < self.best.as_ref().map_or(f64::INFINITY, |best| best.0) {
             self.best = Some((loss, path));
         }
@@ -210,7 +210,7 @@ impl Objective for Shooting<'_> {
             Field { parameters: &self.free.all(values), ..self.free.field },
             &self.best.as_ref()?.1,
         );
-        let mut products = Linearisation::of_simulation(self.judge, field, path.clone())
+        let mut products = Linearisation::of_simulation(self.scorer, field, path.clone())
             .products_of(field, self.free.places);
         self.free.hold(values, &mut products);
         *self.nanoseconds += 2 * products.nanoseconds;
@@ -219,7 +219,7 @@ impl Objective for Shooting<'_> {
         hessian.row_mut(last).fill(0.0);
         hessian.column_mut(last).fill(0.0);
         (hessian[(last, last)], gradient[last]) = (products.explained, products.explained);
-        (self.starts, self.base) = (self.judge.starts(path), Some((values.to_vec(), products)));
+        (self.starts, self.base) = (self.scorer.starts(path), Some((values.to_vec(), products)));
         NormalEquations::of(hessian, gradient)
     }
 }

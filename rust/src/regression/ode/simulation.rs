@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use super::integrator::{Integrator, Path, Precision};
-use super::judge::Judge;
+use super::scorer::Scorer;
 use super::paths::Paths;
-use super::shooting::{Descent, with_field};
+use super::shooting::{Minimiser, with_field};
 use super::smoothing::starts;
 use super::template::{System, Template};
 use crate::error::require;
@@ -46,16 +46,16 @@ impl Simulator {
         let noise: Vec<f64> =
             (0..given).map(|at| variances[at] / self.scales[at].powi(2)).collect();
         let length = paths.rows();
-        let judge = Judge::new(Arc::new(paths), length, self.scales.clone(), &noise, &config.odes);
+        let scorer = Scorer::new(Arc::new(paths), length, self.scales.clone(), &noise, &config.odes);
         let (system, optimiser) = (&System::default(), &config.optimiser);
-        let descent = Descent {
+        let minimiser = Minimiser {
             template: &self.template,
             system,
             free: &[],
             optimiser,
             steps: config.odes.steps.2,
         };
-        Ok(descent.shoot(&judge, &guess, &mut 0).map_or(guess, |found| found.0.starts))
+        Ok(minimiser.shoot(&scorer, &guess, &mut 0).map_or(guess, |found| found.0.starts))
     }
 
     /// All states of one row after another. They are NaN from where the integration fails.

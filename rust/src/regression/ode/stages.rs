@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Identified;
 use super::effort::Effort;
-use super::judge::Judge;
+use super::scorer::Scorer;
 use super::linearisation::Linearisation;
 use super::paths::Paths;
 use super::selection::Selection;
@@ -24,10 +24,10 @@ impl Selection<'_> {
         smoothed: &[Smoothed],
         sizes: &[f64],
     ) -> Result<()> {
-        let (problem, judge, options) =
-            (self.problem, self.judge.clone(), effort.fit.options.clone());
+        let (problem, scorer, options) =
+            (self.problem, self.scorer.clone(), effort.fit.options.clone());
         let (integral, most) =
-            (Linearisation::of_smoothed(&judge, smoothed), 2 * judge.config.simulated);
+            (Linearisation::of_smoothed(&scorer, smoothed), 2 * scorer.config.simulated);
         let mut guesses = problem.guesses(sizes, &mut Rng::new(options.seed));
         if let Some(inputs) = problem.inputs.first() {
             options.initial.iter().try_for_each(|tree| inputs.admit(tree))?;
@@ -65,7 +65,7 @@ impl Selection<'_> {
         limit: f64,
         interpolates: bool,
     ) -> Result<()> {
-        let (config, mut held, mut last) = (self.judge.config, 0, None);
+        let (config, mut held, mut last) = (self.scorer.config, 0, None);
         for round in 0.. {
             if interpolates {
                 self.choose_interpolation(effort);
@@ -74,11 +74,11 @@ impl Selection<'_> {
             self.lengthen(effort, limit, true)?;
             let (best, shape) = (self.best(), Some(self.best().system.shape()));
             (held, last) = (if shape == last { held + 1 } else { 0 }, shape);
-            // Enough terms fit a smooth path as well as its law does, so a long system must hold longer.
+            // Enough terms can fit any smooth path, so a long system must stay the best for more rounds.
             let is_short =
                 best.system.free(&self.problem.template).len() <= config.short * self.terms.len();
             let patience = if is_short { config.patience.0 } else { config.patience.1 };
-            let is_done = self.terms.is_empty() || held >= patience && best.is_exact(&self.judge);
+            let is_done = self.terms.is_empty() || held >= patience && best.is_exact(&self.scorer);
             if is_done || !effort.fit.has_room(effort.until, config.round_evaluations.0 / 4) {
                 break;
             }
@@ -92,10 +92,10 @@ impl Selection<'_> {
     /// Goes on with more rows, so many for each of the present ones, if a leading system holds there.
     pub fn extend(&mut self, effort: &mut Effort, paths: Paths, factor: usize) -> bool {
         let (old, paths) =
-            (&self.judge, paths.interpolated(self.judge.paths.interpolation.clone()));
+            (&self.scorer, paths.interpolated(self.scorer.paths.interpolation.clone()));
 
         let length = factor * old.length.min(old.paths.longest());
-        let judge = Judge::new(
+        let scorer = Scorer::new(
             Arc::new(paths),
             length,
             old.scales.clone(),
@@ -103,14 +103,14 @@ impl Selection<'_> {
             &old.config,
         );
         let starts: Vec<f64> =
-            starts(&judge.paths, &judge.segments, &old.config).iter().map(|own| own.0).collect();
+            starts(&scorer.paths, &scorer.segments, &old.config).iter().map(|own| own.0).collect();
         let mut leaders = self.candidates.iter().take(old.config.rivals);
         let best = leaders.find_map(|own| {
             effort.charged(|spent| {
-                self.problem.candidate(&judge, (&own.system, &starts), old.config.steps.1, spent)
+                self.problem.candidate(&scorer, (&own.system, &starts), old.config.steps.1, spent)
             })
         });
-        best.map(|best| self.change_judge(judge, best)).is_some()
+        best.map(|best| self.change_scorer(scorer, best)).is_some()
     }
 
     /// Where the best system misses by far more than the noise, free starts would make up for its
@@ -122,16 +122,16 @@ impl Selection<'_> {
         {
             return;
         }
-        let (Some(path), mut judge) = (self.path(effort), self.judge.clone()) else { return };
-        let known = starts(&judge.paths, &judge.segments, config)
+        let (Some(path), mut scorer) = (self.path(effort), self.scorer.clone()) else { return };
+        let known = starts(&scorer.paths, &scorer.segments, config)
             .into_iter()
-            .zip(judge.scales.iter().cycle());
+            .zip(scorer.scales.iter().cycle());
         let anchor = |((value, variance), scale): ((f64, f64), &f64)| {
             (value, 1.0 / (config.anchor_doubt * variance + (config.rate_floor * scale).powi(2)))
         };
-        judge.anchors = known.map(anchor).collect();
-        if let Some(best) = self.refitted(effort, &judge, &path) {
-            self.change_judge(judge, best);
+        scorer.anchors = known.map(anchor).collect();
+        if let Some(best) = self.refitted(effort, &scorer, &path) {
+            self.change_scorer(scorer, best);
         }
     }
 
@@ -139,7 +139,7 @@ impl Selection<'_> {
     /// fits what remains with the weights that its own residuals give.
     pub fn simplify(&mut self, effort: &mut Effort) -> Result<()> {
         let (problem, config, mut last) = (self.problem, &self.problem.config.odes, None);
-        (effort.until.evaluations, self.judge.is_lenient) = (None, true);
+        (effort.until.evaluations, self.scorer.is_lenient) = (None, true);
         self.admit(Vec::new());
         for _ in 0..config.passes {
             let (best, shape) = (self.best(), Some(self.best().system.shape()));
@@ -151,26 +151,26 @@ impl Selection<'_> {
         }
         let best = (&self.best().system, &self.best().starts[..]);
         let new =
-            effort.charged(|spent| problem.candidate(&self.judge, best, config.steps.2, spent));
+            effort.charged(|spent| problem.candidate(&self.scorer, best, config.steps.2, spent));
         self.admit(new.into_iter().collect());
         Ok(())
     }
 
-    /// Each of the judge's rows stands for `merged` of the user's.
+    /// Each of the scorer's rows stands for `merged` of the user's.
     pub fn conclude(&self, effort: &mut Effort, merged: usize) -> Result<Identified> {
-        let (problem, judge, front) = (self.problem, &self.judge, self.front());
+        let (problem, scorer, front) = (self.problem, &self.scorer, self.front());
         // Rounding is worth a little overtime, but takes long with many states.
         let mut overtime = effort.fit.options.budget;
-        overtime.seconds = overtime.seconds.map(|end| end + judge.config.overtime_seconds);
+        overtime.seconds = overtime.seconds.map(|end| end + scorer.config.overtime_seconds);
         let rounds = effort.fit.is_interrupted || effort.fit.has_time(overtime);
-        let chosen = problem.report(judge, self.best(), rounds)?;
+        let chosen = problem.report(scorer, self.best(), rounds)?;
         let chosen =
             chosen.ok_or_else(|| invalid!("no equations with finite constants were found"))?;
         let mut others = Vec::new();
-        for own in front.iter().step_by(front.len().div_ceil(judge.config.members)) {
+        for own in front.iter().step_by(front.len().div_ceil(scorer.config.members)) {
             if own.system.shape() != self.best().system.shape() {
                 others.extend(problem.report(
-                    judge,
+                    scorer,
                     own,
                     effort.fit.has_time(effort.fit.options.budget),
                 )?);
@@ -186,9 +186,9 @@ impl Selection<'_> {
         Ok(Identified {
             members,
             chosen: place,
-            interpolation: judge.paths.interpolation.clone(),
-            scales: judge.scales.clone(),
-            horizon: merged * judge.segments.iter().map(Range::len).max().unwrap_or(0),
+            interpolation: scorer.paths.interpolation.clone(),
+            scales: scorer.scales.clone(),
+            horizon: merged * scorer.segments.iter().map(Range::len).max().unwrap_or(0),
         })
     }
 }

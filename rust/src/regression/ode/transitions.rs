@@ -1,37 +1,37 @@
 //! How one step of a path carries small changes on.
 
-use super::judge::Judge;
+use super::scorer::Scorer;
 
 /// By the exponential midpoint rule. `slope(state, rate, step)` is an entry of the Jacobian.
 pub fn transitions(
-    judge: &Judge,
+    scorer: &Scorer,
     lengths: &[f64],
     slope: impl Fn(usize, usize, usize) -> f64,
 ) -> Vec<f64> {
     // With a known size the compiler unrolls the loops.
-    match judge.scales.len() {
-        1 => exponentials(1, judge, lengths, slope),
-        2 => exponentials(2, judge, lengths, slope),
-        3 => exponentials(3, judge, lengths, slope),
-        count => exponentials(count, judge, lengths, slope),
+    match scorer.scales.len() {
+        1 => exponentials(1, scorer, lengths, slope),
+        2 => exponentials(2, scorer, lengths, slope),
+        3 => exponentials(3, scorer, lengths, slope),
+        count => exponentials(count, scorer, lengths, slope),
     }
 }
 
 #[inline(always)]
 fn exponentials(
     count: usize,
-    judge: &Judge,
+    scorer: &Scorer,
     lengths: &[f64],
     slope: impl Fn(usize, usize, usize) -> f64,
 ) -> Vec<f64> {
-    let (given, size) = (judge.paths.states.len(), count * count);
+    let (given, size) = (scorer.paths.states.len(), count * count);
     let (lower, mut room) = (count - given, vec![0.0; 5 * size]);
     let mut out = Vec::with_capacity(lengths.len() * count * (count + given));
     let (jacobian, room) = room.split_at_mut(size);
     let (integral, room) = room.split_at_mut(size);
     let (power, room) = room.split_at_mut(size);
     let (product, ratios) = room.split_at_mut(size);
-    (0..size).for_each(|at| ratios[at] = judge.scales[at % count] / judge.scales[at / count]);
+    (0..size).for_each(|at| ratios[at] = scorer.scales[at % count] / scorer.scales[at / count]);
     let unit = |at: usize| f64::from(at / count == at % count);
     let multiply = |a: &[f64], b: &[f64], out: &mut [f64]| {
         for (at, out) in out[..size].iter_mut().enumerate() {

@@ -97,7 +97,8 @@ pub struct Reduction {
 }
 
 impl Reduction {
-    /// With the link of this `turn`, among those that suit `slopes`' values. `None` if it would change nothing.
+    /// With the link of this `turn`, among those that suit the outputs of `slopes`. `None` if it
+    /// would change nothing.
     pub fn drawn(
         data: &Dataset,
         slopes: &Slopes,
@@ -141,7 +142,7 @@ impl Reduction {
         Self::linked(data, parts, (&subset.table(data)?, &target), odds, turn)
     }
 
-    /// With the link of this `turn`, by `odds` among those that suit the `outputs` on the rows of `table`.
+    /// With the link of this `turn`, by `odds` among those that suit the `outputs` on `table`.
     fn linked(
         data: &Dataset,
         (variables, factor): (Vec<Sum>, Sum),

@@ -56,7 +56,7 @@ impl Fit<'_> {
         let mut chosen: Vec<(f64, Member)> = Vec::new();
         let constant = search.archive.values().next().map(|one| (one.clone(), f64::MAX));
         for (one, charge) in search.finalists().into_iter().chain(constant) {
-            // Each run of the excerpt has its own initial state, which can flatter a hidden one.
+            // Each run of the excerpt has its own initial state, so a hidden state can overfit.
             let is_first_plain = one.sizes.len() == records.outputs()
                 && chosen.iter().all(|own| own.1.trees.len() > records.outputs());
             let has_room = chosen.len() < config.last_finalists && self.has_time(budget);

@@ -119,7 +119,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Lowers the loss by moving the `free` parameters, and returns it.
-    pub fn descend(
+    pub fn minimise(
         &mut self,
         system: &mut System,
         free: &[bool],
@@ -163,8 +163,8 @@ impl<'a> Fitter<'a> {
             self.settle(&mut system)?;
         }
         let free = self.free(&system);
-        let (loss, normal) = self.descend(&mut system, &free, effort)?;
-        if let Some(plain) = self.unrectified(&system, loss) {
+        let (loss, normal) = self.minimise(&mut system, &free, effort)?;
+        if let Some(plain) = self.without_needless_abs(&system, loss) {
             return self.fit(plain, effort);
         }
         let laid_out = |formula: &Sum| (Tape::new(formula), formula.clone().parameters());
@@ -201,7 +201,7 @@ impl<'a> Fitter<'a> {
     }
 
     /// Without an absolute value whose argument keeps its sign, if it has one.
-    fn unrectified(&mut self, system: &System, loss: f64) -> Option<System> {
+    fn without_needless_abs(&mut self, system: &System, loss: f64) -> Option<System> {
         let (algebra, mut trials) = (&self.records.data[0].algebra, Vec::new());
         for (equation, formula) in system.equations.iter().enumerate() {
             let tree = algebra.tree(formula)?;
@@ -267,7 +267,7 @@ impl<'a> Fitter<'a> {
         let (free, mut found) = (self.free(&system), Vec::new());
         for horizon in config.stages.into_iter().filter(|&own| own < longest) {
             self.objective.run.runs = self.excerpt.runs(Some(horizon));
-            if self.descend(&mut system, &free, config.fit).is_some() {
+            if self.minimise(&mut system, &free, config.fit).is_some() {
                 found.push(system.clone());
             }
         }

@@ -60,7 +60,7 @@ impl Fitter<'_> {
             free.extend(formula.clone().parameters().into_iter().enumerate().map(is_outer));
         }
         free.resize(free.len() + system.initial.len(), false);
-        self.descend(&mut system, &free, (self.config.first_steps.0, self.config.fit.1));
+        self.minimise(&mut system, &free, (self.config.first_steps.0, self.config.fit.1));
         self.fit(system, self.config.fit)
     }
 }

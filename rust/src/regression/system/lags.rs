@@ -129,7 +129,7 @@ impl Search<'_> {
         found
     }
 
-    /// The delay at which a plant of one or two stores follows the output far better than at any
+    /// The delay at which a filter of the first or second order follows the output far better than at any
     /// usual lag. Noise hides that from a prediction one step ahead.
     fn dead_time(&self, input: usize, output: usize) -> Option<usize> {
         let centred = |mut column: Vec<f64>| {
@@ -143,12 +143,12 @@ impl Search<'_> {
             .map(|step| libm::pow(2.0, f64::from(step) / 1.5))
             .take_while(|&time| time <= self.signals[input].len() as f64);
         for (time, share) in times.flat_map(|time| [0.0, 0.3, 1.0].map(|share| (time, share))) {
-            let (poles, mut stores) =
+            let (poles, mut states) =
                 ([time, share * time].map(|time| libm::exp(-1.0 / time)), [0.0; 2]);
             let filter = |&value: &f64| {
-                stores[0] = value + poles[0] * (stores[0] - value);
-                stores[1] = stores[0] + poles[1] * (stores[1] - stores[0]);
-                stores[1]
+                states[0] = value + poles[0] * (states[0] - value);
+                states[1] = states[0] + poles[1] * (states[1] - states[0]);
+                states[1]
             };
             let filtered: Vec<_> = self.signals[input].iter().map(filter).collect();
             for (lag, left) in left.iter_mut().enumerate() {

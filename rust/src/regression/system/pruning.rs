@@ -73,7 +73,7 @@ let is_as_promised = smaller.loss <= one.loss + slack.0 * cost + slack.1 * allow
     }
 
     /// Prunes it down to a constant, for the sake of the sizes on the way.
-    pub fn dismantle(&mut self, one: Candidate, spend: Spend) -> Result<()> {
+    pub fn prune_to_constant(&mut self, one: Candidate, spend: Spend) -> Result<()> {
         let mut left = Some(one);
         while let (Some(one), true) = (&left, self.has_room(spend)?) {
             left = self.pruned(one, true);

@@ -6,7 +6,7 @@ use super::fitter::{Candidate, Fitter, System};
 use super::prediction::Predictor;
 use super::records::{Excerpt, Records, Signals};
 use super::simulation::Simulation;
-use super::starts::{Reading, linear};
+use super::starts::{Readout, linear};
 use super::stepwise::Stepwise;
 use crate::algebra::normal_form::Sum;
 use crate::regression::config::Stage;
@@ -61,7 +61,7 @@ impl Fit<'_> {
         if let Some(horizon) = search.horizon(&seeds[0]) {
             let earlier = std::mem::take(&mut search.archive);
             search = self.stepwise(&records, &excerpt, Some(horizon), &seeds, until)?;
-            // What runs free stays bounded, which a fit over the horizon may not.
+            // Systems fitted to a free run stay bounded, which one fitted over the horizon may not.
             for Candidate { system, .. } in
                 earlier.into_values().filter(|one| one.sizes.len() == records.outputs())
             {
@@ -82,7 +82,7 @@ impl Fit<'_> {
         let (best, spend) = (search.best(), &mut |count| self.spend(cost * count, until));
         let best = search.improved(best, spend)?;
         search.fitter.set_price(&best.system, config.correlation_powers.1);
-        search.dismantle(best, spend)?;
+        search.prune_to_constant(best, spend)?;
         let longer = longer.as_ref().filter(|_| !self.is_interrupted);
         self.choose_system(&mut search, longer)
     }
@@ -165,12 +165,12 @@ impl Fit<'_> {
             let (beginning, end) =
                 (records.beginning(config.state_rows), self.share(config.state_share, until, 0.0));
             let mut fitter = Fitter::new(records, &beginning, None);
-            for (at, reading) in
-                [Reading::Cascade, Reading::Direct, Reading::Rectified].into_iter().enumerate()
+            for (at, readout) in
+                [Readout::Cascade, Readout::Direct, Readout::Rectified].into_iter().enumerate()
             {
                 let end = self.share(1.0 / (3 - at) as f64, end, 0.0);
                 let Some(one) = fitter
-                    .with_state(reading, &mut search.rng, &mut |count| self.spend(count, end))?
+                    .with_state(readout, &mut search.rng, &mut |count| self.spend(count, end))?
                 else {
                     continue;
                 };

@@ -34,8 +34,8 @@ pub fn linear(records: &Records, order: usize) -> Option<System> {
 
 /// How the outputs follow from a hidden state.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Reading {
-    /// It drives a second store, as one tank fills another.
+pub enum Readout {
+    /// It drives an output that has its own lag, as one tank fills another.
     Cascade,
     /// A sensor shows it.
     Direct,
@@ -44,7 +44,7 @@ pub enum Reading {
 }
 
 /// A state that is a random linear filter of the inputs.
-fn hidden(records: &Records, reading: Reading, rng: &mut Rng) -> Option<System> {
+fn hidden(records: &Records, readout: Readout, rng: &mut Rng) -> Option<System> {
     let (data, state) = (&records.data[0], records.outputs());
     let config = &data.config.systems;
     let (own, inputs): (Vec<_>, Vec<_>) = records
@@ -53,7 +53,7 @@ fn hidden(records: &Records, reading: Reading, rng: &mut Rng) -> Option<System> 
         .partition(|&at| records.equation_of(at).is_some());
     let longest = (data.rows.len().min(config.state_rows) as f64 / 8.0).max(4.0);
     let time = |rng: &mut Rng| libm::pow(longest, rng.unit());
-    let order = if reading == Reading::Cascade {
+    let order = if readout == Readout::Cascade {
         1
     } else {
         1 + rng.below(own.len()).max(rng.below(own.len()))
@@ -91,11 +91,11 @@ fn hidden(records: &Records, reading: Reading, rng: &mut Rng) -> Option<System> 
     let x = Sum::from(Base::Variable(own[0]));
     let mut equations = Vec::new();
     for output in 0..state {
-        equations.push(match reading {
-            Reading::Direct => x.clone().times(UNFITTED),
-            Reading::Rectified => data.algebra.allowed_call(Abs, x.clone().plus(UNFITTED.into()))?
+        equations.push(match readout {
+            Readout::Direct => x.clone().times(UNFITTED),
+            Readout::Rectified => data.algebra.allowed_call(Abs, x.clone().plus(UNFITTED.into()))?
                 .times(UNFITTED),
-            Reading::Cascade => {
+            Readout::Cascade => {
                 let last =
                     (0..data.columns.len()).find(|&at| records.equation_of(at) == Some(output))?;
                 weighted([(last, libm::exp(-1.0 / time(rng))), (own[0], UNFITTED)])
@@ -110,16 +110,16 @@ impl Fitter<'_> {
     /// The best of many random systems with a hidden state. Its poles have many local minima.
     pub fn with_state(
         &mut self,
-        reading: Reading,
+        readout: Readout,
         rng: &mut Rng,
         spend: Spend,
     ) -> Result<Option<Candidate>> {
         let (mut found, config) = (Vec::new(), self.config);
-        for _ in 0..config.state_starts[reading as usize] {
+        for _ in 0..config.state_starts[readout as usize] {
             if !spend(std::mem::take(&mut self.objective.simulations))? {
                 break;
             }
-            let Some(system) = hidden(self.records, reading, rng) else { break };
+            let Some(system) = hidden(self.records, readout, rng) else { break };
             found.extend(self.fit_outputs_first(system, |weight| weight == UNFITTED));
         }
         found.sort_by(|a, b| self.score(a).total_cmp(&self.score(b)));

@@ -145,14 +145,14 @@ impl Fitter<'_> {
             products.extend(variables[..at].iter().map(|&other| (x.clone(), other)));
             let others = variables.iter().filter(|&&other| other != variable);
             products.extend(others.map(|&other| (algebra.raise(x.clone(), 2), other)));
-            let bent = own.clone().parts().filter(|part| {
+            let nonlinear = own.clone().parts().filter(|part| {
                 part.as_product().is_some_and(|term| {
                     term.factors.len() > 1
                         || term.factors[0].base.is_call() && part.count_sums() <= 2
                 })
             });
             products.extend(
-                bent.map(|part| (part.clone().times(1.0 / part.terms[0].weight), variable)),
+                nonlinear.map(|part| (part.clone().times(1.0 / part.terms[0].weight), variable)),
             );
         }
         let room = config.most_products as f64 / products.len() as f64;

@@ -1,4 +1,4 @@
-//! Made-up inputs like those of a record, under which a sound system stays calm.
+//! Made-up inputs like those of a record, under which a sound system stays bounded.
 
 use std::sync::OnceLock;
 

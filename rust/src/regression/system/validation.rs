@@ -24,7 +24,7 @@ impl Stepwise<'_> {
             [earlier, later].map(|part| Fitter::new(records, part, horizon));
         let unseen = |one: &Candidate| {
             let mut system = one.system.clone();
-            earlier.descend(&mut system, &self.fitter.free(&one.system), config.fit);
+            earlier.minimise(&mut system, &self.fitter.free(&one.system), config.fit);
             later.loss(&system).min(f64::MAX)
         };
         systems.iter().map(unseen).collect()

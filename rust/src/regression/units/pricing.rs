@@ -12,7 +12,7 @@ use crate::regression::Inputs;
 const MOST_READINGS: usize = 4;
 
 /// One number that stands for a dimension. It adds as dimensions multiply, and the logarithms of
-/// primes have no rational relation. The search counts for every formula, so vectors would show.
+/// primes have no rational relation. Vectors would slow the search.
 pub fn fingerprint(dimension: &[f64]) -> f64 {
     let primes = (2u32..).filter(|&number| (2..number).all(|factor| number % factor != 0));
     dimension.iter().zip(primes).map(|(power, prime)| power * libm::log(prime.into())).sum()

@@ -11,7 +11,7 @@ use crate::regression::config::Odes;
 use crate::regression::dataset::extremes;
 
 #[derive(Clone)]
-pub struct Judge {
+pub struct Scorer {
     pub config: Odes,
     pub paths: Arc<Paths>,
     /// Each is simulated from a start of its own.
@@ -25,7 +25,7 @@ pub struct Judge {
     /// For each measured state, the noise's variance against those sizes.
     variances: Vec<f64>,
     /// For each row and measured state, the root of its weight.
-    pub roots: Vec<f64>,
+    pub sqrt_weights: Vec<f64>,
     /// How many rows tell as much as one with an independent error.
     pub correlation: f64,
     /// How many steps a sound simulation takes.
@@ -47,7 +47,7 @@ pub struct Misfit {
     pub correlation: f64,
 }
 
-impl Judge {
+impl Scorer {
     /// With even noise, of these variances against the scales.
     pub fn new(
         paths: Arc<Paths>,
@@ -63,7 +63,7 @@ impl Judge {
             sizes: scales[..paths.states.len()].repeat(paths.rows()),
             scales,
             variances: Vec::new(),
-            roots: Vec::new(),
+            sqrt_weights: Vec::new(),
             correlation: 1.0,
             usual_steps: 0,
             anchors: Vec::new(),
@@ -88,7 +88,7 @@ impl Judge {
         self.variances = variances.iter().map(|own| own + least).collect();
         let deviations: Vec<f64> = self.variances.iter().map(|own| own.sqrt()).collect();
         let pairs = self.sizes.iter().zip(deviations.iter().cycle());
-        self.roots = pairs.map(|(size, deviation)| 1.0 / (size * deviation)).collect();
+        self.sqrt_weights = pairs.map(|(size, deviation)| 1.0 / (size * deviation)).collect();
     }
 
     /// The weighted loss of errors that count as none.
@@ -168,7 +168,7 @@ impl Judge {
     }
 
     /// For each state of one segment: how far its anchor is from `start`, and that distance's weight.
-    pub fn pulls(&self, segment: usize, start: &[f64]) -> impl Iterator<Item = (f64, f64)> {
+    pub fn anchor_residuals(&self, segment: usize, start: &[f64]) -> impl Iterator<Item = (f64, f64)> {
         let (anchors, weight) = (
             self.anchors.iter().skip(segment * self.scales.len()),
             self.spare_rows() / self.rows(),
@@ -222,15 +222,15 @@ impl Judge {
     pub fn loss(&self, path: &Path) -> f64 {
         let given = self.paths.states.len();
         let own = |state: usize| {
-            let roots = self.roots[state..].iter().step_by(given);
-            self.residuals(path, state).zip(roots).map(|(a, b)| (a * b) * (a * b)).sum::<f64>()
+            let sqrt_weights = self.sqrt_weights[state..].iter().step_by(given);
+            self.residuals(path, state).zip(sqrt_weights).map(|(a, b)| (a * b) * (a * b)).sum::<f64>()
         };
         let starts = self.starts(path);
-        let pulls = starts
+        let anchor_residuals = starts
             .chunks_exact(self.scales.len())
             .enumerate()
-            .flat_map(|(at, own)| self.pulls(at, own));
-        (0..given).map(own).chain(pulls.map(|(gap, weight)| weight * gap * gap)).sum()
+            .flat_map(|(at, own)| self.anchor_residuals(at, own));
+        (0..given).map(own).chain(anchor_residuals.map(|(gap, weight)| weight * gap * gap)).sum()
     }
 
     pub fn misfit(&self, path: &Path) -> Misfit {

@@ -18,14 +18,14 @@ use crate::regression::sample::Sample;
 use crate::regression::scaling::mean;
 
 /// The first weight of a required input, in scaled units.
-const NUDGE: f64 = 1e-3;
-/// The digits of a mended formula's constants, each with the share by which it is first drawn in
+const FIRST_WEIGHT: f64 = 1e-3;
+/// The digits of a repaired formula's constants, each with the share by which it is first moved away
 /// from a bound so that rounding cannot take it back over.
 const ROUNDINGS: [(usize, f64); 3] = [(6, 1e-4), (9, 1e-7), (17, 1e-7)];
 
 /// Its formulas are in the user's units, as its sample is.
 #[derive(Clone, Copy)]
-pub struct Mender<'a> {
+pub struct Repairer<'a> {
     constraints: &'a Constraints,
     sample: &'a Sample<f64>,
     passes: usize,
@@ -35,7 +35,7 @@ pub struct Mender<'a> {
     margin: f64,
 }
 
-impl<'a> Mender<'a> {
+impl<'a> Repairer<'a> {
     /// `None` if there are no constraints.
     pub fn new(sample: &'a Sample<f64>) -> Option<Self> {
         let (constraints, config) = (sample.data.constraints.as_deref()?, &sample.data.config);
@@ -43,7 +43,7 @@ impl<'a> Mender<'a> {
         Some(Self { constraints, sample, passes, needs_proof: true, steps, margin: 0.0 })
     }
 
-    /// A candidate of the search, with the score that mending leaves it.
+    /// A candidate of the search, with the score that repair leaves it.
     pub fn candidate(
         self,
         fitted: Candidate,
@@ -54,9 +54,9 @@ impl<'a> Mender<'a> {
         let passes = if needs_proof { config.proofs.search_passes } else { 0 };
         let own = Self { passes, needs_proof, steps: config.optimiser.steps, ..self };
         let given = data.to_user(fitted.formula.clone());
-        let Cow::Owned(mended) = own.mended(&given)? else { return Some(fitted) };
-        let formula = data.read(&data.algebra.tree(&mended)?).ok()?;
-        let loss = self.loss(mended) / data.loss_unit();
+        let Cow::Owned(repaired) = own.repaired(&given)? else { return Some(fitted) };
+        let formula = data.read(&data.algebra.tree(&repaired)?).ok()?;
+        let loss = self.loss(repaired) / data.loss_unit();
         let length = |formula: &Sum, loss: f64| {
             data.likelihood.deviance(loss.max(criterion.floor))
                 + criterion.per_nat * criterion.structure_nats(formula, true)
@@ -65,18 +65,18 @@ impl<'a> Mender<'a> {
         loss.is_finite().then(|| Candidate { size: data.size(&formula), formula, loss, score })
     }
 
-    /// Mended, and as far rounded as it then still keeps the constraints.
+    /// Repaired, and as far rounded as it then still keeps the constraints.
     pub fn finished(self, formula: &Sum, criterion: &Criterion) -> Option<Sum> {
         let data = &self.sample.data;
-        let mended = self.mended(formula)?.into_owned();
-        let loss = self.loss(mended.clone()) / data.loss_unit();
+        let repaired = self.repaired(formula)?.into_owned();
+        let loss = self.loss(repaired.clone()) / data.loss_unit();
         let limit = |count| data.loss_unit() * criterion.rounding_limit(loss, count);
         let mut objective = data.model.objective(self.sample);
-        let plain = rounded(&data.algebra, objective.as_mut(), mended, self.stopping(), &limit);
+        let plain = rounded(&data.algebra, objective.as_mut(), repaired, self.stopping(), &limit);
         let shortened = ROUNDINGS.into_iter().filter_map(|(digits, margin)| {
-            let mut mended = Self { margin, ..self }.mended(formula)?.into_owned();
-            mended.for_each_parameter(&mut |number| *number = to_digits(*number, digits));
-            Some(mended)
+            let mut repaired = Self { margin, ..self }.repaired(formula)?.into_owned();
+            repaired.for_each_parameter(&mut |number| *number = to_digits(*number, digits));
+            Some(repaired)
         });
         let obeys = |formula: &Sum| {
             write(&data.algebra, formula.clone()).is_some_and(|tree| data.obeys(&tree))
@@ -94,8 +94,8 @@ impl<'a> Mender<'a> {
         objective.loss(&Tape::new(&formula), &formula.parameters())
     }
 
-    /// `None` if it cannot be mended.
-    fn mended<'f>(&self, formula: &'f Sum) -> Option<Cow<'f, Sum>> {
+    /// `None` if it cannot be repaired.
+    fn repaired<'f>(&self, formula: &'f Sum) -> Option<Cow<'f, Sum>> {
         let (data, constraints) = (&self.sample.data, self.constraints);
         let (mut formula, is_column) = (Cow::Borrowed(formula), |name| data.is_column(name));
         let mut tree = data.algebra.tree(&formula).filter(|own| constraints.allows_nesting(own))?;
@@ -115,7 +115,7 @@ impl<'a> Mender<'a> {
         if misses.is_empty() {
             return Some(formula);
         }
-        self.drawn_in(formula.into_owned(), &misses).map(Cow::Owned)
+        self.shrunk(formula.into_owned(), &misses).map(Cow::Owned)
     }
 
     /// Refitted with the required inputs that it has not `read`, and without a forbidden offset.
@@ -123,7 +123,7 @@ impl<'a> Mender<'a> {
         let (data, constraints) = (&self.sample.data, self.constraints);
         for &name in constraints.required.iter().filter(|name| !read.contains(name)) {
             let at = data.algebra.index(crate::Kind::Variable { name, lag: 0 })?;
-            let weight = NUDGE * data.target_scaling.scale / data.columns[at].scaling.scale;
+            let weight = FIRST_WEIGHT * data.target_scaling.scale / data.columns[at].scaling.scale;
             formula = formula.plus(Sum::from(Base::Variable(at)).times(weight));
         }
         if constraints.lacks_offset {
@@ -148,7 +148,7 @@ impl<'a> Mender<'a> {
 
     /// Shrunk towards its mean until it keeps the bounds. Each of `misses` has a bound's sign and
     /// goal, and what the formula reaches.
-    fn drawn_in(&self, mut formula: Sum, misses: &[(f64, f64, f64)]) -> Option<Sum> {
+    fn shrunk(&self, mut formula: Sum, misses: &[(f64, f64, f64)]) -> Option<Sum> {
         let (data, [low, high]) = (&self.sample.data, self.constraints.bounds);
         let centre = match self.constraints.lacks_offset {
             true => 0.0,
@@ -164,8 +164,8 @@ impl<'a> Mender<'a> {
         };
         let share = misses.iter().map(allowed).fold(1.0, f64::min) * (1.0 - self.margin);
         let is_useful = share > 0.0 && share <= 1.0 || formula.terms.is_empty();
-        let mended = formula.times(share.max(0.0)).plus((centre * (1.0 - share.max(0.0))).into());
+        let repaired = formula.times(share.max(0.0)).plus((centre * (1.0 - share.max(0.0))).into());
         (is_useful && self.constraints.goals().all(|(sign, goal)| sign * centre >= goal))
-            .then_some(mended)
+            .then_some(repaired)
     }
 }

@@ -9,7 +9,8 @@ use super::problem::{Point, Problem};
 use crate::{Result, Workers};
 
 impl Problem<'_> {
-    /// With the linear constants solved for from scratch. Only then are the slopes `wanted`.
+    /// With the linear constants solved for from scratch. All slopes are computed if it
+    /// `wants_slopes`.
     pub fn solved(&mut self, mut values: Vec<f64>, wants_slopes: bool) -> Point {
         let linear: Vec<usize> =
             (0..self.slots.len()).filter(|&slot| self.slots[slot].is_linear).collect();
@@ -19,7 +20,7 @@ impl Problem<'_> {
             if !self.residuals.outputs.iter().all(|output| output.is_finite()) {
                 return Point { values, loss: f64::INFINITY };
             }
-            self.weigh_afresh();
+            self.use_starting_weights();
             values = self.linear_step(&values);
         }
         self.point(values, wants_slopes)
@@ -58,7 +59,7 @@ impl Problem<'_> {
     }
 
     /// Stops after so many `steps`, or when one promises less than `tolerance` times the loss.
-    pub fn descend(
+    pub fn minimise(
         &mut self,
         values: Vec<f64>,
         (steps, tolerance): (usize, f64),
@@ -73,7 +74,7 @@ impl Problem<'_> {
                 break;
             }
             let jacobian = Jacobian::new(self, |_| true);
-            // A column that is fading keeps some of its length, or its constant would leap away.
+            // A scale may only shrink slowly, or a constant whose slope vanishes would take huge steps.
             for (scale, length) in scales.iter_mut().zip(jacobian.lengths(&self.slots)) {
                 *scale = length.max(config.scale_memory * *scale);
             }
