@@ -871,7 +871,7 @@ groups! {
         /// The rows on which a smoother is cross-validated, and its largest half width.
         probes: usize = 512,
         widest: usize = 512,
-        /// The smoothest is taken whose error is this share, over the probes' root, above the least.
+        /// Windows tie if their errors differ by this share over the root of the probes.
         window_slack: f64 = 0.3,
         /// No estimated rate is trusted to less than this share of the rates' deviation.
         rate_floor: f64 = 1e-4,

@@ -136,8 +136,8 @@ impl<'a> Averaging<'a> {
             <= self.data.config.averaging.most_instability
     }
 
-    /// The stable formulas, refitted, with weights that fall with their description lengths. The best
-    /// comes first. The weights are more even than posterior odds, which take one form to be true.
+    /// The stable formulas, refitted, with weights that fall with their description lengths. The
+    /// best comes first. They are more even than posterior odds, which take one form to be true.
     fn members(&self, formulas: &[Tree]) -> Result<Vec<(Elite, f64)>> {
         let (data, config) = (self.data, &self.data.config);
         let is_stable = |elite: &Elite| {

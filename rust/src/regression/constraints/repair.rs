@@ -19,8 +19,8 @@ use crate::regression::scaling::mean;
 
 /// The first weight of a required input, in scaled units.
 const FIRST_WEIGHT: f64 = 1e-3;
-/// The digits of a repaired formula's constants, each with the share by which it is first moved away
-/// from a bound so that rounding cannot take it back over.
+/// The digits of a repaired formula's constants, each with the share by which it is first moved
+/// away from a bound so that rounding cannot take it back over.
 const ROUNDINGS: [(usize, f64); 3] = [(6, 1e-4), (9, 1e-7), (17, 1e-7)];
 
 /// Its formulas are in the user's units, as its sample is.

@@ -74,7 +74,7 @@ impl Problem<'_> {
                 break;
             }
             let jacobian = Jacobian::new(self, |_| true);
-            // A scale may only shrink slowly, or a constant whose slope vanishes would take huge steps.
+            // Scales shrink slowly, or a constant whose slope vanishes would take huge steps.
             for (scale, length) in scales.iter_mut().zip(jacobian.lengths(&self.slots)) {
                 *scale = length.max(config.scale_memory * *scale);
             }

@@ -16,7 +16,7 @@ struct Site {
 }
 
 impl Site {
-    /// What its gain is multiplied by. Of two sites that gain alike, that which adds fewer parts wins.
+    /// What its gain is multiplied by. Of two sites that gain alike, the one with fewer parts wins.
     fn preference(self, from: &Estimate, new_part: f64) -> f64 {
         let is_on_effect = from.ranks.iter().any(|&rank| from.places[rank] == self.place);
         let parts = i32::from(self.variable.is_some()) + i32::from(is_on_effect || self.place == 0);

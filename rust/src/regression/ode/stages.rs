@@ -74,7 +74,7 @@ impl Selection<'_> {
             self.lengthen(effort, limit, true)?;
             let (best, shape) = (self.best(), Some(self.best().system.shape()));
             (held, last) = (if shape == last { held + 1 } else { 0 }, shape);
-            // Enough terms can fit any smooth path, so a long system must stay the best for more rounds.
+            // Enough terms can fit any smooth path, so a long system must lead for more rounds.
             let is_short =
                 best.system.free(&self.problem.template).len() <= config.short * self.terms.len();
             let patience = if is_short { config.patience.0 } else { config.patience.1 };

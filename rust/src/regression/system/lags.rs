@@ -129,8 +129,8 @@ impl Search<'_> {
         found
     }
 
-    /// The delay at which a filter of the first or second order follows the output far better than at any
-    /// usual lag. Noise hides that from a prediction one step ahead.
+    /// The delay at which a filter of the first or second order follows the output far better
+    /// than at any usual lag. Noise hides that from a prediction one step ahead.
     fn dead_time(&self, input: usize, output: usize) -> Option<usize> {
         let centred = |mut column: Vec<f64>| {
             let mean = column.iter().sum::<f64>() / self.rows.len() as f64;
