@@ -69,12 +69,8 @@ impl Algebra {
                     _ => Sum::call(function, unscaled(argument)).times(scale.sqrt()),
                 }
             }
-            Function::Abs => {
-                Sum::call(function, unscaled(argument).times(sign)).times(scale)
-            }
-            Function::Sign => {
-                Sum::call(function, unscaled(argument).times(sign)).times(sign)
-            }
+            Function::Abs => Sum::call(function, unscaled(argument).times(sign)).times(scale),
+            Function::Sign => Sum::call(function, unscaled(argument).times(sign)).times(sign),
             Function::Log => logarithm(unscaled(argument)).plus(libm::log(scale).into()),
             Function::Exp => self.exponential(argument),
             Function::Sin | Function::Cos => self.wave(function, argument),

@@ -77,7 +77,8 @@ fn weigh<V: Lanes>(
         out,
         #[inline(always)]
         |at, _| {
-            (zero.read(&own[at]) * scale * zero.read(&values[at]) - shift) * zero.read(&sqrt_weights[at])
+            (zero.read(&own[at]) * scale * zero.read(&values[at]) - shift)
+                * zero.read(&sqrt_weights[at])
         },
     );
 }

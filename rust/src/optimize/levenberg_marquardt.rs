@@ -75,8 +75,9 @@ pub fn levenberg_marquardt(
         steps_left -= usize::from(reached > config.free_step * loss);
         is_stale = reached < loss;
         if is_stale {
-            damping = (damping * if loss - reached > config.good_share * gain { shrink } else { 1.0 })
-                .max(equations.least_damping);
+            damping = (damping
+                * if loss - reached > config.good_share * gain { shrink } else { 1.0 })
+            .max(equations.least_damping);
             (loss, *parameters) = (reached, trial);
         } else {
             // From a tiny damping, retreat quickly.

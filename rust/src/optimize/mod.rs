@@ -10,7 +10,9 @@ mod pruning;
 mod rounding;
 
 pub use covariance::InverseHessian;
-pub use gram_schmidt::{combined, dot, orthonormalise, project_out, project_out_all, square_within};
+pub use gram_schmidt::{
+    combined, dot, orthonormalise, project_out, project_out_all, square_within,
+};
 pub use jacobian::{Jacobian, write_column};
 pub use levenberg_marquardt::{Minimum, Stopping, levenberg_marquardt};
 pub use leverage::{Influence, Support, jackknife, remainders};

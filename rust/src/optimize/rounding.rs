@@ -92,7 +92,12 @@ pub fn round(
         trial_free[index] = false;
         let mut reached = objective.loss(&tape, &trial);
         if reached > limit(index, value) {
-            let stopping = Stopping { steps: config.rounding_steps, floor: loss, free: Some(&trial_free), ..stopping };
+            let stopping = Stopping {
+                steps: config.rounding_steps,
+                floor: loss,
+                free: Some(&trial_free),
+                ..stopping
+            };
             reached = levenberg_marquardt(objective, &tape, &mut trial, reached, stopping).loss;
         }
         let is_near = |at: usize| {
@@ -120,7 +125,9 @@ pub fn round_steps(objective: &mut dyn Objective, formula: &mut Sum, limit: f64)
     }
     for place in 0..formula.count_sums() {
         for rank in 0.. {
-            let Some(mut parameters) = nth(formula, place, rank).map(Sum::parameters) else { break };
+            let Some(mut parameters) = nth(formula, place, rank).map(Sum::parameters) else {
+                break;
+            };
             for index in 0..parameters.len() {
                 let (own, mut trial) = (parameters[index], formula.clone());
                 let fits = |&number: &f64| {
@@ -133,7 +140,9 @@ pub fn round_steps(objective: &mut dyn Objective, formula: &mut Sum, limit: f64)
                 };
                 let rounded = (1..=8).map(|digits| to_digits(own, digits)).find(fits);
                 parameters[index] = rounded.unwrap_or(own);
-                nth(formula, place, rank).into_iter().for_each(|sum| sum.set_parameters(&parameters));
+                nth(formula, place, rank)
+                    .into_iter()
+                    .for_each(|sum| sum.set_parameters(&parameters));
             }
         }
     }

@@ -56,8 +56,10 @@ pub fn finish(
             let repairer = Repairer::new(&samples[1]).filter(|_| is_refused(&formula));
             if let Some(repairer) = repairer {
                 // The last fit may have cost a formula the shape that it had in the search.
-                let repaired = |scaled| repairer.finished(&data.to_user(scaled), &finisher.criterion);
-                let repaired = [simplest.fitted.formula.clone(), given].into_iter().find_map(repaired);
+                let repaired =
+                    |scaled| repairer.finished(&data.to_user(scaled), &finisher.criterion);
+                let repaired =
+                    [simplest.fitted.formula.clone(), given].into_iter().find_map(repaired);
                 let Some(repaired) = repaired else { return Ok(None) };
                 formula = repaired;
             }

@@ -152,8 +152,10 @@ impl super::Inputs {
     pub fn obeys(&self, tree: &Tree) -> bool {
         self.constraints.as_ref().is_none_or(|own| {
             let passes = self.config.proofs.final_passes;
-            let prover = || Prover::new(tree, &self.algebra.own, &|name| self.domain_of(name), passes);
- own.breach_of_form(tree, &|name| self.is_column(name)).is_none() && own.breach_of_shape(&prover()).is_none()
+            let prover =
+                || Prover::new(tree, &self.algebra.own, &|name| self.domain_of(name), passes);
+            own.breach_of_form(tree, &|name| self.is_column(name)).is_none()
+                && own.breach_of_shape(&prover()).is_none()
         })
     }
 }

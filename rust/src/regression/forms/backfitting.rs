@@ -58,7 +58,7 @@ impl Backfitting<'_> {
                 let (plan, end) = if is_restart {
                     let size = schedule.restart_sizes[round % schedule.restart_sizes.len()];
                     let end = fit.share(1.0 / (count - at) as f64, until, 0.0);
- ((config.restart, size), fit.at_most(schedule.restart_evaluations, end))
+                    ((config.restart, size), fit.at_most(schedule.restart_evaluations, end))
                 } else {
                     long_stages -= 1;
                     (

@@ -60,7 +60,11 @@ impl Fit<'_> {
         require_rows(data, &formula, unknowns.len())?;
         let mut fitter = Fitter {
             workers: self.workers.clone(),
-            deadline: self.deadline(self.share(data.config.forms.time_share, self.options.budget, 0.0)),
+            deadline: self.deadline(self.share(
+                data.config.forms.time_share,
+                self.options.budget,
+                0.0,
+            )),
             rng: Rng::new(self.options.seed),
             guesses: 0,
         };
@@ -198,8 +202,7 @@ fn named(
     let (names, categories) = (tree.names(), data.categories.iter().map(|one| one.name));
     let taken: Vec<Name> =
         names.iter().chain(data.table.names()).copied().chain(categories).collect();
-    let mut free =
-        unused_names(&taken);
+    let mut free = unused_names(&taken);
     let (mut nodes, mut constants) = (tree.nodes().to_vec(), Vec::new());
     for name in names {
         let Some(at) = formula.constants.iter().position(|one| one.name == name) else { continue };

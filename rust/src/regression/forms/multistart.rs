@@ -111,7 +111,8 @@ impl Fitter {
         let config = problem.data.config.forms;
         let slots = 0..problem.slots.len();
         let nonlinear: Vec<usize> = slots.filter(|&slot| !problem.slots[slot].is_linear).collect();
-        let usual = config.patience.0 + config.patience.1 * nonlinear.len().min(config.most_nonlinear);
+        let usual =
+            config.patience.0 + config.patience.1 * nonlinear.len().min(config.most_nonlinear);
         let patience = if nonlinear.is_empty() { 1 } else { (effort * usual as f64) as usize + 3 };
         let (mut minima, mut improved, mut scans) = (Vec::<Point>::new(), 0, 0);
         for attempt in 0..config.most_patiences * patience {
@@ -123,7 +124,8 @@ impl Fitter {
             }
             let (values, is_open) = self.starting_point(problem, &nonlinear, best, attempt);
             let mut start = Point { values: values.clone(), loss: f64::INFINITY };
-            for _ in 0..if nonlinear.iter().any(|&slot| is_open[slot]) { config.guesses } else { 1 } {
+            for _ in 0..if nonlinear.iter().any(|&slot| is_open[slot]) { config.guesses } else { 1 }
+            {
                 let guess = problem.guess(&values, is_open.clone(), &mut self.rng);
                 let point = problem.solved(guess, false);
                 start = if point.loss < start.loss { point } else { start };
@@ -166,7 +168,7 @@ impl Fitter {
         };
         // Constants that are written side by side belong together, as a peak's place and width do.
         let most = problem.data.config.forms.most_hopped.min(nonlinear.len() - 1);
- let (first, count) = (self.rng.below(nonlinear.len()), 1 + self.rng.below(most));
+        let (first, count) = (self.rng.below(nonlinear.len()), 1 + self.rng.below(most));
         let mut is_open: Vec<bool> = slots.iter().map(|slot| slot.is_linear).collect();
         nonlinear.iter().skip(first).take(count).for_each(|&slot| is_open[slot] = true);
         (best.values.clone(), is_open)

@@ -1,9 +1,9 @@
 //! A fitted system, and the length of the description that it gives of the data.
 
 use super::Problem;
-use super::scorer::{Scorer, Misfit};
 use super::linearisation::Linearisation;
 use super::proposals::terms;
+use super::scorer::{Misfit, Scorer};
 use super::shooting::{Minimiser, Solution, with_field};
 use super::template::System;
 use crate::Function::{Abs, Sign};
@@ -116,7 +116,13 @@ impl Problem {
         free: &'a [usize],
         steps: usize,
     ) -> Minimiser<'a> {
-        Minimiser { template: &self.template, system, free, optimiser: &self.config.optimiser, steps }
+        Minimiser {
+            template: &self.template,
+            system,
+            free,
+            optimiser: &self.config.optimiser,
+            steps,
+        }
     }
 
     fn code(
@@ -155,7 +161,8 @@ impl Problem {
     ) -> Option<(f64, Solution)> {
         let (free, scorer) = (system.free(&self.template), reference.scorer);
         let solution = self.minimiser(system, &free, steps).along(reference, nanoseconds)?;
-        let nats = 0.5 * scorer.values() * libm::log(solution.loss + reference.least_credible_loss());
+        let nats =
+            0.5 * scorer.values() * libm::log(solution.loss + reference.least_credible_loss());
         let score = nats + self.code(scorer, &solution, &free).nats(scorer, 1.0);
         score.is_finite().then_some((score, solution))
     }

@@ -138,7 +138,13 @@ impl<'a> Linearisation<'a> {
         let mut variables = columns(scorer, &path);
         variables.truncate(variables.len() - scorer.scales.len());
         let transitions = transitions(scorer, &variables.remove(0), |_, _, _| 0.0);
-        Self { scorer, path, variables, rates: rates.into_iter().map(padded).collect(), transitions }
+        Self {
+            scorer,
+            path,
+            variables,
+            rates: rates.into_iter().map(padded).collect(),
+            transitions,
+        }
     }
 
     /// A lower loss than this is beyond what a linear model of the path can predict.
@@ -187,8 +193,8 @@ impl<'a> Linearisation<'a> {
                 sums[last * width + last] += weight * gap * gap;
             }
             vectorized!(for row in segment.clone() {
-                for step in
-                    self.path.steps_before[row.saturating_sub(1).max(segment.start)]..self.path.steps_before[row]
+                for step in self.path.steps_before[row.saturating_sub(1).max(segment.start)]
+                    ..self.path.steps_before[row]
                 {
                     for &(place, values) in &sources {
                         effects[place] = values[step];

@@ -210,8 +210,8 @@ impl Problem {
         let free = constants.iter().filter(|one| !one.is_fixed).count();
         let guess = |index: usize| {
             let values = constants.iter().map(|constant| {
-                let mut drawn =
-                    libm::pow(10.0, rng.within(1.0)) * if rng.chance(self.config.odes.positive_guess) { 1.0 } else { -1.0 };
+                let mut drawn = libm::pow(10.0, rng.within(1.0))
+                    * if rng.chance(self.config.odes.positive_guess) { 1.0 } else { -1.0 };
                 for _ in 0..rng.below(3) {
                     drawn *= libm::pow(rng.choose(scales), rng.choose(&[-1.0, 1.0]));
                 }

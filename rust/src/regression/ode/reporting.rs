@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::Problem;
 use super::candidate::Candidate;
 use super::field::Field;
-use super::scorer::Scorer;
 use super::linearisation::{Linearisation, Products};
+use super::scorer::Scorer;
 use super::shooting::with_field;
 use super::template::{Constant, System, Template};
 use crate::eval::tape::Tape;
@@ -84,7 +84,8 @@ impl Problem {
     /// With simple constants in its bodies, as far as the simulation does not suffer.
     /// It may use a share `leeway` of what the standard errors allow.
     fn rounded(&self, scorer: &Scorer, own: &Candidate, leeway: f64) -> Option<Candidate> {
-        let (reference, mut system) = (self.linearisation(scorer, own, &mut 0)?, own.system.clone());
+        let (reference, mut system) =
+            (self.linearisation(scorer, own, &mut 0)?, own.system.clone());
         let share = leeway * self.config.finishing.rounding_errors.powi(2) / scorer.values();
         for (unknown, inputs) in self.inputs.iter().enumerate() {
             system.bodies[unknown] = with_field(&self.template, &system, |field| {
@@ -115,7 +116,8 @@ impl Problem {
             misfit: scorer.misfit(&path),
             ..own.clone()
         };
-        let is_as_good = rounded.score(scorer) <= own.score(scorer) + self.config.odes.rounding_nats;
+        let is_as_good =
+            rounded.score(scorer) <= own.score(scorer) + self.config.odes.rounding_nats;
         (is_as_good || rounded.is_exact(scorer)).then_some(rounded)
     }
 
@@ -128,7 +130,10 @@ impl Problem {
     ) -> Result<Option<Equations>> {
         let (template, mut scorer) = (&self.template, scorer.clone());
         scorer.weigh(&own.misfit.errors);
-        let own = &self.config.odes.rounding_shares
+        let own = &self
+            .config
+            .odes
+            .rounding_shares
             .into_iter()
             .filter(|_| rounds)
             .find_map(|leeway| self.rounded(&scorer, own, leeway))
@@ -141,8 +146,7 @@ impl Problem {
             .copied()
             .chain(constants.iter().map(|one| one.name))
             .collect();
-        let mut names =
-            unused_names(&taken);
+        let mut names = unused_names(&taken);
         let mut bodies = Vec::new();
         for (body, inputs) in own.system.bodies.iter().zip(&self.inputs) {
             let Some(tree) =

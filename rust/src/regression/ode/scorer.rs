@@ -168,7 +168,11 @@ impl Scorer {
     }
 
     /// For each state of one segment: how far its anchor is from `start`, and that distance's weight.
-    pub fn anchor_residuals(&self, segment: usize, start: &[f64]) -> impl Iterator<Item = (f64, f64)> {
+    pub fn anchor_residuals(
+        &self,
+        segment: usize,
+        start: &[f64],
+    ) -> impl Iterator<Item = (f64, f64)> {
         let (anchors, weight) = (
             self.anchors.iter().skip(segment * self.scales.len()),
             self.spare_rows() / self.rows(),
@@ -194,7 +198,8 @@ impl Scorer {
     /// Adds about how long it took to `nanoseconds`.
     pub fn simulate(&self, field: Field, starts: &[f64], nanoseconds: &mut usize) -> Option<Path> {
         let noise = self.variances.iter().copied().fold(f64::INFINITY, f64::min).sqrt();
-        let tolerance = (self.config.tolerance_share * noise).clamp(self.config.tolerances.0, self.config.tolerances.1);
+        let tolerance = (self.config.tolerance_share * noise)
+            .clamp(self.config.tolerances.0, self.config.tolerances.1);
         let (mut integrator, mut path) =
             (Integrator::new(field, &self.paths, self.precision(tolerance)), Path::default());
         let mut segments = self.segments.iter().zip(starts.chunks_exact(self.scales.len()));
@@ -223,7 +228,10 @@ impl Scorer {
         let given = self.paths.states.len();
         let own = |state: usize| {
             let sqrt_weights = self.sqrt_weights[state..].iter().step_by(given);
-            self.residuals(path, state).zip(sqrt_weights).map(|(a, b)| (a * b) * (a * b)).sum::<f64>()
+            self.residuals(path, state)
+                .zip(sqrt_weights)
+                .map(|(a, b)| (a * b) * (a * b))
+                .sum::<f64>()
         };
         let starts = self.starts(path);
         let anchor_residuals = starts
@@ -275,7 +283,8 @@ impl Scorer {
         let (rows, count) =
             (piece.start..piece.end.min(piece.start + self.config.trial_rows), starts.len());
         let fails = |start: &&[f64]| {
-            let mut integrator = Integrator::new(field, &self.paths, self.precision(self.config.trial_tolerance));
+            let mut integrator =
+                Integrator::new(field, &self.paths, self.precision(self.config.trial_tolerance));
             integrator.keeps_steps = false;
             let holds = integrator.run(rows.clone(), start, &mut Path::default());
             *nanoseconds += integrator.nanoseconds();

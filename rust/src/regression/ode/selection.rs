@@ -8,9 +8,9 @@ use super::Problem;
 use super::candidate::Candidate;
 use super::effort::Effort;
 use super::integrator::Path;
-use super::scorer::Scorer;
 use super::linearisation::Linearisation;
 use super::paths::Interpolation;
+use super::scorer::Scorer;
 use super::shooting::with_field;
 use super::template::System;
 use crate::Result;
@@ -81,13 +81,17 @@ impl<'a> Selection<'a> {
             (self.problem, &self.problem.config.odes, self.scorer.paths.rows());
         systems.retain(|system| {
             system.bodies.iter().all(|body| problem.size(body) <= problem.max_size)
-                && (are_new || self.visits.get(&system.shape()).is_none_or(|&count| count < config.most_visits))
+                && (are_new
+                    || self
+                        .visits
+                        .get(&system.shape())
+                        .is_none_or(|&count| count < config.most_visits))
         });
         let steps = if self.candidates.is_empty() { config.steps.2 } else { config.steps.0 };
         let mut promising: Vec<(f64, _)> = Vec::new();
-        for (score, own) in effort
-            .map(&systems, rows, |system, spent| problem.predicted(reference, system, steps, spent))?
-        {
+        for (score, own) in effort.map(&systems, rows, |system, spent| {
+            problem.predicted(reference, system, steps, spent)
+        })? {
             if promising.iter().all(|(other, _)| (other - score).abs() > 1e-3) {
                 promising.push((score, own));
             }
@@ -170,7 +174,7 @@ impl<'a> Selection<'a> {
                 let mut systems = own.problem.sparse(reference, system, &own.terms, effort);
                 systems.extend(own.problem.neighbours(system));
                 let mut seen = FxHashSet::default();
- systems.retain(|system| seen.insert(system.shape()));
+                systems.retain(|system| seen.insert(system.shape()));
                 systems
             })?;
         }
@@ -210,7 +214,8 @@ impl<'a> Selection<'a> {
         let (Some(path), count) = (self.path(effort), self.scorer.scales.len()) else {
             return false;
         };
-        let mut scorer = self.scorer.with_length(self.scorer.config.lengthening * self.scorer.length);
+        let mut scorer =
+            self.scorer.with_length(self.scorer.config.lengthening * self.scorer.length);
         scorer.shape_noise(|state, row| path.states[row * count + state]);
         let holds = |own: &Candidate| {
             own.misfit.unexplained <= limit && own.growth <= scorer.config.most_growth
@@ -227,7 +232,8 @@ impl<'a> Selection<'a> {
             && effort.fit.has_time(effort.until)
         {
             let before = self.clone();
-            if !self.lengthen_once(effort, limit * if improves { config.trial_misfit } else { 1.0 }) {
+            if !self.lengthen_once(effort, limit * if improves { config.trial_misfit } else { 1.0 })
+            {
                 break;
             }
             if improves {

@@ -2,8 +2,8 @@
 
 use super::field::Field;
 use super::integrator::Path;
-use super::scorer::Scorer;
 use super::linearisation::{Linearisation, Products};
+use super::scorer::Scorer;
 use super::template::{System, Template};
 use crate::eval::tape::Tape;
 use crate::optimize::{NormalEquations, Objective, Stopping, levenberg_marquardt};

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::integrator::{Integrator, Path, Precision};
-use super::scorer::Scorer;
 use super::paths::Paths;
+use super::scorer::Scorer;
 use super::shooting::{Minimiser, with_field};
 use super::smoothing::starts;
 use super::template::{System, Template};
@@ -46,7 +46,8 @@ impl Simulator {
         let noise: Vec<f64> =
             (0..given).map(|at| variances[at] / self.scales[at].powi(2)).collect();
         let length = paths.rows();
-        let scorer = Scorer::new(Arc::new(paths), length, self.scales.clone(), &noise, &config.odes);
+        let scorer =
+            Scorer::new(Arc::new(paths), length, self.scales.clone(), &noise, &config.odes);
         let (system, optimiser) = (&System::default(), &config.optimiser);
         let minimiser = Minimiser {
             template: &self.template,

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use super::Identified;
 use super::effort::Effort;
-use super::scorer::Scorer;
 use super::linearisation::Linearisation;
 use super::paths::Paths;
+use super::scorer::Scorer;
 use super::selection::Selection;
 use super::smoothing::{Smoothed, starts};
 use super::template::System;

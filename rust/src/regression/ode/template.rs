@@ -63,8 +63,8 @@ impl Template {
     /// An equation without a form is one unknown function of all the variables.
     pub fn new(forms: &[Option<Tree>], variables: &[Name], constants: &[Constant]) -> Result<Self> {
         for constant in constants {
- checked_limits(constant.name, constant.limits, constant.start)?;
-}
+            checked_limits(constant.name, constant.limits, constant.start)?;
+        }
         let (variables, constants) = (variables.to_vec(), constants.to_vec());
         let mut own = Self { trees: vec![], tapes: vec![], variables, unknowns: vec![], constants };
         for (at, form) in forms.iter().enumerate() {

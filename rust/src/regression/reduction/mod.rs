@@ -185,8 +185,11 @@ impl Reduction {
     /// The smaller problem on the rows of `subset`. Fails if it is undefined on all of them.
     pub fn dataset(&self, data: &Dataset, subset: &Subset) -> Result<Dataset> {
         let table = subset.table(data)?;
-        let mut columns =
-            self.variables.iter().map(|tree| tree_values(tree, &table)).collect::<Result<Vec<_>>>()?;
+        let mut columns = self
+            .variables
+            .iter()
+            .map(|tree| tree_values(tree, &table))
+            .collect::<Result<Vec<_>>>()?;
         let factors = tree_values(&self.factor, &table)?;
         // An error in the argument counts as much as the one that it causes in the target.
         let row = |at: usize| {

@@ -107,7 +107,7 @@ impl Slopes {
         }
 
         let is_moderate = |power: &f64| power.abs() <= data.config.reductions.largest_power;
-// The factor, and then each group: its column, and the variables in it with their powers.
+        // The factor, and then each group: its column, and the variables in it with their powers.
         let mut groups = vec![(self.weighted.clone(), Vec::new())];
         for (at, variable) in variables.iter().enumerate() {
             let own: Vec<f64> =
@@ -162,6 +162,5 @@ fn relation(others: &[&[f64]], column: &[f64], step: f64, tolerance: f64) -> Opt
     } else {
         length(&combined(column, -weights[0], others[0]))
     };
-    (length(&rest) < tolerance * scale)
-        .then_some(weights)
+    (length(&rest) < tolerance * scale).then_some(weights)
 }

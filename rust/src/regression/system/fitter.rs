@@ -292,7 +292,7 @@ impl<'a> Fitter<'a> {
             let (variance, lags) = (covariance(0), 1..errors.len() / stride / 4);
             let correlations = lags.map(|lag| covariance(lag) / variance);
             let least = self.config.least_correlation;
-time += 1.0 + 2.0 * correlations.take_while(|&own| own > least).sum::<f64>();
+            time += 1.0 + 2.0 * correlations.take_while(|&own| own > least).sum::<f64>();
         }
         let power = if self.integrates { self.config.integrating_power } else { power };
         let factor = libm::pow(time / self.records.outputs() as f64, power);

@@ -48,7 +48,7 @@ impl Stepwise<'_> {
                 continue;
             };
             let slack = self.fitter.config.pruning_slack;
-let is_as_promised = smaller.loss <= one.loss + slack.0 * cost + slack.1 * allowance
+            let is_as_promised = smaller.loss <= one.loss + slack.0 * cost + slack.1 * allowance
                 && smaller.doubts <= one.doubts;
             found.extend((smaller.parameters < one.parameters).then_some(smaller));
             if is_as_promised {

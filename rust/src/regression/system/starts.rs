@@ -82,10 +82,9 @@ fn hidden(records: &Records, readout: Readout, rng: &mut Rng) -> Option<System> 
     let feedback = own.iter().copied().zip(polynomial[1..].iter().map(|weight| -weight));
     let signals: Vec<_> = inputs.chunk_by(|&a, &b| name(a) == name(b)).collect();
     let main = (!signals.is_empty()).then(|| rng.below(signals.len()))?;
-    let driving = signals
-        .iter()
-        .enumerate()
-        .map(|(at, lags)| (rng.choose(lags), if at == main { gain } else { config.minor_gain * gain }));
+    let driving = signals.iter().enumerate().map(|(at, lags)| {
+        (rng.choose(lags), if at == main { gain } else { config.minor_gain * gain })
+    });
     let equation = weighted(feedback.chain(driving));
 
     let x = Sum::from(Base::Variable(own[0]));
@@ -93,8 +92,9 @@ fn hidden(records: &Records, readout: Readout, rng: &mut Rng) -> Option<System> 
     for output in 0..state {
         equations.push(match readout {
             Readout::Direct => x.clone().times(UNFITTED),
-            Readout::Rectified => data.algebra.allowed_call(Abs, x.clone().plus(UNFITTED.into()))?
-                .times(UNFITTED),
+            Readout::Rectified => {
+                data.algebra.allowed_call(Abs, x.clone().plus(UNFITTED.into()))?.times(UNFITTED)
+            }
             Readout::Cascade => {
                 let last =
                     (0..data.columns.len()).find(|&at| records.equation_of(at) == Some(output))?;

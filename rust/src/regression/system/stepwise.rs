@@ -99,7 +99,7 @@ impl<'a> Stepwise<'a> {
             let mut free = self.fitter.free(&system);
             free[scope.parameters.clone()].fill(false);
             let config = self.fitter.config;
-self.fitter.minimise(&mut system, &free, (config.first_steps.1, config.fit.1))?;
+            self.fitter.minimise(&mut system, &free, (config.first_steps.1, config.fit.1))?;
         }
         self.fit(system)
     }

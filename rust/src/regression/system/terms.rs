@@ -125,8 +125,10 @@ impl Fitter<'_> {
             let knots = config.knots.map(|share| Sum::from(range.low + share * range.width()));
             let hinge = |knot| algebra.apply(Max, [x.clone(), knot].into_iter());
             terms.extend(knots.into_iter().filter(|_| algebra.allows(Max)).map(hinge));
-            let step =
-                x.clone().plus((-(range.low + range.high) / 2.0).into()).times(config.tanh_span / range.width());
+            let step = x
+                .clone()
+                .plus((-(range.low + range.high) / 2.0).into())
+                .times(config.tanh_span / range.width());
             terms.extend(algebra.allowed_call(Tanh, step));
             let user = records.data[0].columns[variable].scaling.to_user(x.clone());
             terms.extend(algebra.allowed_call(Sqrt, user.clone()).filter(|_| range.low >= 0.0));
