@@ -65,8 +65,12 @@ pub fn python<'a>(model: impl Into<Model<'a>>, name: &str) -> Result<String> {
     if model.max_lag() > 0 {
         source += &format!("        value[:{}] = np.nan\n", model.max_lag());
     }
-    let functions = cells::python::functions(&source);
-    Ok(format!("import numpy as np\n\n\n{functions}{source}    return value\n"))
+    Ok(module(&(source + "    return value\n")))
+}
+
+/// A function's source, after the import and the other functions that it needs.
+fn module(source: &str) -> String {
+    format!("import numpy as np\n\n\n{}{source}", cells::python::functions(source))
 }
 
 impl Rates<'_> {
@@ -98,9 +102,8 @@ impl Rates<'_> {
             source += &format!("    {step} = {}\n", as_numpy(&expression).unwrap_or(expression));
         }
         let rates: String = rates.iter().map(|rate| format!("        {},\n", rate.text)).collect();
-        Ok(format!(
-            "import numpy as np\n\n\n{source}    return np.array(np.broadcast_arrays(\n{rates}    ))\n"
-        ))
+        source += &format!("    return np.array(np.broadcast_arrays(\n{rates}    ))\n");
+        Ok(module(&source))
     }
 }
 
@@ -194,5 +197,17 @@ impl Notation for Python<'_> {
             arguments[1] = Piece::atom(divisor);
         }
         self.call_in_steps(function, arguments)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Rates;
+
+    #[test]
+    fn equations_come_with_the_functions_that_numpy_lacks() {
+        let (trees, states) = (["(erf x)".parse().unwrap()], ["x".into()]);
+        let source = Rates::new(&trees, &states, 1).unwrap().python("rates").unwrap();
+        assert!(source.contains("_erf(x)") && source.contains("def _erf("), "{source}");
     }
 }
