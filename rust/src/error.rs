@@ -1,4 +1,4 @@
-//! The one error type of the crate.
+//! The one error type of the crate, and how its messages write texts and counts.
 
 /// Why a call did not finish.
 #[derive(Debug, thiserror::Error)]
@@ -33,7 +33,7 @@ pub fn abandonable<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
-/// In quotes as Python would write it, so that what cannot be seen shows as an escape.
+/// A Python string literal, in which what cannot be seen shows as an escape.
 pub fn quoted(text: &str) -> String {
     // Rust also escapes a combining mark, but only at the start of a text.
     let is_visible = |letter| format!("a{letter}").escape_debug().count() == 2;
@@ -47,6 +47,14 @@ pub fn quoted(text: &str) -> String {
         code => format!("\\U{code:08x}"),
     });
     format!("{quote}{}{quote}", escaped.collect::<String>())
+}
+
+/// A count as messages write it, such as 12,345.
+pub fn with_commas(count: usize) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", with_commas(count / 1000), count % 1000),
+    }
 }
 
 /// An [`Error::Invalid`] with a formatted message.

@@ -7,8 +7,8 @@ use super::rates::Rates;
 use super::steps::{Steps, Stepwise};
 use super::table::{Template, c_template};
 use super::writer::{Notation, Piece, operand};
-use super::{is_word, literal};
-use crate::error::{invalid, require};
+use super::is_word;
+use crate::error::{invalid, quoted, require};
 use crate::{Function, Name, Result};
 
 /// The keywords, and the names from the headers that the source uses.
@@ -36,14 +36,14 @@ pub fn c(model: Model, columns: &[String], name: &str) -> Result<String> {
     for (index, input) in c.inputs.iter().enumerate() {
         let (shown, holds) = (input.as_str(), model.encoding.holds(*input));
         let place = columns.iter().position(|column| column == shown);
-        let place = place.ok_or_else(|| invalid!("there is no column {}", literal(shown)))?;
+        let place = place.ok_or_else(|| invalid!("there is no column {}", quoted(shown)))?;
         let (kind, row) = if is_text(input) { ("char *", "text") } else { ("double ", "x") };
         let unit = match holds {
             Some(Holds::Date) => ", in seconds since 1970",
             Some(Holds::Time | Holds::Duration) => ", in seconds",
             _ => "",
         };
-        body.push(format!("const {kind}v{index} = {row}[{place}]; /* {}{unit} */", quoted(shown)));
+        body.push(format!("const {kind}v{index} = {row}[{place}]; /* {}{unit} */", literal(shown)));
         tests.extend(holds.is_none().then(|| format!("isnan(v{index})")));
     }
     // fmin and fmax would take a limit for a missing value.
@@ -95,7 +95,7 @@ impl Rates<'_> {
         let rates = self.derivatives(&mut c)?;
         let read = |(index, variable): (usize, &Name)| {
             let (row, at) = index.checked_sub(rates.len()).map_or(("y", index), |at| ("u", at));
-            let shown = quoted(variable.as_str());
+            let shown = literal(variable.as_str());
             format!("const double v{index} = {row}[{at}]; (void)v{index}; /* {shown} */")
         };
         let mut body: Vec<_> = self.variables.iter().enumerate().map(read).collect();
@@ -122,7 +122,7 @@ fn require_name(name: &str) -> Result<()> {
     require!(
         name.is_ascii() && is_word(name, "") && is_free,
         "name must be a C identifier that the source does not use, not {}",
-        literal(name)
+        quoted(name)
     );
     Ok(())
 }
@@ -133,12 +133,12 @@ fn labels(model: Model) -> (Vec<String>, bool) {
         Label::Whole(number) => number.unsigned_abs() > 1 << f64::MANTISSA_DIGITS,
         label => matches!(label, Label::Text(_)),
     });
-    let as_text = |one: String| if is_text && !one.starts_with('"') { quoted(&one) } else { one };
-    (model.literals(quoted, ["0", "1"]).into_iter().map(as_text).collect(), is_text)
+    let as_text = |one: String| if is_text && !one.starts_with('"') { literal(&one) } else { one };
+    (model.literals(literal, ["0", "1"]).into_iter().map(as_text).collect(), is_text)
 }
 
 /// A UTF-8 string literal that can also stand in a comment, and holds no trigraph.
-pub(super) fn quoted(text: &str) -> String {
+pub(super) fn literal(text: &str) -> String {
     let escape = |byte: u8| match byte {
         b' '..=b'~' if !b"\"\\?*".contains(&byte) => char::from(byte).to_string(),
         _ => format!("\\{byte:03o}"),

@@ -7,8 +7,8 @@ use super::model::Model;
 use super::steps::{Steps, Stepwise};
 use super::table::{Template, row};
 use super::writer::{Notation, Piece, fill, operand, substitute};
-use super::{grouped, is_digits, is_word, literal};
-use crate::error::{invalid, require};
+use super::{is_digits, is_word};
+use crate::error::{invalid, quoted, require, with_commas};
 use crate::{Function, Name, Result, Tree};
 
 // Excel's own limits.
@@ -56,7 +56,7 @@ fn formula(model: Model, cells: Cells, first_row: u32, has_steps: bool) -> Resul
     let (encoding, references) = (model.encoding, HashSet::new());
     let mut excel = Excel { encoding, cells, references, has_steps, steps: Steps::default() };
     let pieces = model.pieces(&mut excel)?;
-    let mut text = excel.prediction(pieces, &model.literals(quoted, ["FALSE", "TRUE"]));
+    let mut text = excel.prediction(pieces, &model.literals(literal, ["FALSE", "TRUE"]));
     let steps: Vec<_> =
         excel.steps.list.iter().map(|(name, step)| format!("{name}, {step}")).collect();
     if !steps.is_empty() {
@@ -65,7 +65,7 @@ fn formula(model: Model, cells: Cells, first_row: u32, has_steps: bool) -> Resul
     require!(
         text.chars().count() < MAX_CHARACTERS && steps.len() <= MAX_NAMES,
         "the excel formula would exceed its limit of {} characters or {MAX_NAMES} names",
-        grouped(MAX_CHARACTERS)
+        with_commas(MAX_CHARACTERS)
     );
     require!(
         nesting(&text) <= MAX_NESTING,
@@ -75,7 +75,7 @@ fn formula(model: Model, cells: Cells, first_row: u32, has_steps: bool) -> Resul
 }
 
 /// Long text is joined from parts. A letter may count twice, as Excel measures UTF-16.
-fn quoted(text: &str) -> String {
+fn literal(text: &str) -> String {
     let letters: Vec<char> = text.chars().collect();
     let part = |letters: &[char]| String::from_iter(letters).replace('"', "\"\"");
     format!("\"{}\"", letters.chunks(MAX_TEXT / 2).map(part).collect::<Vec<_>>().join("\"&\""))
@@ -94,7 +94,7 @@ fn header_columns(names: &[Name], header: &[String]) -> Result<Vec<(Name, usize)
     let mut columns = Vec::new();
     for (column, name) in header.iter().enumerate() {
         if let Some(is_unseen) = unseen.get_mut(name.as_str()) {
-            require!(std::mem::take(is_unseen), "two columns are named {}", literal(name));
+            require!(std::mem::take(is_unseen), "two columns are named {}", quoted(name));
             columns.push((name.as_str().into(), column));
         }
     }
@@ -102,7 +102,7 @@ fn header_columns(names: &[Name], header: &[String]) -> Result<Vec<(Name, usize)
 }
 
 fn letters(column: usize) -> Result<String> {
-    require!(column < MAX_COLUMNS, "a sheet has at most {} columns", grouped(MAX_COLUMNS));
+    require!(column < MAX_COLUMNS, "a sheet has at most {} columns", with_commas(MAX_COLUMNS));
     let before = if column >= 26 { letters(column / 26 - 1)? } else { String::new() };
     Ok(format!("{before}{}", char::from(b'A' + (column % 26) as u8)))
 }
@@ -113,7 +113,7 @@ fn split_reference(cell: &str) -> Option<(&str, u64)> {
     let digits = &cell[start.len()..];
     let (sheet, column) = start.rsplit_once('!').unwrap_or(("Sheet", start));
     let is_sheet = match sheet.strip_prefix('\'').and_then(|rest| rest.strip_suffix('\'')) {
-        Some(quoted) => !quoted.is_empty() && !quoted.contains('\''),
+        Some(name) => !name.is_empty() && !name.contains('\''),
         None => !sheet.is_empty() && is_word(&format!("_{sheet}"), ""),
     };
     let column = column.strip_prefix('$').unwrap_or(column);
@@ -182,7 +182,7 @@ impl Stepwise for Excel<'_> {
     }
 
     fn cell(&mut self, name: Name, lag: u16) -> Result<String> {
-        let shown = literal(name.as_str());
+        let shown = quoted(name.as_str());
         let missing = || invalid!("cells has no place for the variable {shown}");
         let cell = self.cells.get(&name).ok_or_else(missing)?;
         let reference = if let Some((start, row)) = split_reference(cell) {
@@ -193,7 +193,7 @@ impl Stepwise for Excel<'_> {
             require!(
                 is_defined_name,
                 "the cell of {shown} must be one such as B2, not {}",
-                literal(cell)
+                quoted(cell)
             );
             cell.clone()
         };

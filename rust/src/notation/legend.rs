@@ -6,7 +6,7 @@ use super::latex::latex;
 use super::latex_text::latex_text;
 use super::model::Model;
 use super::writer::Piece;
-use super::{grouped, literal};
+use crate::error::{quoted, with_commas};
 use crate::{Kind, Name, Node, Result, Tree};
 
 /// How the lines are written.
@@ -59,7 +59,7 @@ impl Legend {
         let text = |text: &str| match text {
             "" => "missing".into(),
             _ if self.is_latex => format!("“{text}”"),
-            _ => literal(text),
+            _ => quoted(text),
         };
         let (mut levels, pooled): (Vec<(String, f64)>, _) = match rule {
             Rule::Plain | Rule::Filled(_) | Rule::IsMissing => return Ok(None),
@@ -86,7 +86,7 @@ impl Legend {
         };
         let mut entries = levels.iter().map(entry).collect::<Result<Vec<_>>>()?;
         if !hidden.is_empty() {
-            entries.push(self.words(&format!("… {} more", grouped(hidden.len()))));
+            entries.push(self.words(&format!("… {} more", with_commas(hidden.len()))));
         }
         entries.extend(pooled.map(|pooled| entry(&("other".into(), pooled))).transpose()?);
         let table = match self.is_latex {

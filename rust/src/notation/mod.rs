@@ -64,28 +64,6 @@ impl Tree {
     }
 }
 
-/// A count with its thousands separated by commas, for messages.
-fn grouped(count: usize) -> String {
-    match count / 1000 {
-        0 => count.to_string(),
-        thousands => format!("{},{:03}", grouped(thousands), count % 1000),
-    }
-}
-
-/// A Python string literal, which is also how messages quote a user's text.
-fn literal(text: &str) -> String {
-    let quote = if text.contains('\'') && !text.contains('"') { '"' } else { '\'' };
-    let escaped = text.chars().map(|letter| match letter {
-        '\\' | '\n' | '\r' | '\t' => letter.escape_default().to_string(),
-        _ if letter == quote => format!("\\{quote}"),
-        '\'' | '"' => letter.to_string(),
-        // Only what cannot be printed has a longer debug form.
-        _ if letter.escape_debug().len() > 1 => format!("\\U{:08x}", u32::from(letter)),
-        _ => letter.to_string(),
-    });
-    format!("{quote}{}{quote}", escaped.collect::<String>())
-}
-
 fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }

@@ -1,9 +1,8 @@
 //! A whole model, as a language writes it: a number, or a choice among labels.
 
 use super::encoding::{Encoding, Rule};
-use super::literal;
 use super::writer::{Notation, Piece, write};
-use crate::error::require;
+use crate::error::{quoted, require};
 use crate::{Name, Result, Tree};
 
 /// What a classifier calls a class.
@@ -67,7 +66,7 @@ impl<'a> Model<'a> {
                 !text.contains('\0'),
                 "{} cannot hold the text {}",
                 N::NAME.to_uppercase(),
-                literal(text)
+                quoted(text)
             );
         }
         Ok(())

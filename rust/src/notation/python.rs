@@ -9,8 +9,8 @@ use super::rates::Rates;
 use super::steps::{Steps, Stepwise};
 use super::table::{Template, row};
 use super::writer::{Notation, Piece};
-use super::{is_digits, is_word, literal};
-use crate::error::require;
+use super::{is_digits, is_word};
+use crate::error::{quoted, require};
 use crate::{Function, Name, Result};
 
 const KEYWORDS: &str = "False None True and as assert async await break class continue def del \
@@ -38,7 +38,7 @@ pub fn python<'a>(model: impl Into<Model<'a>>, name: &str) -> Result<String> {
     let mut python =
         Python { encoding: model.encoding, locals: locals.collect(), steps: Steps::default() };
     let pieces = model.pieces(&mut python)?;
-    let mut value = python.prediction(pieces, &model.literals(literal, ["False", "True"]));
+    let mut value = python.prediction(pieces, &model.literals(quoted, ["False", "True"]));
 
     let is_numbered = |column: &Name| column.as_str().strip_prefix('x').is_some_and(is_digits);
     let takes = match columns.iter().all(is_numbered) {
@@ -111,7 +111,7 @@ fn require_name(name: &str) -> Result<()> {
     require!(
         is_free_identifier(name),
         "name must be a Python identifier that the source does not use, not {}",
-        literal(name)
+        quoted(name)
     );
     Ok(())
 }

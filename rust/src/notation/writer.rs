@@ -3,9 +3,9 @@
 use std::f64::consts::PI;
 
 use super::table::Template;
-use super::{MAX_CHARACTERS, MAX_DEPTH, grouped};
+use super::{MAX_CHARACTERS, MAX_DEPTH};
 use crate::closed_form::ClosedForm;
-use crate::error::{invalid, require};
+use crate::error::{invalid, require, with_commas};
 use crate::{Function, Kind, Name, Node, Result, Tree};
 
 /// The most nested squares that are written as one power, which is then the 64th.
@@ -109,8 +109,8 @@ pub fn write<N: Notation>(notation: &mut N, tree: &Tree, digits: Option<usize>) 
     require!(
         depth <= MAX_DEPTH,
         "a formula may be {} levels deep, not {}",
-        grouped(MAX_DEPTH),
-        grouped(depth)
+        with_commas(MAX_DEPTH),
+        with_commas(depth)
     );
     let names = if N::PI.is_some() { tree.names() } else { Vec::new() };
     // Pieces that wait to be joined count too, or many could each come near the limit.
@@ -135,7 +135,7 @@ pub fn write<N: Notation>(notation: &mut N, tree: &Tree, digits: Option<usize>) 
             characters <= N::MAX_CHARACTERS,
             "the {} formula would exceed its limit of {} characters",
             N::NAME,
-            grouped(N::MAX_CHARACTERS)
+            with_commas(N::MAX_CHARACTERS)
         );
         pieces.push(piece);
     }

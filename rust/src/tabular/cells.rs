@@ -75,11 +75,3 @@ pub fn tidy(text: &str) -> String {
 pub fn first_characters(text: &str, count: usize) -> &str {
     text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
 }
-
-/// Such as 12,345.
-pub fn with_commas(count: usize) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", with_commas(count / 1000), count % 1000),
-    }
-}

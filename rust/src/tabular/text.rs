@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use super::cells::{first_characters, with_commas};
+use super::cells::first_characters;
 use super::header::SAMPLE_COLUMNS;
 use super::layout::Layout;
 use super::lines::is_comment;
@@ -11,7 +11,7 @@ use super::records::{Blocks, Open, Record, Records};
 use super::units::unit;
 use super::{Column, Marks, Source, TableFile, Texts};
 use crate::Result;
-use crate::error::{invalid, quoted, require};
+use crate::error::{invalid, quoted, require, with_commas};
 
 const SAMPLE_LINES: usize = 200;
 /// Comments and empty lines may come to so many more.

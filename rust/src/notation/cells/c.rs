@@ -1,7 +1,7 @@
 //! A gap is NaN or a null pointer, and a time is in seconds.
 
 use super::{elapsed, float, listed};
-use crate::notation::c::quoted;
+use crate::notation::c::literal;
 use crate::notation::encoding::Rule;
 
 /// The source of the function that [`variable`] calls for text, with `name` in its own.
@@ -34,7 +34,7 @@ pub fn variable(cell: &str, rule: &Rule, name: &str) -> String {
         Rule::IsMissing => format!("isnan({cell}) ? 1.0 : 0.0"),
         Rule::ByText(levels, pooled) => {
             let values: Vec<_> = levels.iter().map(|level| level.1).chain([*pooled]).collect();
-            let texts = listed(levels.iter().map(|level| quoted(level.0)), 8);
+            let texts = listed(levels.iter().map(|level| literal(level.0)), 8);
             format!(
                 "{}\n        [{name}_level({cell}, {}, (const char *const[]){{\n        {texts}}})]",
                 array(&values),

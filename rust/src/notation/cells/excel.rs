@@ -1,10 +1,9 @@
 //! A gap is an empty cell, and a time is the sheet's own: a number of days.
 
 use crate::Result;
-use crate::error::require;
+use crate::error::{quoted, require};
 use crate::notation::encoding::{Holds, Rule};
 use crate::notation::excel::MAX_TEXT;
-use crate::notation::literal;
 use crate::notation::writer::Piece;
 
 const DAY: f64 = 86_400.0;
@@ -68,7 +67,7 @@ fn key(level: &str) -> Result<String> {
     require!(
         level.encode_utf16().count() <= MAX_TEXT,
         "a spreadsheet formula cannot hold a level of over {MAX_TEXT} characters: {:.40}…",
-        literal(level)
+        quoted(level)
     );
     let words: Vec<_> = level.split(' ').filter(|word| !word.is_empty()).collect();
     Ok(format!("\"{}\"", words.join(" ").replace('"', "\"\"")))

@@ -2,7 +2,7 @@
 
 use super::{elapsed, float, listed};
 use crate::notation::encoding::{Column, Holds, Rule};
-use crate::notation::literal;
+use crate::error::quoted;
 
 /// The global names that the functions below define or use.
 pub const GLOBALS: &str =
@@ -63,7 +63,7 @@ pub fn functions(body: &str) -> String {
 
 /// The array for a column of `X`, in which a missing number is NaN.
 pub fn column(name: &str, holds: Option<Holds>, has_gaps: bool) -> String {
-    let cells = format!("X[{}]", literal(name));
+    let cells = format!("X[{}]", quoted(name));
     let each =
         |read| format!("np.array([{read}(cell) for cell in np.asarray({cells})], dtype=float)");
     match holds {
@@ -90,11 +90,11 @@ pub fn variable(cells: &str, rule: &Rule) -> String {
         Rule::Filled(column) => filled(column),
         Rule::IsMissing => format!("np.isnan({cells}).astype(float)"),
         Rule::ByText(levels, pooled) => {
-            looked_up(*pooled, levels.iter().map(|&(text, value)| (literal(text), value)).collect())
+            looked_up(*pooled, levels.iter().map(|&(text, value)| (quoted(text), value)).collect())
         }
         Rule::ByCode { levels, missing, pooled } => {
             let codes = levels.iter().map(|&(code, value)| (float(code), value));
-            looked_up(*pooled, codes.chain(missing.map(|value| (literal(""), value))).collect())
+            looked_up(*pooled, codes.chain(missing.map(|value| (quoted(""), value))).collect())
         }
         Rule::Nearest { first, values, .. } => format!(
             "np.array([{}])[np.clip(np.floor({cells} + 0.5) - {}, 0, {}).astype(np.intp)]",

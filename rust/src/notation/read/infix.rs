@@ -3,9 +3,9 @@
 use super::place;
 use super::terms::{Head, Term, Terms};
 use super::tokens::{Token, token};
-use crate::error::{invalid, require};
+use crate::error::{invalid, require, with_commas};
 use crate::notation::writer::MAX_SQUARES;
-use crate::notation::{MAX_CHARACTERS, MAX_DEPTH, grouped, is_word};
+use crate::notation::{MAX_CHARACTERS, MAX_DEPTH, is_word};
 use crate::{Function, Kind, Node, Result, Tree};
 
 /// Writing a level takes up to four brackets.
@@ -58,8 +58,8 @@ fn read(text: &str, mut reader: Reader) -> Result<Tree> {
     require!(
         length <= MAX_CHARACTERS,
         "a formula may have {} characters, not {}",
-        grouped(MAX_CHARACTERS),
-        grouped(length)
+        with_commas(MAX_CHARACTERS),
+        with_commas(length)
     );
     let mut rest = text.trim_start();
     while let Some((token, after)) = token(rest) {
@@ -133,7 +133,7 @@ impl Reader {
         require!(
             self.brackets.len() < MAX_NESTING,
             "brackets may be nested at most {} deep",
-            grouped(MAX_NESTING)
+            with_commas(MAX_NESTING)
         );
         let (operands_before, operators_before) = (self.operands.len(), self.operators.len());
         self.brackets.push(Bracket { function, operands_before, operators_before });

@@ -11,12 +11,12 @@ pub use infix::{alias, infix, infix_with_unknowns, named_number, whole_power};
 pub use lines::Syntax;
 pub use terms::Head;
 
-use super::literal;
+use crate::error::quoted;
 
 /// Where `rest`, which is the end of `text`, begins. For messages.
 fn place(text: &str, rest: &str) -> String {
     let position = text[..text.len() - rest.len()].chars().count() + 1;
-    format!("character {position} ({})", literal(&rest.chars().take(20).collect::<String>()))
+    format!("character {position} ({})", quoted(&rest.chars().take(20).collect::<String>()))
 }
 
 /// The text after the unsigned decimal number that it begins with.
