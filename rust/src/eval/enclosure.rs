@@ -73,21 +73,33 @@ pub fn enclose(
             break;
         }
         let (_, sides) = boxes.swap_remove(worst);
-        let splits = repeated.iter().map(|&at| {
-            let halves = halves(sides[at]).map(|half| {
-                let mut sides = sides.clone();
-                sides[at] = half;
-                (enclosure.bounds(&sides), sides)
-            });
-            // The split that helps most, and else that of the widest side.
-            let [a, b] = halves.each_ref().map(|half| excess(half.0).max(0.0));
-            ((a / 2.0 + b / 2.0, -sides[at].width() / whole[at].width()), halves)
-        });
-        boxes.extend(
-            splits.reduce(|a, b| if b.0 < a.0 { b } else { a }).expect("one is repeated").1,
-        );
+        let bound = |sides: &[Interval]| enclosure.bounds(sides);
+        let miss = |bounds| excess(bounds).max(0.0);
+        let parts = best_split(&sides, &whole, repeated.iter().copied(), bound, miss);
+        boxes.extend(parts.expect("one is repeated"));
     }
     boxes.into_iter().map(|(bounds, _)| bounds).reduce(Interval::hull).expect("there is a box")
+}
+
+/// The two halves of a box within `whole`, each with its `bound`. Of the sides at `places`, it
+/// splits the one that leaves the least `miss`, and among equals the widest.
+pub(super) fn best_split<B: Copy>(
+    sides: &[Interval],
+    whole: &[Interval],
+    places: impl Iterator<Item = usize>,
+    mut bound: impl FnMut(&[Interval]) -> B,
+    miss: impl Fn(B) -> f64,
+) -> Option<[(B, Vec<Interval>); 2]> {
+    let splits = places.map(|at| {
+        let parts = halves(sides[at]).map(|half| {
+            let mut sides = sides.to_vec();
+            sides[at] = half;
+            (bound(&sides), sides)
+        });
+        let [a, b] = parts.each_ref().map(|part| miss(part.0));
+        ((a / 2.0 + b / 2.0, -sides[at].width() / whole[at].width()), parts)
+    });
+    splits.reduce(|a, b| if b.0 < a.0 { b } else { a }).map(|(_, parts)| parts)
 }
 
 pub(super) fn halves(Interval { low, high }: Interval) -> [Interval; 2] {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::cell::Cell;
 
 use super::definition::Definitions;
-use super::enclosure::halves;
+use super::enclosure::{best_split, halves};
 use super::interval::Interval;
 use super::slope_bounds::Sloped;
 use crate::{Kind, Name, Tree};
@@ -130,19 +130,11 @@ impl<'a> Prover<'a> {
             if is_known || self.passes.get() >= self.most_passes {
                 return Least { proved, seen };
             }
-            let split = |at: usize| {
-                let parts = halves(sides[at]).map(|half| {
-                    let mut sides = sides.clone();
-                    sides[at] = half;
-                    (bound(&sides).max(proved), sides)
-                });
-                // The split that helps most, and else that of the widest side.
-                let [a, b] = parts.each_ref().map(|part| (goal - part.0).clamp(0.0, f64::MAX));
-                ((a / 2.0 + b / 2.0, -sides[at].width() / self.whole[at].width()), parts)
-            };
-            let splits = (0..sides.len()).filter(|&at| sides[at].width() > 0.0).map(split);
-            match splits.reduce(|a, b| if b.0 < a.0 { b } else { a }) {
-                Some((_, parts)) => boxes.extend(parts),
+            let places = (0..sides.len()).filter(|&at| sides[at].width() > 0.0);
+            let within = |sides: &[Interval]| bound(sides).max(proved);
+            let miss = |least: f64| (goal - least).clamp(0.0, f64::MAX);
+            match best_split(&sides, &self.whole, places, within, miss) {
+                Some(parts) => boxes.extend(parts),
                 None => return Least { proved, seen },
             }
         }

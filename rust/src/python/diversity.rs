@@ -4,6 +4,7 @@ use numpy::{PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray1, PyReadonlyArra
 use pyo3::prelude::*;
 use serde::Deserialize;
 
+use super::arrays::in_rows;
 use super::tree::{PyTree, trees_from};
 use super::workers;
 use crate::diversity::{
@@ -31,7 +32,7 @@ fn each_row<E: numpy::Element, T>(
     convert: impl Fn(&[E]) -> T,
 ) -> PyResult<Vec<T>> {
     let array = array.extract::<PyReadonlyArray2<E>>()?;
-    Ok(array.as_slice()?.chunks(array.as_array().ncols().max(1)).map(convert).collect())
+    Ok(in_rows(&array)?.chunks(array.as_array().ncols().max(1)).map(convert).collect())
 }
 
 /// Fills `out` with the matrix. Without `out`, returns each row's mean, min and max.

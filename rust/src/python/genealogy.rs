@@ -4,8 +4,8 @@ use numpy::{Element, PyArray1, PyReadonlyArray1};
 use pyo3::prelude::*;
 use pyo3::types::PyDict;
 use rustc_hash::FxHashMap;
-use serde::Serialize;
 
+use super::names::name_of;
 use crate::algorithm::{self, Birth, Births, Settings, Source};
 use crate::variation::{Crossover, Initialization, Mutation};
 use crate::{Hooks, OwnOperator, Result};
@@ -15,10 +15,6 @@ pub struct Names {
     random: String,
     crossover: String,
     mutations: FxHashMap<Mutation, String>,
-}
-
-fn name_of(variant: impl Serialize) -> String {
-    serde_json::json!(variant).as_str().unwrap_or_default().into()
 }
 
 impl Names {

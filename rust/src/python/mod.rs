@@ -101,7 +101,7 @@ mod _core {
     use super::genealogy::ancestors;
     #[pymodule_export]
     use super::grower::PyGrower;
-    use super::names::names;
+    use super::names::{name_of, names};
     #[pymodule_export]
     use super::ode::{export_equations, fitted_start, integrate};
     #[pymodule_export]
@@ -156,9 +156,7 @@ mod _core {
         module.add("NOTATIONS", Syntax::NAMES)?;
         module.add("FIT_CONFIG", super::fit::default_config())?;
         module.add("MAX_FORM_SIZE", crate::regression::forms::MAX_SIZE)?;
-        let on_formulas = Mutation::ON_FORMULAS
-            .iter()
-            .map(|one| serde_json::json!(one).as_str().map(String::from));
+        let on_formulas = Mutation::ON_FORMULAS.iter().map(name_of);
         module.add("FORMULA_MUTATIONS", on_formulas.collect::<Vec<_>>())?;
         module.add("SANTA_FE", crate::problem::programs::SANTA_FE)?;
         module.add("HELD", crate::regression::domain::HELD)?;

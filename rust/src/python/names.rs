@@ -1,6 +1,6 @@
 //! The names that configs may use, read from the core's enums so that each list stands once.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde::de::value::StrDeserializer;
 
 /// An error that keeps the names which serde expected.
@@ -22,4 +22,8 @@ impl serde::de::Error for Expected {
 pub fn names<'a, T: Deserialize<'a>>() -> Vec<&'static str> {
     let names = T::deserialize(StrDeserializer::new("")).map_or_else(|Expected(all)| all, |_| &[]);
     names.iter().copied().filter(|&name| name != "hook").collect()
+}
+
+pub fn name_of(variant: impl Serialize) -> String {
+    serde_json::json!(variant).as_str().unwrap_or_default().into()
 }

@@ -69,9 +69,7 @@ impl Run {
         for (tree, migrant) in party {
             let forest = &self.state.forest;
             let is_twin = |own: &Individual| {
-                own.fitness == migrant.fitness
-                    && forest[own.root].size as usize == tree.size()
-                    && forest.tree(own.root) == tree
+own.fitness == migrant.fitness && forest.is_tree(own.root, &tree)
             };
             if !self.population.iter().any(is_twin)
                 && let Some(place) = places.pop()

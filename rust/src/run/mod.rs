@@ -42,11 +42,10 @@ impl Budget {
     /// The count that a run with a whole `generation` has reached, if any.
     fn spent(&self, evaluations: u64, generation: u64) -> Option<Stop> {
         let reached = |limit: Option<u64>, count| limit.is_some_and(|limit| count >= limit);
-        (reached(self.max_evaluations, evaluations).then_some(Stop::Evaluations)).or(reached(
-            self.max_generations,
-            generation,
-        )
-        .then_some(Stop::Generations))
+        if reached(self.max_evaluations, evaluations) {
+            return Some(Stop::Evaluations);
+        }
+        reached(self.max_generations, generation).then_some(Stop::Generations)
     }
 }
 

@@ -149,6 +149,11 @@ impl Forest {
         Tree { nodes: nodes.collect() }
     }
 
+    /// Whether the subtree at `root` is `tree`.
+    pub fn is_tree(&self, root: Id, tree: &Tree) -> bool {
+        self[root].size as usize == tree.size() && self.tree(root) == *tree
+    }
+
     /// Which cells belong to a tree in `roots`.
     pub fn reachable(&self, roots: impl IntoIterator<Item = Id>) -> Vec<bool> {
         let mut used = vec![false; self.cells.len()];

@@ -67,11 +67,7 @@ impl PyPrimitives {
     /// The terminals of a benchmark, with other functions.
     pub fn chosen(usual: &Primitives, functions: Vec<Listed>) -> PyResult<Self> {
         let (functions, own) = kinds_of(functions)?;
-        let variables = usual.terminals.iter().copied().filter(|&kind| kind != Kind::Constant);
-        Ok(Self(
-            Primitives::new(functions, variables.collect(), usual.constants.clone(), None)?,
-            own,
-        ))
+        Ok(Self(Primitives::new(functions, usual.variables(), usual.constants.clone(), None)?, own))
     }
 }
 
