@@ -27,20 +27,20 @@ pub struct Workers {
     deadline: Option<Instant>,
     signal: Option<(Signal, ThreadId)>,
     last_asked: Mutex<Instant>,
-    team: Option<Arc<Team>>,
+    shared: Option<Arc<Shared>>,
 }
 
 /// What the items of one call of [`Workers::in_order`] share.
-struct Team {
+struct Shared {
     /// The threads that have no item, and so may help with another's.
     idle: AtomicUsize,
-    is_dismissed: AtomicBool,
+    is_cancelled: AtomicBool,
 }
 
 impl Clone for Workers {
     fn clone(&self) -> Self {
         let last_asked = Mutex::new(*self.last_asked.lock().expect("no holder panics"));
-        Self { signal: self.signal.clone(), last_asked, team: self.team.clone(), ..*self }
+        Self { signal: self.signal.clone(), last_asked, shared: self.shared.clone(), ..*self }
     }
 }
 
@@ -48,7 +48,7 @@ impl Workers {
     /// `None` means every core.
     pub fn new(threads: Option<usize>) -> Self {
         let last_asked = Mutex::new(Instant::now());
-        Self { threads, deadline: None, signal: None, last_asked, team: None }
+        Self { threads, deadline: None, signal: None, last_asked, shared: None }
     }
 
     /// Has [`check`](Self::check) consult `signal` whenever it runs on the present thread.
@@ -74,8 +74,8 @@ impl Workers {
     /// Fails if it is time to stop. Costs a read of the clock.
     pub fn check(&self) -> Result<()> {
         let now = Instant::now();
-        let is_dismissed = self.team.as_ref().is_some_and(|team| team.is_dismissed.load(Relaxed));
-        if is_dismissed || self.deadline.is_some_and(|deadline| now >= deadline) {
+        let is_cancelled = self.shared.as_ref().is_some_and(|shared| shared.is_cancelled.load(Relaxed));
+        if is_cancelled || self.deadline.is_some_and(|deadline| now >= deadline) {
             return Err(Error::Deadline);
         }
         let Some((signal, owner)) = &self.signal else { return Ok(()) };
@@ -146,9 +146,9 @@ impl Workers {
             }
         };
         let mut helpers = self.threads_for(nanoseconds) - 1;
-        if let Some(team) = &self.team {
+        if let Some(shared) = &self.shared {
             let idle =
-                team.idle.fetch_update(Relaxed, Relaxed, |idle| Some(idle.saturating_sub(helpers)));
+                shared.idle.fetch_update(Relaxed, Relaxed, |idle| Some(idle.saturating_sub(helpers)));
             helpers = helpers.min(idle.unwrap_or(0));
         }
         thread::scope(|scope| {
@@ -158,7 +158,7 @@ impl Workers {
             }
             drain();
         });
-        self.team.iter().for_each(|team| _ = team.idle.fetch_add(helpers, Relaxed));
+        self.shared.iter().for_each(|shared| _ = shared.idle.fetch_add(helpers, Relaxed));
         queue.into_inner().expect("no holder panics").map(drop)
     }
 
@@ -176,13 +176,13 @@ impl Workers {
         let (count, busy) = (items.len(), threads.min(items.len()));
         let queue = Mutex::new(items.into_iter().enumerate());
         let next = || queue.lock().expect("no holder panics").next();
-        let team = Arc::new(Team { idle: (threads - busy).into(), is_dismissed: false.into() });
-        let member = Self { threads: Some(threads), team: Some(team.clone()), ..self.clone() };
+        let shared = Arc::new(Shared { idle: (threads - busy).into(), is_cancelled: false.into() });
+        let for_item = Self { threads: Some(threads), shared: Some(shared.clone()), ..self.clone() };
         let drain = |sender: mpsc::Sender<_>| {
-            while let Some((index, item)) = next().filter(|_| !team.is_dismissed.load(Relaxed)) {
-                _ = sender.send((index, work(item, &member)));
+            while let Some((index, item)) = next().filter(|_| !shared.is_cancelled.load(Relaxed)) {
+                _ = sender.send((index, work(item, &for_item)));
             }
-            team.idle.fetch_add(1, Relaxed);
+            shared.idle.fetch_add(1, Relaxed);
         };
         thread::scope(|scope| {
             let (sender, receiver) = mpsc::channel();
@@ -210,7 +210,7 @@ impl Workers {
             };
             let mut merged = (0..count).map(|index| merge(result(index)?));
             let ended = merged.find(|goes_on| !matches!(goes_on, Ok(true)));
-            team.is_dismissed.store(true, Relaxed);
+            shared.is_cancelled.store(true, Relaxed);
             ended.transpose().map(drop)
         })
     }

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Tree;
 
-/// Few enough to travel with an island's state.
+/// Few enough to send to a worker with an island's state.
 const VISIT_SLOTS: usize = 1 << 18;
 
 /// An optimised tree.
@@ -49,7 +49,7 @@ impl Archive {
     }
 
     /// Whether a stored one can be used.
-    pub fn is_whole(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         let mut held = self.by_size.iter().enumerate();
         held.all(|(size, elite)| elite.as_ref().is_none_or(|elite| elite.size == size))
     }
@@ -150,7 +150,7 @@ impl Archive {
 }
 
 /// The visits as bytes: for each 64 slots, a mask of those in use and then their values. Serde
-/// would take milliseconds over them one by one, at each of an island's journeys.
+/// would take milliseconds over them one by one, each time an island goes to a worker.
 mod sparse {
     use serde::de::Error;
     use serde::{Deserialize, Deserializer, Serializer};

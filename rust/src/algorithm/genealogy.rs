@@ -132,7 +132,7 @@ impl Genealogy {
     }
 
     /// Whether a stored one can be used.
-    pub fn is_whole(&self) -> bool {
+    pub fn is_valid(&self) -> bool {
         self.births.rows.iter().all(|row| (row.marker as usize) < self.births.markers.len())
     }
 

@@ -85,7 +85,7 @@ pub(super) fn split<'a>(
     Ok(layers)
 }
 
-/// Appends `count` children and copies, each a year older than its parents.
+/// Appends `count` children and copies, each a generation older than its parents.
 fn breed_older(
     state: &mut RunState,
     pool: &[Individual],

@@ -231,23 +231,23 @@ impl Resynthesis<'_> {
     }
 
     /// A decision list of any length: each step settles as many cases as it can. It prefers those
-    /// that also leave the `wishes`, which are not among the cares, their desired values.
-    pub fn greedy(&mut self, desired: &Desired, wishes: &[u64]) -> Option<Signal> {
+    /// that also give the `mendable` cases, which are not among the cares, their desired values.
+    pub fn greedy(&mut self, desired: &Desired, mendable: &[u64]) -> Option<Signal> {
         let (mut desired, mut rest, mut steps) = (desired.clone(), desired.clone(), Vec::new());
-        let (mut wishes, mut granted) = (wishes.to_vec(), 1);
+        let (mut mendable, mut mended) = (mendable.to_vec(), 1);
         let mut signal = loop {
             if let Some(last) = self.existing(&desired).or_else(|| self.one_step(&desired, 1)) {
                 break last;
             }
-            // The cases settled, the wishes granted, and the wishes left open.
+            // The cases settled, and the mendable ones that are mended and that stay open.
             let outcome = |step: Step| {
                 let mut counts = [0; 3];
                 let words = self.netlist.value(step.known).iter().zip(&desired.values);
-                for ((&known, value), (care, wish)) in words.zip(desired.cares.iter().zip(&wishes))
+                for ((&known, value), (care, wrong)) in words.zip(desired.cares.iter().zip(&mendable))
                 {
                     let [no, yes] = step.cofactors(known);
                     let open = no ^ yes;
-                    let cases = [!open & care, !open & !(no ^ value) & wish, open & wish];
+                    let cases = [!open & care, !open & !(no ^ value) & wrong, open & wrong];
                     for (count, cases) in counts.iter_mut().zip(cases) {
                         *count += u64::from(cases.count_ones());
                     }
@@ -258,13 +258,13 @@ impl Resynthesis<'_> {
                 let [settled, won, open] = outcome(step);
                 let gates = self.basis.gates(step.truth).map_or(1, u64::from);
                 let size = self.netlist.extents[step.known as usize].size;
-                (((settled * (granted + won + open)) << 6) / gates, std::cmp::Reverse(size))
+                (((settled * (mended + won + open)) << 6) / gates, std::cmp::Reverse(size))
             };
             let step = self.unate_steps(&desired, u32::MAX).into_iter().max_by_key(merit)?;
-            granted += outcome(step)[1];
-            for (wish, &known) in wishes.iter_mut().zip(self.netlist.value(step.known)) {
+            mended += outcome(step)[1];
+            for (wrong, &known) in mendable.iter_mut().zip(self.netlist.value(step.known)) {
                 let [no, yes] = step.cofactors(known);
-                *wish &= no ^ yes;
+                *wrong &= no ^ yes;
             }
             self.invert(step, &desired, &mut rest);
             std::mem::swap(&mut desired, &mut rest);

@@ -5,7 +5,7 @@ use super::netlist::{Extent, Gate, Netlist, Signal};
 use super::resynthesis::{Desired, Resynthesis};
 use crate::{Result, Rng, Workers};
 
-/// The moves of a walk. All but its end may be larger than its start, so it can cross a ridge.
+/// The moves of a walk. All but its end may be larger than its start, so it can leave a local minimum.
 pub const MOVES: usize = 16;
 /// Metropolis's temperature, in distinct gates and in nodes.
 const TEMPERATURES: (f64, f64) = (0.3, 4.0);
@@ -68,7 +68,7 @@ pub struct Walker {
     flipped: Vec<u64>,
     desired: Desired,
     /// The cases that inverting the target would mend, with no harm to another output.
-    wishes: Vec<u64>,
+    mendable: Vec<u64>,
     divisors: Vec<Signal>,
     new: Vec<Gate>,
     places: Vec<Signal>,
@@ -83,7 +83,7 @@ impl Walker {
             downstream: Vec::new(),
             flipped: Vec::new(),
             desired: Desired { values: words(), cares: words() },
-            wishes: words(),
+            mendable: words(),
             divisors: Vec::new(),
             new: Vec::new(),
             places: Vec::new(),
@@ -132,7 +132,7 @@ impl Walker {
         let first = self.netlist.first_gate;
         let target = first + rng.below(self.netlist.gates.len() - first);
         self.observe(target, goal);
-        let mends = self.wishes.iter().any(|&word| word != 0) && rng.chance(MEND_PROBABILITY);
+        let mends = self.mendable.iter().any(|&word| word != 0) && rng.chance(MEND_PROBABILITY);
         let (least, most) = PATCH_PROBABILITIES;
         let share = self.netlist.gate_count() as f64 / GATES_PER_PATCH;
         let patches = mends && rng.chance(share.clamp(least, most));
@@ -141,17 +141,17 @@ impl Walker {
         let (old, is_wire) = (self.netlist.gates[target], self.netlist.wires().contains(&target));
         if mends {
             let all = !patches && rng.chance(MEND_ALL_PROBABILITY);
-            self.insist(all, rng);
+            self.require_mending(all, rng);
             self.divisors.push(if is_wire { old.inputs[0] } else { target as Signal });
         }
         self.new.clear();
-        let Self { netlist, desired, wishes, divisors, new, .. } = self;
+        let Self { netlist, desired, mendable, divisors, new, .. } = self;
         let gates = if rng.chance(COMPOUND_PROBABILITY) { COMPOUND_GATES } else { 1 };
         let takes_two = rng.chance(TWO_STEPS_PROBABILITY);
         let mut search = Resynthesis { netlist, basis: goal.basis, divisors, new, rng };
         let signal = match search.existing(desired) {
             Some(found) if !is_wire || found != old.inputs[0] => found,
-            _ if patches => search.greedy(desired, wishes)?,
+            _ if patches => search.greedy(desired, mendable)?,
             _ if takes_two => search.two_steps(desired, gates)?,
             _ => search.one_step(desired, gates)?,
         };
@@ -169,7 +169,7 @@ impl Walker {
 
     /// Finds on which cases the outputs can see `target`, by simulating the circuit with it inverted.
     fn observe(&mut self, target: usize, goal: &Goal) {
-        let Self { netlist, downstream, flipped, desired, wishes, .. } = self;
+        let Self { netlist, downstream, flipped, desired, mendable, .. } = self;
         let (width, own) = (netlist.width, netlist.value(target as Signal));
         downstream.clear();
         downstream.resize(netlist.gates.len(), false);
@@ -189,18 +189,18 @@ impl Walker {
             }
         }
         desired.cares.fill(0);
-        wishes.fill(0);
+        mendable.fill(0);
         for (wire, output) in netlist.wires().zip(goal.outputs).filter(|pair| downstream[pair.0]) {
             for word in 0..width {
                 let value = netlist.values[wire * width + word];
                 let changed = (value ^ flipped[wire * width + word]) & output.cares[word];
                 desired.cares[word] |= changed & !(value ^ output.values[word]);
-                wishes[word] |= changed;
+                mendable[word] |= changed;
             }
         }
         for word in 0..width {
-            wishes[word] &= !desired.cares[word];
-            desired.values[word] = own[word] ^ wishes[word];
+            mendable[word] &= !desired.cares[word];
+            desired.values[word] = own[word] ^ mendable[word];
         }
     }
 
@@ -219,16 +219,16 @@ impl Walker {
         }
     }
 
-    /// Turns `all` the wishes, or a random one, into cares.
-    fn insist(&mut self, all: bool, rng: &mut Rng) {
-        let Self { desired: Desired { cares, .. }, wishes, .. } = self;
+    /// Makes `all` the mendable cases matter, or else a random one of them.
+    fn require_mending(&mut self, all: bool, rng: &mut Rng) {
+        let Self { desired: Desired { cares, .. }, mendable, .. } = self;
         if all {
-            return cares.iter_mut().zip(wishes).for_each(|(care, wish)| *care |= *wish);
+            return cares.iter_mut().zip(mendable).for_each(|(care, wrong)| *care |= *wrong);
         }
-        let counts: Vec<usize> = wishes.iter().map(|word| word.count_ones() as usize).collect();
+        let counts: Vec<usize> = mendable.iter().map(|word| word.count_ones() as usize).collect();
         let word = rng.weighted(&counts);
-        let rest = (0..rng.below(counts[word])).fold(wishes[word], |bits, _| bits & (bits - 1));
+        let rest = (0..rng.below(counts[word])).fold(mendable[word], |bits, _| bits & (bits - 1));
         let case = 1 << rest.trailing_zeros();
-        (cares[word], wishes[word]) = (cares[word] | case, wishes[word] & !case);
+        (cares[word], mendable[word]) = (cares[word] | case, mendable[word] & !case);
     }
 }

@@ -31,7 +31,7 @@ impl<T: Real> Columns<T> {
     }
 }
 
-/// Where a reverse_mode finds each variable's values.
+/// Where [`ReverseMode`] finds each variable's values.
 pub type Variables<'a, T> = &'a dyn Fn(usize) -> &'a [T];
 
 pub struct ReverseMode<T> {
@@ -47,7 +47,7 @@ pub struct ReverseMode<T> {
 }
 
 impl<T: Real> ReverseMode<T> {
-    /// For columns of `width` parameters, a whole number of lines.
+    /// For columns of `width` numbers, a whole number of lines.
     pub fn new(width: usize) -> Self {
         Self {
             ones: aligned(T::from_f64(1.0), width),

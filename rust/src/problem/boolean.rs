@@ -55,13 +55,13 @@ impl TruthTable {
         Ok(self.parts.get_or_init(|| parts))
     }
 
-    /// The same cases with other primitives, whose own functions `teach` adds to the table.
+    /// The same cases with other primitives, whose own functions `extend` adds to the table.
     pub fn with(
         &self,
         primitives: Primitives,
-        teach: impl Fn(Table<u64>) -> Table<u64>,
+        extend: impl Fn(Table<u64>) -> Table<u64>,
     ) -> Result<Self> {
-        Self::new(primitives, teach(self.inputs.clone()), self.target.clone())
+        Self::new(primitives, extend(self.inputs.clone()), self.target.clone())
     }
 
     /// Input i is bit i of the case's number.

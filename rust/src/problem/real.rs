@@ -55,14 +55,14 @@ impl Regression {
         Ok(Self { primitives, inputs, target, scales, loss: Loss::RelativeSquares, tolerance })
     }
 
-    /// The same cases with other primitives, whose own functions `teach` adds to the table.
+    /// The same cases with other primitives, whose own functions `extend` adds to the table.
     pub fn with(
         &self,
         primitives: Primitives,
-        teach: impl Fn(Table<f64>) -> Table<f64>,
+        extend: impl Fn(Table<f64>) -> Table<f64>,
     ) -> Result<Self> {
         let (inputs, target, scales) =
-            (teach(self.inputs.clone()), self.target.clone(), self.scales.clone());
+            (extend(self.inputs.clone()), self.target.clone(), self.scales.clone());
         primitives.check(&inputs)?;
         Ok(Self { primitives, inputs, target, scales, ..*self })
     }

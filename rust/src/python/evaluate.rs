@@ -65,7 +65,7 @@ pub fn evaluate(
     if let Ok(out) = out.cast::<PyArray2<f32>>() {
         return evaluate_numbers(&trees, &columns, max_lag, &own, out, threads);
     }
-    let table = own.teach(truth_table(&columns, rows)?);
+    let table = own.add_to(truth_table(&columns, rows)?);
     let mut words = vec![0; trees.len() * table.width()];
     out.py().detach(|| {
         let Some((nodes, forest, roots)) = &shared else {
@@ -122,7 +122,7 @@ fn evaluate_numbers<T: Real + Element>(
             let values = views[index].slice_axis(Axis(0), range.clone().into());
             ArrayViewMut1::from(column).assign(&values)
         };
-        Ok(own.teach(Table::filled(&names, range.len(), max_lag, copy)?))
+        Ok(own.add_to(Table::filled(&names, range.len(), max_lag, copy)?))
     };
     let mut array = out.try_readwrite()?;
     let values = array.as_slice_mut()?;

@@ -111,10 +111,10 @@ impl PyProblem {
         let PyPrimitives(parts, own) = chosen.get();
         let task = match &self.0 {
             Task::Boolean(usual) => {
-                Task::Boolean(usual.with(parts.clone(), |table| own.teach(table))?.into())
+                Task::Boolean(usual.with(parts.clone(), |table| own.add_to(table))?.into())
             }
             Task::Real(usual) => {
-                Task::Real(usual.with(parts.clone(), |table| own.teach(table))?.into())
+                Task::Real(usual.with(parts.clone(), |table| own.add_to(table))?.into())
             }
             _ => return Err(invalid!("this problem's functions are fixed").into()),
         };
@@ -145,7 +145,7 @@ impl PyProblem {
     ) -> PyResult<Self> {
         let target = truth_bytes::<Ix1>(target)?.try_readonly()?;
         let (target, PyPrimitives(parts, own)) = (target.as_slice()?, primitives.get());
-        let inputs = own.teach(number_table(columns, target.len(), 0)?);
+        let inputs = own.add_to(number_table(columns, target.len(), 0)?);
         let problem = Classification::new(parts.clone(), inputs, packed(target))?;
         Ok(Self(Task::Classes(problem.into()), Some(primitives)))
     }
@@ -158,7 +158,7 @@ impl PyProblem {
     ) -> PyResult<Self> {
         let target = truth_bytes::<Ix1>(target)?.try_readonly()?;
         let (target, PyPrimitives(parts, own)) = (target.as_slice()?, primitives.get());
-        let inputs = own.teach(truth_table(columns, target.len())?);
+        let inputs = own.add_to(truth_table(columns, target.len())?);
         let problem = TruthTable::new(parts.clone(), inputs, packed(target))?;
         Ok(Self(Task::Boolean(problem.into()), Some(primitives)))
     }
@@ -173,7 +173,7 @@ impl PyProblem {
     ) -> PyResult<Self> {
         let (target, weights) = (target.as_slice()?, weights.as_slice()?);
         let PyPrimitives(parts, own) = primitives.get();
-        let inputs = own.teach(number_table(columns, target.len(), 0)?);
+        let inputs = own.add_to(number_table(columns, target.len(), 0)?);
         let problem = Regression::new(parts.clone(), inputs, target, weights, tolerance)?;
         Ok(Self(Task::Real(problem.into()), Some(primitives)))
     }
@@ -190,7 +190,7 @@ impl PyProblem {
     ) -> PyResult<Self> {
         let PyPrimitives(parts, own) = primitives.get();
         let inputs = table.map(|(columns, rows)| number_table(&columns, rows, 0)).transpose()?;
-        let inputs = inputs.map(|inputs| own.teach(inputs));
+        let inputs = inputs.map(|inputs| own.add_to(inputs));
         inputs.iter().try_for_each(|inputs| parts.check(inputs))?;
         let errors = errors.map(|function| PerCaseFunction::new(function, "errors"));
         let behavior = behavior.map(|function| PerCaseFunction::new(function, "behavior"));

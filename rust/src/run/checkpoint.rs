@@ -40,7 +40,7 @@ impl Checkpoint {
 
     /// Whether a run can go on from here. A file's checksum catches damage, but not a faulty
     /// writer.
-    fn is_whole(&self) -> bool {
+    fn is_valid(&self) -> bool {
         let History { evaluations, best_fitness, mean_fitness, mean_size } = &self.history;
         let Progress { generation, evaluations: count, rng, .. } = &self.progress;
         let rows = generation.saturating_add((!self.members.is_empty()).into());
@@ -50,8 +50,8 @@ impl Checkpoint {
             && lengths.iter().all(|&len| len as u64 == rows)
             && (rows == 0 || (self.best.is_some() && !self.members.is_empty()))
             && *count == evaluations.last().copied().unwrap_or(0)
-            && self.genealogy.is_whole()
-            && self.archive.is_whole()
+            && self.genealogy.is_valid()
+            && self.archive.is_valid()
             && i64::try_from(*count).is_ok()
             && self.members.iter().all(|member| !member.fitness.is_nan())
             && !matches!(&self.scheme, Scheme::Layered(layered) if layered.filled_at > *generation)
@@ -87,7 +87,7 @@ impl Run {
     }
 
     pub(super) fn adopt(&mut self, mut saved: Checkpoint) -> Result<()> {
-        require!(saved.is_whole(), "its parts do not agree");
+        require!(saved.is_valid(), "its parts do not agree");
         room::to_plant(&saved.trees)?;
         // One of the user's functions may have become built in since the run was saved.
         for tree in saved.trees.iter_mut().chain(saved.best.as_mut().map(|best| &mut best.tree)) {

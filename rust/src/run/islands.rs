@@ -85,7 +85,7 @@ impl Islands {
     /// The best tree's id in the genealogy, if it was made in a whole generation.
     pub fn best_id(&self) -> Option<u32> {
         let best = self.best()?.tree;
-        let mut known = self.finders().iter().filter_map(|run| run.state.genealogy.best());
+        let mut known = self.counted_runs().iter().filter_map(|run| run.state.genealogy.best());
         known.find(|(_, tree)| *tree == best).map(|&(id, _)| id)
     }
 
@@ -183,7 +183,7 @@ impl Islands {
         budget.spent(*evaluations.last()?, evaluations.len() as u64 - 1)
     }
 
-    /// How far the islands can go without hearing of each other.
+    /// How far the islands can go before they must be synchronised.
     fn epoch_end(&self, budget: &Budget) -> u64 {
         let rows = self.history.evaluations.len() as u64;
         let end = self.next_migration.min(budget.max_generations.unwrap_or(u64::MAX));
@@ -218,7 +218,7 @@ impl Islands {
     }
 
     /// Those whose findings count. After a solution, how far the others got depends on the pauses.
-    fn finders(&self) -> &[Run] {
+    fn counted_runs(&self) -> &[Run] {
         match self.first_solution() {
             Some((row, at)) if row + 1 >= self.history().evaluations.len() => &self.runs[at..=at],
             _ => &self.runs,
@@ -227,7 +227,7 @@ impl Islands {
 
     /// `None` until a tree has been scored.
     pub fn best(&self) -> Option<Best> {
-        let bests = self.finders().iter().filter_map(Run::best);
+        let bests = self.counted_runs().iter().filter_map(Run::best);
         let best =
             bests.min_by(|a, b| b.fitness.total_cmp(&a.fitness).then(a.cost().cmp(&b.cost())))?;
         let solved_at = self.first_solution().map(|(row, solver)| {
@@ -245,12 +245,12 @@ impl Islands {
 
     /// The best optimised tree of each size.
     pub fn archive(&self) -> Archive {
-        Archive::pooled(self.finders().iter().map(|run| &run.state.scorer.archive))
+        Archive::pooled(self.counted_runs().iter().map(|run| &run.state.scorer.archive))
     }
 
     pub fn evaluations(&self) -> u64 {
         match self.history.evaluations.last() {
-            Some(&together) if self.finders().len() == 1 => together,
+            Some(&together) if self.counted_runs().len() == 1 => together,
             _ => self.runs.iter().map(Run::evaluations).sum(),
         }
     }

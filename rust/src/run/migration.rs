@@ -22,11 +22,11 @@ impl Migration {
     }
 
     pub(super) fn exchange(&self, runs: &mut [Run]) -> Result<()> {
-        let mut parties: Vec<_> = runs.iter().map(|run| run.emigrants(self.migrants)).collect();
-        parties.rotate_right(1);
+        let mut groups: Vec<_> = runs.iter().map(|run| run.emigrants(self.migrants)).collect();
+        groups.rotate_right(1);
         let best = Archive::pooled(runs.iter().map(|run| &run.state.scorer.archive));
-        for (run, party) in runs.iter_mut().zip(parties) {
-            run.welcome(party)?;
+        for (run, migrants) in runs.iter_mut().zip(groups) {
+            run.immigrate(migrants)?;
             let (archive, count) = (&mut run.state.scorer.archive, run.state.progress.evaluations);
             best.elites().for_each(|elite| archive.offer(elite.clone(), count));
         }
@@ -48,30 +48,30 @@ impl Run {
 
     /// Its fittest distinct trees.
     fn emigrants(&self, count: usize) -> Vec<(Tree, Individual)> {
-        let mut party: Vec<(Tree, Individual)> = Vec::new();
+        let mut migrants: Vec<(Tree, Individual)> = Vec::new();
         for member in self.ranking().into_iter().map(|place| self.population[place]) {
-            if party.len() == count {
+            if migrants.len() == count {
                 break;
             }
             let tree = self.state.forest.tree(member.root);
-            if party.iter().all(|(other, _)| *other != tree) {
-                party.push((tree, member));
+            if migrants.iter().all(|(other, _)| *other != tree) {
+                migrants.push((tree, member));
             }
         }
-        party
+        migrants
     }
 
     /// Those that it lacks take the places of its least fit, in the worse half at most.
-    fn welcome(&mut self, party: Vec<(Tree, Individual)>) -> Result<()> {
+    fn immigrate(&mut self, migrants: Vec<(Tree, Individual)>) -> Result<()> {
         let mut places = self.ranking().split_off(self.population.len().div_ceil(2));
         // They count as born in the next generation, after their parents on every island.
         self.state.genealogy.begin(self.generation() + 1);
-        for (tree, migrant) in party {
+        for (tree, migrant) in migrants {
             let forest = &self.state.forest;
-            let is_twin = |own: &Individual| {
+            let is_same = |own: &Individual| {
 own.fitness == migrant.fitness && forest.is_tree(own.root, &tree)
             };
-            if !self.population.iter().any(is_twin)
+            if !self.population.iter().any(is_same)
                 && let Some(place) = places.pop()
             {
                 let (root, founder) = (self.state.plant(&tree)?, self.state.progress.new_founder());

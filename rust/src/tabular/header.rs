@@ -21,7 +21,7 @@ pub enum Header {
 }
 
 /// The first lines, and what their columns hold.
-pub struct Top<'a> {
+pub struct FirstLines<'a> {
     lines: &'a [Line],
     dialect: Dialect,
     width: usize,
@@ -29,7 +29,7 @@ pub struct Top<'a> {
     pub are_numbers: Vec<bool>,
 }
 
-impl<'a> Top<'a> {
+impl<'a> FirstLines<'a> {
     pub fn new(all: &'a [Line], dialect: Dialect) -> Self {
         let mut plain = (0..all.len()).filter(|&index| all[index].is_plain());
         let lines = &all[..plain.nth(MAX_ROWS_ABOVE + 1).unwrap_or(all.len())];

@@ -24,7 +24,7 @@ impl TableFile {
         inputs: usize,
         target: &[f64],
     ) -> Vec<String> {
-        // A count of rows that are sorted by the target gives it away.
+        // If the rows are sorted by the target, their numbers leak it.
         let is_sorted = target.is_sorted() || target.iter().rev().is_sorted();
         let mut counters = Vec::new();
         for (name, values) in numbers {

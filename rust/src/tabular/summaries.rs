@@ -90,12 +90,12 @@ fn are_statistics(candidates: &[Candidate], tolerance: f64) -> bool {
     agreeing.iter().any(|&count| count > 1 && 2 * count > candidates.len())
 }
 
-/// A series that doubles also ends in its sum, but does not tower over its other values.
+/// A series that doubles also ends in its sum, but that is not far larger than its other values.
 fn are_sums(candidates: &[Candidate]) -> bool {
-    let towers =
+    let is_far_larger =
         |one: &Candidate| one.value.abs() > 3.0 * one.known().map(f64::abs).fold(0.0, f64::max);
     candidates.len() > 1
         && candidates[0].others.len() > 2
         && candidates.iter().all(|one| one.is_close(one.known().sum(), 1e-3))
-        && candidates.iter().any(towers)
+        && candidates.iter().any(is_far_larger)
 }

@@ -33,7 +33,7 @@ pub fn are_units(cells: &[String], are_numbers: &[bool]) -> bool {
 }
 
 fn is_given(cell: &str) -> bool {
-    // nA is no gap.
+    // nA is nanoamperes, not a missing value.
     !is_dash(cell) && (cell == "nA" || !is_missing(cell))
 }
 

@@ -15,7 +15,6 @@ pub enum Unknown {
 
 impl Tree {
     pub fn parse(text: &str, unknown: Unknown) -> Result<Self> {
-        // Windows editors begin a file with a byte-order mark.
         let mut reader = Reader { text, rest: text.trim_start() };
         let mut nodes: Vec<Node> = Vec::new();
         // For each open bracket: its function's place in `nodes`, and the arguments so far.

@@ -28,7 +28,7 @@ pub struct Grower {
 }
 
 /// One attempt at a tree.
-struct Draft<'a> {
+struct Attempt<'a> {
     rng: &'a mut Rng,
     method: Method,
     nodes_left: u32,
@@ -105,9 +105,9 @@ impl Grower {
         let (cells, least) = (forest.cells().len(), self.types[of].least_depth());
         for depth in (least..=depth.max(least).min(limits.max_depth)).rev() {
             let fingerprint = Fingerprint::default();
-            let mut draft = Draft { rng, method, nodes_left: limits.max_size, fingerprint };
-            if let Some(root) = self.subtree(forest, &mut draft, of, depth) {
-                return Some((root, draft.fingerprint.finish()));
+            let mut attempt = Attempt { rng, method, nodes_left: limits.max_size, fingerprint };
+            if let Some(root) = self.subtree(forest, &mut attempt, of, depth) {
+                return Some((root, attempt.fingerprint.finish()));
             }
             forest.truncate(cells);
         }
@@ -116,25 +116,25 @@ impl Grower {
         Some((self.smallest_within(forest, of, limits.max_depth, rng), rng.bits()))
     }
 
-    fn subtree(&self, forest: &mut Forest, draft: &mut Draft, of: Type, depth: u32) -> Option<Id> {
-        draft.nodes_left = draft.nodes_left.checked_sub(1)?;
+    fn subtree(&self, forest: &mut Forest, attempt: &mut Attempt, of: Type, depth: u32) -> Option<Id> {
+        attempt.nodes_left = attempt.nodes_left.checked_sub(1)?;
         let choices = &self.types[of];
         let (functions, terminals) = (choices.functions_within(depth), &choices.terminals);
-        let choice = draft.rng.below(match draft.method {
+        let choice = attempt.rng.below(match attempt.method {
             Method::Full if !functions.is_empty() => functions.len(),
             _ => functions.len() + terminals.len(),
         });
         // A terminal has one number at every depth.
         let skipped =
             if choice < functions.len() { 0 } else { choices.functions.len() - functions.len() };
-        draft.fingerprint.write_u64((choice + skipped) as u64);
+        attempt.fingerprint.write_u64((choice + skipped) as u64);
         let Some(Signature { function, arguments, .. }) = functions.get(choice) else {
-            let leaf = self.terminal(forest, &terminals[choice - functions.len()], draft.rng);
-            draft.fingerprint.write_u64(forest.node(leaf).number.to_bits());
+            let leaf = self.terminal(forest, &terminals[choice - functions.len()], attempt.rng);
+            attempt.fingerprint.write_u64(forest.node(leaf).number.to_bits());
             return Some(leaf);
         };
         forest.join_each(*function, |forest, place| {
-            self.subtree(forest, draft, arguments[place], depth - 1)
+            self.subtree(forest, attempt, arguments[place], depth - 1)
         })
     }
 

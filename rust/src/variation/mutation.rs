@@ -97,11 +97,11 @@ impl Mutation {
     }
 
     /// What to put in the place of `subtree`, which is of the type `of`, if there is anything.
-    /// `loan` may be borrowed.
+    /// `donor` may be borrowed.
     fn replacement(
         self,
         forest: &mut Forest,
-        [subtree, loan]: [Id; 2],
+        [subtree, donor]: [Id; 2],
         of: Type,
         grower: &Grower,
         limits: Limits,
@@ -114,7 +114,7 @@ impl Mutation {
                 Some(grower.grow(forest, of, Method::Grow, depth, limits, rng)?.0)
             }
             Self::Insert => insert(forest, subtree, None, of, grower, rng),
-            Self::Borrow => insert(forest, subtree, Some(loan), of, grower, rng),
+            Self::Borrow => insert(forest, subtree, Some(donor), of, grower, rng),
             Self::Hoist => {
                 let within = grower.types.places_under(forest, subtree, of).skip(1);
                 let alike: Vec<_> = within.filter(|&(_, other)| other == of).collect();
@@ -143,7 +143,7 @@ fn places_of(arguments: &[Type], of: Type) -> impl Iterator<Item = usize> + Clon
 fn insert(
     forest: &mut Forest,
     subtree: Id,
-    loan: Option<Id>,
+    donor: Option<Id>,
     of: Type,
     grower: &Grower,
     rng: &mut Rng,
@@ -151,14 +151,14 @@ fn insert(
     let takers = grower.types[of].functions.iter().filter(|one| one.arguments.contains(&of));
     let Signature { function, arguments, .. } = rng.any_of(takers)?;
     let kept = rng.any_of(places_of(arguments, of))?;
-    let lent = (kept + 1) % arguments.len();
-    let loan = loan.filter(|&loan| grower.types.fits(forest, loan, arguments[lent]));
+    let donor_place = (kept + 1) % arguments.len();
+    let donor = donor.filter(|&donor| grower.types.fits(forest, donor, arguments[donor_place]));
     forest.join_each(*function, |forest, place| {
         if place == kept {
             return Some(subtree);
         }
         let leaf = grower.smallest(forest, arguments[place], rng);
-        Some(loan.filter(|_| place == lent).unwrap_or(leaf))
+        Some(donor.filter(|_| place == donor_place).unwrap_or(leaf))
     })
 }
 

@@ -1,7 +1,7 @@
 //! Templates for a law: a few power laws put together, whose exponents are fitted and then rounded.
 //!
 //! Evolution finds a product of many variables only a factor at a time, and inside a root or a
-//! denominator no step on the way pays. On logarithms of the inputs and the target, exponents are
+//! denominator no single factor improves the fit. On logarithms of the inputs and the target, exponents are
 //! ordinary parameters, and one descent finds them all.
 
 use std::sync::Arc;
@@ -171,7 +171,7 @@ impl Logarithms {
         Some(if is_logarithm { algebra.apply(Function::Log, [law].into_iter()) } else { law })
     }
 
-    /// Rounds the weights of logarithms to whole or half parameters. `None` if one is too large.
+    /// Rounds the weights of logarithms to whole or half numbers. `None` if one is too large.
     fn round_exponents(&self, sum: &mut Sum, has_roots: bool) -> Option<()> {
         let config = &self.sample.data.config.templates;
         for term in &mut sum.terms {

@@ -20,7 +20,7 @@ pub fn circuit_problem(
 ) -> PyResult<PyProblem> {
     let PyPrimitives(parts, own) = primitives.get();
     require_table_room::<u8>(outputs.len() * columns.len(), rows / 8, 0)?;
-    let inputs = with_root(own.teach(truth_table(columns, rows)?));
+    let inputs = with_root(own.add_to(truth_table(columns, rows)?));
     let words =
         |array| PyResult::Ok(packed(truth_bytes::<Ix1>(array)?.try_readonly()?.as_slice()?));
     let mut tables = Vec::new();
@@ -41,7 +41,7 @@ pub fn targets_problem(
 ) -> PyResult<PyProblem> {
     let (PyPrimitives(parts, own), weights) = (primitives.get(), weights.as_slice()?);
     require_table_room::<f64>(targets.len() * columns.len(), weights.len(), 0)?;
-    let inputs = with_root(own.teach(number_table(columns, weights.len(), 0)?));
+    let inputs = with_root(own.add_to(number_table(columns, weights.len(), 0)?));
     let mut tables = Vec::new();
     for target in &targets {
         let target = target.as_slice()?;

@@ -122,7 +122,7 @@ impl OwnFunctions {
     }
 
     /// Lets `table` compute those that have a meaning.
-    pub fn teach<W: Exchanged>(&self, table: Table<W>) -> Table<W> {
+    pub fn add_to<W: Exchanged>(&self, table: Table<W>) -> Table<W> {
         table.with_externals(self.0.iter().filter_map(|function| {
             Some((Name::from(&function.name), external(function.kernel.clone()?)))
         }))

@@ -1,12 +1,12 @@
-//! Peaks, steps, kinks and poles, placed where the residuals ask for them. Fitting cannot bring
-//! such a term there from afar, where it has no slope.
+//! Peaks, steps, kinks and poles, placed where the residuals are large. Fitting cannot move such
+//! a term far, as its gradient vanishes away from its place.
 
-use super::Grower;
+use super::TermSearch;
 use crate::Function::{self, Abs, Div, Exp, Greater, Max, Min, Tanh};
 use crate::algebra::normal_form::{Base, Sum};
 use crate::optimize::to_digits;
 
-impl Grower<'_, '_> {
+impl TermSearch<'_, '_> {
     /// Candidates in one variable, for a term that `slopes` weigh.
     pub(super) fn local_terms(&mut self, residuals: &[f32], slopes: &[f32]) -> Vec<Sum> {
         let (data, config) = (&self.search.data, self.config);

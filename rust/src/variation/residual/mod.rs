@@ -42,13 +42,13 @@ impl Variation for ResidualTerms<'_> {
             let is_spent = archive.visits(formula.outline()) >= data.config.evolution.most_visits;
             (draw < if is_spent { spent } else { fresh }).then_some(())?;
             let grown =
-                Grower { search, config: &data.config.residuals, objective, rng }.grown(formula)?;
+                TermSearch { search, config: &data.config.residuals, objective, rng }.grown(formula)?;
             data.algebra.tree(&data.model.genotype(grown))
         })
     }
 }
 
-struct Grower<'a, 's> {
+struct TermSearch<'a, 's> {
     search: &'s Search,
     config: &'s config::Residuals,
     objective: &'a mut TableObjective<'s, f32>,
@@ -67,7 +67,7 @@ struct Site<'a> {
     own: Vec<Feature>,
 }
 
-impl Grower<'_, '_> {
+impl TermSearch<'_, '_> {
     fn grown(&mut self, mut formula: Sum) -> Option<Sum> {
         let (config, mut bases) = (self.config, Vec::new());
         formula.collect_bases(&mut bases);
