@@ -5,7 +5,7 @@ use super::netlist::{Extent, Gate, Netlist, Signal};
 use super::resynthesis::{Desired, Resynthesis};
 use crate::{Result, Rng, Workers};
 
-/// The moves of a walk. All but its end may be larger than its start, so it can leave a local minimum.
+/// The moves of a walk. On its way a circuit may grow, so that it can leave a local minimum.
 pub const MOVES: usize = 16;
 /// Metropolis's temperature, in distinct gates and in nodes.
 const TEMPERATURES: (f64, f64) = (0.3, 4.0);
