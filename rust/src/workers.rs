@@ -74,7 +74,8 @@ impl Workers {
     /// Fails if it is time to stop. Costs a read of the clock.
     pub fn check(&self) -> Result<()> {
         let now = Instant::now();
-        let is_cancelled = self.shared.as_ref().is_some_and(|shared| shared.is_cancelled.load(Relaxed));
+        let is_cancelled =
+            self.shared.as_ref().is_some_and(|shared| shared.is_cancelled.load(Relaxed));
         if is_cancelled || self.deadline.is_some_and(|deadline| now >= deadline) {
             return Err(Error::Deadline);
         }
@@ -147,8 +148,9 @@ impl Workers {
         };
         let mut helpers = self.threads_for(nanoseconds) - 1;
         if let Some(shared) = &self.shared {
-            let idle =
-                shared.idle.fetch_update(Relaxed, Relaxed, |idle| Some(idle.saturating_sub(helpers)));
+            let idle = shared
+                .idle
+                .fetch_update(Relaxed, Relaxed, |idle| Some(idle.saturating_sub(helpers)));
             helpers = helpers.min(idle.unwrap_or(0));
         }
         thread::scope(|scope| {
@@ -177,7 +179,8 @@ impl Workers {
         let queue = Mutex::new(items.into_iter().enumerate());
         let next = || queue.lock().expect("no holder panics").next();
         let shared = Arc::new(Shared { idle: (threads - busy).into(), is_cancelled: false.into() });
-        let for_item = Self { threads: Some(threads), shared: Some(shared.clone()), ..self.clone() };
+        let for_item =
+            Self { threads: Some(threads), shared: Some(shared.clone()), ..self.clone() };
         let drain = |sender: mpsc::Sender<_>| {
             while let Some((index, item)) = next().filter(|_| !shared.is_cancelled.load(Relaxed)) {
                 _ = sender.send((index, work(item, &for_item)));

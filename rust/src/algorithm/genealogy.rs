@@ -216,7 +216,7 @@ impl Genealogy {
             return;
         }
         let is_best = |member: &&Individual| {
-member.fitness == best.fitness && forest.is_tree(member.root, &best.tree)
+            member.fitness == best.fitness && forest.is_tree(member.root, &best.tree)
         };
         if let Some(member) = members.iter().find(is_best) {
             self.best = Some((member.id, best.tree.clone()));

@@ -243,7 +243,8 @@ impl Resynthesis<'_> {
             let outcome = |step: Step| {
                 let mut counts = [0; 3];
                 let words = self.netlist.value(step.known).iter().zip(&desired.values);
-                for ((&known, value), (care, wrong)) in words.zip(desired.cares.iter().zip(&mendable))
+                for ((&known, value), (care, wrong)) in
+                    words.zip(desired.cares.iter().zip(&mendable))
                 {
                     let [no, yes] = step.cofactors(known);
                     let open = no ^ yes;

@@ -2,12 +2,12 @@
 
 use super::cells;
 use super::encoding::{Encoding, Holds, Rule};
+use super::is_word;
 use super::model::{Label, Model};
 use super::rates::Rates;
 use super::steps::{Steps, Stepwise};
 use super::table::{Template, c_template};
 use super::writer::{Notation, Piece, operand};
-use super::is_word;
 use crate::error::{invalid, quoted, require};
 use crate::{Function, Name, Result};
 

@@ -1,7 +1,7 @@
 //! The names that configs may use, read from the core's enums so that each list stands once.
 
-use serde::{Deserialize, Serialize};
 use serde::de::value::StrDeserializer;
+use serde::{Deserialize, Serialize};
 
 /// An error that keeps the names which serde expected.
 #[derive(Debug, thiserror::Error)]

@@ -69,7 +69,7 @@ impl Run {
         for (tree, migrant) in migrants {
             let forest = &self.state.forest;
             let is_same = |own: &Individual| {
-own.fitness == migrant.fitness && forest.is_tree(own.root, &tree)
+                own.fitness == migrant.fitness && forest.is_tree(own.root, &tree)
             };
             if !self.population.iter().any(is_same)
                 && let Some(place) = places.pop()

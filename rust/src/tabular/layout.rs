@@ -1,6 +1,6 @@
 //! Finds the separator, the header, its units and the first row of data in a text table.
 
-use super::header::{Header, FirstLines};
+use super::header::{FirstLines, Header};
 use super::lines::{Line, Row, given_dialect, likeliest_dialect, split, usual_width};
 use super::numbers::is_number;
 use super::records::Dialect;
@@ -115,7 +115,12 @@ impl Layout {
 }
 
 /// The index and the cells of the row of units.
-fn units_below(header: usize, lines: &[Line], top: &FirstLines, names: &Row) -> Option<(usize, Row)> {
+fn units_below(
+    header: usize,
+    lines: &[Line],
+    top: &FirstLines,
+    names: &Row,
+) -> Option<(usize, Row)> {
     let index = (header + 1..lines.len()).find(|&index| !lines[index].is_empty())?;
     let line = &lines[index];
     let cells = match line.is_comment {

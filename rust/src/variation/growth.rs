@@ -116,7 +116,13 @@ impl Grower {
         Some((self.smallest_within(forest, of, limits.max_depth, rng), rng.bits()))
     }
 
-    fn subtree(&self, forest: &mut Forest, attempt: &mut Attempt, of: Type, depth: u32) -> Option<Id> {
+    fn subtree(
+        &self,
+        forest: &mut Forest,
+        attempt: &mut Attempt,
+        of: Type,
+        depth: u32,
+    ) -> Option<Id> {
         attempt.nodes_left = attempt.nodes_left.checked_sub(1)?;
         let choices = &self.types[of];
         let (functions, terminals) = (choices.functions_within(depth), &choices.terminals);

@@ -1,8 +1,8 @@
 //! A column is any sequence, of a frame of any library.
 
 use super::{elapsed, float, listed};
-use crate::notation::encoding::{Column, Holds, Rule};
 use crate::error::quoted;
+use crate::notation::encoding::{Column, Holds, Rule};
 
 /// The global names that the functions below define or use.
 pub const GLOBALS: &str =

@@ -41,8 +41,8 @@ impl Variation for ResidualTerms<'_> {
             let formula = (draw < fresh.max(spent)).then(|| data.algebra.read(&tree()))?;
             let is_spent = archive.visits(formula.outline()) >= data.config.evolution.most_visits;
             (draw < if is_spent { spent } else { fresh }).then_some(())?;
-            let grown =
-                TermSearch { search, config: &data.config.residuals, objective, rng }.grown(formula)?;
+            let grown = TermSearch { search, config: &data.config.residuals, objective, rng }
+                .grown(formula)?;
             data.algebra.tree(&data.model.genotype(grown))
         })
     }
