@@ -145,18 +145,8 @@ impl Points {
         Self { points, steps }
     }
 
-    /// The node at a given position, in prefix order, of each tree.
-    pub fn at(forest: &Forest, places: impl IntoIterator<Item = (Id, u32)>) -> Self {
-        let mut points = Self { points: Vec::new(), steps: Vec::new() };
-        for (index, (root, position)) in places.into_iter().enumerate() {
-            points.points.push(Point { root, subtree: root, depth: 0, last_step: 0 });
-            points.move_to(index, forest, position);
-        }
-        points
-    }
-
     /// Moves a point to another position in its tree, in prefix order.
-    pub fn move_to(&mut self, index: usize, forest: &Forest, position: u32) {
+    fn move_to(&mut self, index: usize, forest: &Forest, position: u32) {
         let descent = Descent::new(index, self.points[index].root, Among::Nodes);
         self.descend(forest, Descent { rank: position, ..descent });
     }
