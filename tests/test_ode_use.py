@@ -219,6 +219,15 @@ def test_the_command_line_takes_the_tables_units(run, header, options, unit, not
     assert (k["value"], k.get("unit")) == (pytest.approx(0.1), unit) and note in printed.err
 
 
+@pytest.mark.parametrize("options", ["", "--no-units", "--units m=kg"])
+def test_an_unknown_time_unit_is_refused(run, options):
+    pd.DataFrame({"t": range(40), "m": MASS}).to_csv("d.csv", index=False)
+    [line] = run(f"{DECAY} --time-unit dayz {options}", 2).err.splitlines()
+    assert "the time unit, 'dayz', is none that pint knows" in line
+    with pytest.raises(ValueError, match="the time unit, 'dayz'"):
+        ODEIdentifier(time_unit="dayz").fit(range(40), MASS)
+
+
 def test_a_model_remembers_the_column_of_its_paths(run):
     run(f"{FIT} --trajectory site --form '{';'.join(PREY_FORMS)}' --out m.json")
     gpmark.load("m.json").save("m.json")

@@ -41,7 +41,8 @@ def time_unit(table: TableFile, clock: str, options: argparse.Namespace) -> str 
     if len(given := given | ({options.time_unit} - {None})) > 1:
         raise ValueError(f"--units and --time-unit give {clock!r} different units")
     if given:
-        return str(given.pop())
+        _units.require_known("the time unit", text := str(given.pop()))
+        return text
     if _has_dates(table, clock):
         return "s"
     own = None if options.no_units else _suggested(table).get(clock)

@@ -61,7 +61,8 @@ def units(model: Any, states: Sequence[str], order: int, inputs: Sequence[str]) 
     _constraints.require_columns("units", own, (*states, *inputs))
     time, names = str(model.time_unit), variables(states, order, inputs)
     rows = Rows(dict.fromkeys(names, np.empty(0)), np.empty(0), np.empty(0))
-    _units.given(rows, "", own | {"time_unit": time}, {})
+    for name, unit in own.items():
+        _units.require_known(f"the unit of {name!r}", unit)
 
     def rate(state: str, power: int) -> str:
         unit = own.get(state, "").strip()

@@ -63,18 +63,29 @@ def parsed(text: str) -> Unit | None:
     """None if it is no unit."""
     if text.strip() in ("", "-", "1"):
         return Unit({}, "pure numbers")
+    # Pint drops commas, and so would read "m,s" as milliseconds.
+    if len(text) > MOST_CHARACTERS or "," in text:
+        return None
     # In floats, a tower of powers overflows at once and does not run for ever.
     plain = WHOLE_NUMBER.sub(r"\g<0>.0", BARE_POWER.sub(r"**\1", text))
     with _lock:
         registry = _registry()
         try:
-            unit = registry.parse_units(plain) if len(text) <= MOST_CHARACTERS else None
+            unit = registry.parse_units(plain)
             items = registry.Quantity(1.0, unit).unit_items()
             powers = {_symbol(name): float(power) for name, power in items}
         except Exception:  # Pint lets the errors of Python's tokenizer and arithmetic through.
             return None
-        is_sound = unit is not None and all(abs(power) < 100 for power in powers.values())
+        is_sound = all(abs(power) < 100 for power in powers.values())
         return Unit(powers, format(unit, "C") if powers else "pure numbers") if is_sound else None
+
+
+def require_known(label: str, text: str) -> None:
+    if text != "s" and parsed(text) is None:  # Pint takes a while to load.
+        raise ValueError(
+            f"{label}, {text[:MOST_CHARACTERS]!r}, is none that pint knows; write it like "
+            '"m/s^2", or "1" for a pure number'
+        )
 
 
 def seconds_in(text: str) -> float | None:
@@ -119,11 +130,7 @@ def found(rows: Rows, target: str, suggested: Mapping[str, str]) -> Units | None
 def given(rows: Rows, target: str, own: Mapping[str, str], suggested: Mapping[str, str]) -> Units:
     """The user's `own` units, with the table's for other columns."""
     for name, text in own.items():
-        if parsed(text) is None:
-            raise ValueError(
-                f"the unit of {name!r}, {text[:MOST_CHARACTERS]!r}, is none that pint knows; write "
-                'it like "m/s^2", or "1" for a pure number'
-            )
+        require_known(f"the unit of {name!r}", text)
     others = [name for name in (*_numbers(rows), target) if name not in own]
     taken = {name: suggested[name] for name in others if name in suggested}
     taken = {name: text for name, text in taken.items() if parsed(text)}
