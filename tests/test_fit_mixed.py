@@ -88,6 +88,16 @@ def test_predict_fills_gaps_and_says_so(run):
     assert "'sold' must hold dates" in run("predict model.json new.csv", 2).err
 
 
+def test_the_interval_for_a_new_level_is_as_wide_as_in_python(run):
+    model = gpmark.SymbolicRegressor(form="a[origin] + b*weight", random_state=0).fit(X, y)
+    model.save("model.json")
+    new = pd.DataFrame({"weight": 2.0, "origin": ["usa", "korea"]})
+    new.to_csv("new.csv", index=False)
+    found = pd.read_csv(io.StringIO(run("predict model.json new.csv --interval 0.9").out))
+    low, high = model.predict_interval(X[:2].assign(**new))
+    assert pytest.approx(np.array([low, high])) == found[["low", "high"]].to_numpy().T
+
+
 def test_export(run, fresh_python):
     X.assign(mpg=y).to_csv("cars.csv", index=False)
     run("fit cars.csv --target mpg --out model.json")

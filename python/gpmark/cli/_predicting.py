@@ -12,7 +12,7 @@ from gpmark.cli._options import say
 from gpmark.cli._tasks import Values
 from gpmark.io._data import Columns
 from gpmark.io._models import Front, ModelFile, Predictor, log_probabilities
-from gpmark.io._models._uncertainty import interval
+from gpmark.io._models._uncertainty import interval, widened
 from gpmark.io._tables import TableFile, find_clock, refuse_summaries
 
 
@@ -95,7 +95,8 @@ def _results(
             options.interval,
             front.functions,
         )
-        results["low"], results["high"] = ends
+        scatters = model.scatters(X, predicted)
+        results["low"], results["high"] = widened(ends, scatters, options.interval)
 
     is_predicted = is_complete & (np.arange(len(X)) >= given)
     if (failures := is_predicted & ~np.isfinite(outputs).all(axis=0)).any():
