@@ -10,6 +10,7 @@ from gpmark import _core
 from gpmark._checks import thread_count
 from gpmark._core import Tree
 from gpmark._functions import Functions, OwnFunction, function_set
+from gpmark._messages import joined
 from gpmark.io._data import Table, as_numbers, as_truths, named_columns
 
 DTYPES = frozenset(map(np.dtype, (np.float64, np.float32, np.bool_)))
@@ -27,6 +28,11 @@ class Node(NamedTuple):
     """How many rows back a variable is read."""
     arity: int
     """The number of arguments; 0 for a leaf."""
+
+
+def leaf(name: str) -> Tree:
+    """The tree of one variable, whatever its name."""
+    return Tree.from_nodes([Node("variable", name, 1.0, 0, 0)])
 
 
 def evaluate(
@@ -52,7 +58,7 @@ def evaluate(
 
     def column(name: str) -> NDArray[Any]:
         if name not in columns:
-            known = ", ".join(map(repr, list(columns)[:20]))
+            known = joined(map(repr, columns))
             raise ValueError(f"a tree uses the variable {name!r}, but the columns are {known}")
         if kind.kind == "b":
             return as_truths(columns[name], f"column {name!r}")

@@ -15,14 +15,6 @@ from gpmark.io._models._encoding import read as read_cells
 from gpmark.io._models._encoding import uselessness
 from gpmark.io._tables import NotNumbers, TableFile, find_clock, open_table
 
-MOST_NAMES = 40
-
-
-def joined(names: Any) -> str:
-    names = list(names)
-    rest = f" and {len(names) - MOST_NAMES:,} more" if len(names) > MOST_NAMES else ""
-    return ", ".join(map(str, names[:MOST_NAMES])) + rest
-
 
 def read(options: argparse.Namespace, fitted: dict[str, str] | None = None) -> TableFile:
     given = {

@@ -8,14 +8,15 @@ from typing import Any, NamedTuple, TypeAlias
 
 from gpmark import Tree
 from gpmark._core import brief_infix
+from gpmark._messages import joined
 from gpmark.cli import _options
-from gpmark.cli._columns import joined
 from gpmark.cli._tasks import SCORE_NAMES, Values, described
 
 Facts: TypeAlias = dict[str, Any]
 
 SHOWN_DIGITS = 4
 SHOWN_LEVELS = 12
+SEARCH = "{evaluations:,} evaluations in {seconds:.1f} s, seed {seed}"
 BEYOND = {True: "extrapolates, as a law", False: "does not extrapolate beyond its domain"}
 
 
@@ -129,7 +130,7 @@ def _closing_lines(summary: Facts) -> list[str]:
         constants += [f"{len(levels) - SHOWN_LEVELS:,} more"] * (len(levels) > SHOWN_LEVELS)
     entries = {
         "inputs": ", ".join(summary["inputs"]),
-        "search": "{evaluations:,} evaluations in {seconds:.1f} s, seed {seed}".format(**summary),
+        "search": SEARCH.format(**summary),
         "score": f"{described(summary['scores'])} on {manner}{rows}",
         "constants": summary["refitted"] and f"then refitted on all {summary['rows']:,} rows",
         "form": constants and summary["form"],
@@ -140,4 +141,9 @@ def _closing_lines(summary: Facts) -> list[str]:
         "model": "is_law" in summary and BEYOND[summary["is_law"]],
         "saved": summary["saved"],
     }
+    return labelled(entries)
+
+
+def labelled(entries: dict[str, Any]) -> list[str]:
+    """A line for each entry that has something to say."""
     return [f"{name:<11}{text}" for name, text in entries.items() if text]

@@ -17,9 +17,9 @@ from numpy.typing import NDArray
 import gpmark
 from gpmark._checks import thread_count, whole
 from gpmark._core import read_form
+from gpmark._messages import joined
 from gpmark.cli import _columns, _fit_course, _fit_form, _fit_knowledge, _fit_report, _tasks
 from gpmark.cli._cluster import connected
-from gpmark.cli._columns import joined
 from gpmark.cli._fit_report import Row
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Task, Values

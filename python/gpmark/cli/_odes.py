@@ -11,19 +11,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 from msgspec import structs
 
+from gpmark._messages import joined
 from gpmark.cli import _columns, _ode_units, _options, _pictures, _predictions_output
-from gpmark.cli._columns import joined
+from gpmark.cli._fit_report import SEARCH, SHOWN_DIGITS, constant, labelled
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Values
 from gpmark.io._data import Columns, Floats
 from gpmark.io._models import ModelFile
-from gpmark.io._models._equations import Equations, r_squared
+from gpmark.io._models._equations import Comparison, Equations, r_squared
 from gpmark.io._tables import NotNumbers, TableFile, find_clock, refuse_summaries
-
-SHOWN_DIGITS = 4
 
 
 def _runs(table: TableFile, clock: str, t: Floats, label: str | None, kept: Values) -> list[Values]:
@@ -135,12 +133,12 @@ def fit(model: Any, options: argparse.Namespace) -> None:
     own, seconds = model._equations, time.perf_counter() - started
     model._front = own = replace(own, layout=structs.replace(own.layout, trajectory=label))
     fitted = without_spikes(model._trajectories(*data))[0]
-    compared = [(one.t, one.measured, one.followed_by(own)) for one in fitted]
+    compared = [one.compared_with(own) for one in fitted]
     facts: dict[str, Any] = {"task": "ode", "states": names, "inputs": list(inputs)}
     facts |= {
         "notes": table.notes,
         "rows": int(kept.sum()),
-        "scores": _scores(compared),
+        "scores": {"r2": r_squared(compared)},
         "seed": model.seed_,
     }
     facts |= {"evaluations": model.evaluations_, "seconds": round(seconds, 3), "saved": None}
@@ -159,13 +157,7 @@ def fit(model: Any, options: argparse.Namespace) -> None:
         raise interruption
 
 
-def _scores(compared: list[Any]) -> dict[str, float]:
-    measured, simulated = (np.vstack([run[at] for run in compared]) for at in (1, 2))
-    is_known = ~np.isnan(measured).any(axis=1)
-    return {"r2": r_squared(measured[is_known], simulated[is_known, : measured.shape[1]])}
-
-
-def _draw(path: str, own: Equations, compared: list[Any]) -> None:
+def _draw(path: str, own: Equations, compared: list[Comparison]) -> None:
     from gpmark.plots._trajectories import draw_paths, draw_portrait
 
     def fill(figure: Any) -> None:
@@ -174,14 +166,10 @@ def _draw(path: str, own: Equations, compared: list[Any]) -> None:
         draw_paths(own.layout, compared, left)
         draw_portrait(own, compared, right)
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing from")
-        _pictures.save(path, fill)
+    _pictures.save(path, fill)
 
 
 def _report(model: Any, facts: dict[str, Any], options: argparse.Namespace) -> None:
-    from gpmark.cli._fit_report import constant
-
     own, constants = model._equations, model.constants_.to_dict("index")
     if options.json:
         facts |= {"size": own.choice.size, "formula": model.formula_, "horizon": model.horizon_}
@@ -197,14 +185,14 @@ def _report(model: Any, facts: dict[str, Any], options: argparse.Namespace) -> N
         lines.append(f"{mark} {one.size:>4}  {one.loss:>10.4g}  {text}")
     values = ", ".join(constant(name, one) for name, one in constants.items())
     entries = {
-        "search": "{evaluations:,} evaluations in {seconds:.1f} s, seed {seed}".format(**facts),
+        "search": SEARCH.format(**facts),
         "score": f"R² {facts['scores']['r2']:.5g} on a simulation of the training rows",
         "horizon": f"simulations of up to {model.horizon_:,} rows were fitted",
         "form": values and "; ".join(own.lines(model.forms_)),
         "where": values and f"{values} (standard errors)",
         "saved": facts["saved"],
     }
-    lines += ["", *(f"{name:<11}{text}" for name, text in entries.items() if text)]
+    lines += ["", *labelled(entries)]
     print(*lines, "", model.formula_, sep="\n", file=sys.stderr if options.export else sys.stdout)
     if options.export:
         print(model.export(options.export))
@@ -248,16 +236,16 @@ def predict(
         compared.append((t[run], measured[run], simulated[run]))
     if (is_lost := np.isnan(simulated).any(axis=1)).any():
         table.notes.append(f"the simulation fails from row {table.rows[is_lost.argmax()]} on")
-    scores = _scores(compared) if (~np.isnan(measured).any(axis=1)).sum() > len(compared) else None
+    has_more_than_starts = (~np.isnan(measured).any(axis=1)).sum() > len(compared)
+    scores = {"r2": r_squared(compared)} if has_more_than_starts else None
     if options.plot:
         if scores is None:
             raise ValueError(f"--plot needs the measured values of {joined(names)}")
         _draw(options.plot, own, compared)
     results = {f"prediction({name})": simulated[:, at] for at, name in enumerate(names)}
-    if taken := kept.keys() & results.keys():
-        raise ValueError(f"--keep cannot copy a column named {taken.pop()!r}, as a result is")
+    columns = _predictions_output.beside(kept, results)
     for note in dict.fromkeys(table.notes):
         say(f"note: {note}")
     if scores:
         say(f"against {joined(names)}: R² {scores['r2']:.5g}")
-    _predictions_output.write(pa.table(kept | results), scores, options)
+    _predictions_output.write(columns, scores, options)

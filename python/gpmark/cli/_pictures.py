@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,8 @@ def save(path: str, draw: "Callable[[Figure], object]") -> None:
     from matplotlib.figure import Figure
 
     figure, picture = Figure(layout="constrained"), io.BytesIO()
-    draw(figure)
-    figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=150)
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing from")
+        draw(figure)
+        figure.savefig(picture, format=Path(path).suffix[1:].lower(), dpi=150)
     write_atomically(path, picture.getvalue())

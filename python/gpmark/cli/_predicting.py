@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
+from gpmark._messages import joined
 from gpmark.cli import _columns, _fitted_columns, _predictions_output, _tasks
 from gpmark.cli._options import say
 from gpmark.cli._tasks import Values
@@ -33,16 +34,15 @@ def predict(options: argparse.Namespace) -> None:
         own, scores[saved.target] = _results(saved, table, options)
         suffix = f"({saved.target})" * (len(models) > 1)
         results |= {name + suffix: values for name, values in own.items()}
-    if taken := kept.keys() & results.keys():
-        raise ValueError(f"--keep cannot copy a column named {taken.pop()!r}, as a result is")
+    columns = _predictions_output.beside(kept, results)
     for note in dict.fromkeys(table.notes):
         say(f"note: {note}")
     for target, own_scores in scores.items():
         if own_scores:
-            name = _columns.joined(models[0].front.outputs) or target
+            name = joined(models[0].front.outputs) or target
             say(f"against {name}: {_tasks.described(own_scores)}")
     shown = scores if len(models) > 1 else scores[models[0].target]
-    _predictions_output.write(pa.table(kept | results), shown, options)
+    _predictions_output.write(columns, shown, options)
 
 
 def _results(

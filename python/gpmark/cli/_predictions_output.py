@@ -17,6 +17,13 @@ from gpmark.io._files import write_atomically
 from gpmark.io._tables import as_text
 
 
+def beside(kept: dict[str, Any], results: dict[str, Any]) -> Any:
+    """An Arrow table of the columns of --keep and then the results."""
+    if taken := kept.keys() & results.keys():
+        raise ValueError(f"--keep cannot copy a column named {taken.pop()!r}, as a result is")
+    return pa.table(kept | results)
+
+
 def write(table: Any, scores: dict[str, Any] | None, options: argparse.Namespace) -> None:
     if options.out:
         write_atomically(options.out, _csv(table))

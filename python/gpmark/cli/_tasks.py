@@ -1,7 +1,6 @@
 """What differs between regression, classification and system identification."""
 
 import re
-import warnings
 from functools import partial
 from typing import Any, TypeAlias
 
@@ -86,9 +85,7 @@ class Regression:
             getattr(plots, self.plot)(*self.comparable(actual, predicted), name=name, ax=ax)
             ax.set_title(title, fontsize="medium")
 
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing from")
-            _pictures.save(path, fill)
+        _pictures.save(path, fill)
 
 
 class Classification(Regression):

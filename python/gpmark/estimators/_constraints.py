@@ -8,6 +8,7 @@ import numpy as np
 
 from gpmark._checks import flag, listed, number, whole
 from gpmark._functions import OwnFunction, function_set
+from gpmark._messages import joined
 from gpmark.estimators._rows import Rows
 
 # The softmax rounds, so a bound on a probability is kept with this much to spare in log-odds.
@@ -17,7 +18,7 @@ SPARE_ODDS = 1e-9
 def require_columns(option: str, names: Any, columns: Sequence[str]) -> None:
     for name in names:
         if name not in columns:
-            known = ", ".join(map(repr, columns[:20])) + ", ..." * (len(columns) > 20)
+            known = joined(map(repr, columns))
             raise ValueError(f"{option} names {name!r}, which is no input; the inputs are {known}")
 
 

@@ -21,10 +21,10 @@ from gpmark.run._islands import island_count
 if TYPE_CHECKING:
     from gpmark.run._remote import Remote
 
-TUNED = json.loads(_core.FIT_CONFIG)["islands"]
+TUNED = json.loads(_core.FIT_CONFIG)
 UNSAVED = {"executor": None, "checkpoint": None}
 """The options that belong to one process, and not in a model file."""
-# The entries of the core's request that do not bear on the result, or that are told better.
+# The entries of the core's request that a checkpoint ignores. It has the last two in another form.
 INCIDENTAL = ("elapsed", "threads", "has_bar", "has_monitors", "seed", "algorithm")
 
 
@@ -41,9 +41,9 @@ class CourseOptions(BaseEstimator):  # type: ignore[misc]
 
     def __sklearn_clone__(self) -> Self:
         """Clones share the executor, which cannot be copied."""
-        twin: Self = super(CourseOptions, copy.copy(self)).__sklearn_clone__()
-        twin.executor = self.executor
-        return twin
+        cloned: Self = super(CourseOptions, copy.copy(self)).__sklearn_clone__()
+        cloned.executor = self.executor
+        return cloned
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle or a copy has no executor."""
@@ -54,7 +54,8 @@ class Course:
     """One call's checked options, which the core reads as attributes."""
 
     def __init__(self, model: Any, seed: int, *, is_refit: bool) -> None:
-        tuned, is_default = TUNED | model._config.get("islands", {}), model.algorithm is None
+        tuned = TUNED["islands"] | model._config.get("islands", {})
+        is_default = model.algorithm is None
         usual = tuned["count"] if is_default else 1
         self.islands = usual if model.islands is None else island_count(model.islands)
         self.island_size = tuned["population_size"] if is_default else None

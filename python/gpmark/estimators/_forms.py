@@ -14,6 +14,7 @@ from gpmark import _core
 from gpmark._checks import number
 from gpmark._core import Tree
 from gpmark._functions import Functions, OwnFunction, function_set
+from gpmark._messages import joined
 from gpmark.estimators._rows import Rows
 from gpmark.io._kinds import kind_of
 from gpmark.io._models import Front
@@ -35,6 +36,12 @@ def parsed(form: Any) -> Tree:
         raise ValueError(f"the form cannot be read: {error}{hint}") from None
 
 
+def refuse_options(model: Any) -> None:
+    """Of a model that has no form."""
+    if given := [option for option in OPTIONS if getattr(model, option) is not None]:
+        raise ValueError(f"{given[0]} is for the constants of a form, and there is none")
+
+
 def unknown_functions(tree: Tree) -> list[str]:
     return list(dict.fromkeys(str(node.name) for node in tree.nodes if node.kind == "opaque"))
 
@@ -45,7 +52,7 @@ def _written_out(tree: Tree, functions: Functions) -> Tree:
     calls = [(str(node.name), node.arity) for node in tree.nodes if node.kind == "opaque"]
     for name in (name for name, _ in calls if name in own and not own[name].formula):
         raise ValueError(f"a form cannot call the Python function {name!r}; define it by a formula")
-    # A function with code and no formula is left as it is.
+    # An unknown function gets stand-in code and no formula, so its calls stay as they are.
     used = [own.get(name) or OwnFunction(name, arity, abs) for name, arity in calls]
     if not any(one.formula for one in used):
         return tree
@@ -76,8 +83,7 @@ class Form:
         if not fitting:
             return cls._stored(model, model._front) if model._front.has_form else None
         if model.form is None:
-            if given := [option for option in OPTIONS if getattr(model, option) is not None]:
-                raise ValueError(f"{given[0]} is for the constants of a form, and there is none")
+            refuse_options(model)
             return None
         form = cls(_written_out(parsed(model.form), model.functions), model, columns)
         form.check_names(model.target_name_)
@@ -144,8 +150,7 @@ class Form:
             raise ValueError(f"every name in the form is a constant, {self._no_column()}")
 
     def _no_column(self) -> str:
-        shown = ", ".join(map(_written, self._all[:20]))
-        return f"and the table's columns are {shown}{', …' * (len(self._all) > 20)}"
+        return f"and the table's columns are {joined(map(_written, self._all))}"
 
     def columns(self, table: Mapping[str, Any]) -> dict[str, Any]:
         """Those that it reads. Numbers in brackets are levels."""

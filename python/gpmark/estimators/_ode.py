@@ -181,9 +181,7 @@ class ODEIdentifier(SymbolicModel):
         return trajectories(t, states, inputs, layout.time_unit, (layout.states, layout.inputs))
 
     def _score(self, runs: list[Trajectory]) -> float:
-        simulated = np.vstack([one.followed_by(self._equations) for one in runs])
-        measured = np.vstack([one.measured for one in runs])
-        return r_squared(measured, simulated[:, : measured.shape[1]])
+        return r_squared([one.compared_with(self._equations) for one in runs])
 
     def _undetermined(self) -> str | None:
         given = _ode_knowledge.forms(self, self.state_names_, self._equations.variables)

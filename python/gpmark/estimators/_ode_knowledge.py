@@ -30,8 +30,7 @@ def forms(model: Any, states: Sequence[str], names: Sequence[str]) -> dict[str, 
     given = [None] * len(states) if model.form is None else _each_form(model.form, states)
     trees = [None if one is None else _forms.parsed(one) for one in given]
     if not (texts := [f"({tree.to_infix()})" for tree in trees if tree is not None]):
-        if options := [name for name in _forms.OPTIONS if getattr(model, name) is not None]:
-            raise ValueError(f"{options[0]} is for the constants of a form, and there is none")
+        _forms.refuse_options(model)
         return {"forms": trees, "constants": []}
     form = _forms.Form(_forms.parsed(" + ".join(texts)), model, names)
     start, limits, fixed = (form.given[option] for option in _forms.OPTIONS)

@@ -16,7 +16,7 @@ from gpmark._core import Tree
 from gpmark._own_code import OwnCode
 from gpmark.algorithms import Algorithm, DensityFitness
 from gpmark.diversity._monitors import as_monitors
-from gpmark.estimators._course import Course
+from gpmark.estimators._course import TUNED, Course
 from gpmark.estimators._rows import Rows
 from gpmark.io._data import Columns
 from gpmark.io._models import Front
@@ -30,7 +30,6 @@ if TYPE_CHECKING:
     from gpmark.estimators._base import SymbolicModel
 
 MAX_SIZE = 200
-TUNED = json.loads(_core.FIT_CONFIG)
 
 
 def default_algorithm() -> Algorithm:
@@ -168,7 +167,7 @@ def _checked(algorithm: Algorithm) -> Algorithm:
 
 
 def _completed(algorithm: Algorithm, budget: Budget) -> Algorithm:
-    """One that leaves `mutations` at its default also gets those of a whole formula."""
+    """With its defaults filled in. Default `mutations` gain residual, rewrite and power-law."""
     restart = TUNED["schedule"]["restart_evaluations"]
     shortest_stage = min(restart, budget.max_evaluations or restart)
     resolved = algorithm._for_budget(Budget(shortest_stage), False).resolve(boolean=False)

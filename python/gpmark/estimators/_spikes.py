@@ -4,6 +4,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from gpmark._messages import joined
 from gpmark.estimators._trajectories import FEWEST_IN_ALL, FEWEST_ROWS, Trajectory
 from gpmark.io._data import Columns, Floats
 
@@ -47,7 +48,7 @@ def without_spikes(runs: list[Trajectory]) -> tuple[list[Trajectory], str | None
         kept += [_rows(run, part) for part in parts if len(part) >= FEWEST_ROWS]
     if not found or sum(len(run.t) for run in kept) < FEWEST_IN_ALL:
         return runs, None
-    listed = ", ".join(found[:SHOWN]) + ", ..." * (len(found) > SHOWN)
+    listed = joined(found, SHOWN)
     return kept, f"{len(found)} lone value(s) far from the others were left out: {listed}"
 
 
@@ -60,7 +61,7 @@ def _is_wild(values: Floats) -> NDArray[np.bool_]:
 
 
 def mend_spikes(inputs: Columns, outputs: Columns) -> tuple[NDArray[np.intp], dict[str, str]]:
-    """Puts the last value in the place of each in `outputs`. Returns their rows, and notes."""
+    """Replaces each wild value in `outputs` by the one before it. Returns their rows and notes."""
     rows, notes = np.empty(0, np.intp), {}
     for name, values in outputs.items():
         own = np.flatnonzero(_is_wild(values))
@@ -68,6 +69,6 @@ def mend_spikes(inputs: Columns, outputs: Columns) -> tuple[NDArray[np.intp], di
         is_rare = 0 < len(own) <= 1 + MOST_WILD * len(values) and np.ptp(np.delete(values, own)) > 0
         if is_rare and not any(_is_wild(signal).any() for signal in inputs.values()):
             values[own], rows = values[own - 1], np.union1d(rows, own)
-            listed = ", ".join(map(str, own[:SHOWN])) + ", ..." * (len(own) > SHOWN)
+            listed = joined(own, SHOWN)
             notes[name] = f"left out {len(own)} lone wild value(s) of {name!r}, at index {listed}"
     return rows, notes

@@ -9,6 +9,7 @@ import pandas as pd
 from gpmark.estimators._inputs import finite
 from gpmark.estimators._units import seconds_in
 from gpmark.io._data import Columns, Floats, are_positions, column_labels, named_columns
+from gpmark.io._models._equations import Comparison, Equations
 
 FEWEST_ROWS, FEWEST_IN_ALL = 4, 10
 
@@ -22,10 +23,9 @@ class Trajectory(NamedTuple):
     def measured(self) -> Floats:
         return np.column_stack(list(self.states.values()))
 
-    def followed_by(self, equations: Any) -> Floats:
-        """The simulated states and any velocities."""
+    def compared_with(self, equations: Equations) -> Comparison:
         columns = list(self.states.values()), list(self.inputs.values())
-        return np.asarray(equations.follow(self.t, *columns))
+        return self.t, self.measured, equations.follow(self.t, *columns)
 
 
 def elapsed(moments: Any, unit: str) -> Floats:

@@ -7,7 +7,7 @@ from pathlib import Path
 from gpmark.experiments._latex import COLUMN, PAGE, to_latex
 from gpmark.experiments._text import to_csv
 from gpmark.io._files import write_atomically
-from gpmark.pages._page import Plot, Section, page, render
+from gpmark.pages._page import Plot, Section, render, write
 
 
 def write_page(path: Path, title: str, sections: Sequence[Section], *, files: bool) -> Path:
@@ -37,5 +37,4 @@ def write_page(path: Path, title: str, sections: Sequence[Section], *, files: bo
         narrow = to_latex(text.drop(columns=list(table.minor), errors="ignore"), COLUMN, table.keys)
         export(table.name, {"csv": to_csv(table.data).encode(), "tex": narrow.encode()})
         export(f"{table.name}-wide", {"tex": wide.encode()})
-    write_atomically(path, page(title, sections, svg))
-    return path
+    return write(path, title, sections, svg)

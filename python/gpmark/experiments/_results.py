@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from gpmark._checks import flag
+from gpmark._messages import joined
 from gpmark.experiments._manifest import FAILURE_COLUMNS, Manifest
 from gpmark.experiments._trial import Trial
 from gpmark.io._files import PathLike, user_path
@@ -199,5 +200,4 @@ class Results:
 
 def some(labels: Collection[str]) -> str:
     """The labels, or a few of very many."""
-    first = ", ".join(list(labels)[: MOST_NAMED if len(labels) <= MOST_NAMED else 2])
-    return first if len(labels) <= MOST_NAMED else f"{first} and {len(labels) - 2:,} more"
+    return joined(labels, MOST_NAMED if len(labels) <= MOST_NAMED else 2)

@@ -5,9 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from gpmark.io._files import PathLike, user_path, write_atomically
+from gpmark.io._files import PathLike
 from gpmark.pages import _model
-from gpmark.pages._page import Plot, Section, page
+from gpmark.pages._page import Plot, Section, write
 
 
 def sections(model: Any) -> list[Section]:
@@ -27,12 +27,10 @@ def write_report(path: PathLike, model: Any, runs: Sequence[Any]) -> Path:
     from gpmark.plots._trajectories import draw_paths, draw_portrait
 
     own, found = model._equations, sections(model)
-    if compared := [(one.t, one.measured, one.followed_by(own)) for one in runs]:
+    if compared := [one.compared_with(own) for one in runs]:
         plots = [
             Plot("paths", "Measured and simulated", partial(draw_paths, own.layout, compared)),
             Plot("portrait", "Phase portrait", partial(draw_portrait, own, compared)),
         ]
         found.insert(-1, Section("Simulation", "From the first rows of each path.", plots=plots))
-    file = user_path(path)
-    write_atomically(file, page(f"Equations for {', '.join(own.layout.states)}", found))
-    return file
+    return write(path, f"Equations for {', '.join(own.layout.states)}", found)

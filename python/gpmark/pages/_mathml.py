@@ -9,7 +9,7 @@ from latex2mathml.converter import convert_to_element
 from markupsafe import Markup
 
 from gpmark._core import Tree
-from gpmark._trees import Node
+from gpmark._trees import leaf
 
 SIGNS = ("+", "−")
 # A bracket of more letters than this may be broken across lines.
@@ -46,7 +46,7 @@ def typeset(tree: Tree, digits: int, *, side: str | None = None, is_large: bool 
 
 
 def _latex(name: str) -> str:
-    return Tree.from_nodes([Node("variable", name, 1.0, 0, 0)]).to_latex()
+    return leaf(name).to_latex()
 
 
 def _is_symbol(name: str) -> bool:

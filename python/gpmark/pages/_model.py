@@ -9,7 +9,8 @@ import pandas as pd
 from markupsafe import Markup
 
 from gpmark._core import Tree
-from gpmark._trees import Node
+from gpmark._messages import joined
+from gpmark._trees import leaf
 from gpmark.io._models._levels import OTHER
 from gpmark.pages._mathml import typeset
 from gpmark.pages._page import Equation, Section, Table
@@ -143,7 +144,7 @@ def _noise(model: Any, outlier_rows: Sequence[int] | None) -> str:
     text = f"“{noise}”: {NOISES.get(noise, quantile if is_quantile else own)}"
     if outliers := list(outlier_rows or getattr(model, "outliers_", ())):
         where = "rows of the file" if outlier_rows else "positions from 0"
-        text += f" Set aside as outliers ({where}): {_listed(outliers)}."
+        text += f" Set aside as outliers ({where}): {joined(outliers, MOST_ROWS)}."
     return text
 
 
@@ -163,17 +164,13 @@ def _domain(model: Any) -> Section:
         "Domain",
         note if rows else "",
         [Table("domain", table, table)] if rows else [],
-        remarks=[f"Not in the formula: {_listed(unused)}."] if unused else [],
+        remarks=[f"Not in the formula: {joined(unused, MOST_ROWS)}."] if unused else [],
     )
 
 
 def _extent(column: "pd.Series[Any]") -> tuple[str, ...]:
     low, high, fill = (_number(column[name]) for name in ("low", "high", "fill"))
-    return low, high, column["unit"], fill, _listed(column["levels"], MOST_DOMAIN_LEVELS)
-
-
-def _listed(items: Sequence[Any], most: int = MOST_ROWS) -> str:
-    return ", ".join(map(str, items[:most])) + f", … ({len(items):,} in all)" * (len(items) > most)
+    return low, high, column["unit"], fill, joined(column["levels"], MOST_DOMAIN_LEVELS)
 
 
 def front(
@@ -215,7 +212,7 @@ def text_table(name: str, header: Sequence[Any], rows: Sequence[Sequence[str]]) 
 
 
 def _symbol(name: str) -> Markup:
-    return typeset(Tree.from_nodes([Node("variable", name, 1.0, 0, 0)]), DIGITS)
+    return typeset(leaf(name), DIGITS)
 
 
 def _number(value: Any, digits: int = DIGITS) -> str:

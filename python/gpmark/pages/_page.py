@@ -5,6 +5,7 @@ import io
 import warnings
 from collections.abc import Callable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 import jinja2
@@ -12,6 +13,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from gpmark._core import __version__
+from gpmark.io._files import PathLike, user_path, write_atomically
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -64,10 +66,13 @@ class Section(NamedTuple):
     """Text to copy, which is folded away."""
 
 
-def page(
-    title: str, sections: Sequence[Section], svg: Callable[[Plot], bytes] | None = None
-) -> bytes:
-    """It has no script, and needs no other file. `svg` draws a plot, if not plain `render`."""
+def write(
+    path: PathLike,
+    title: str,
+    sections: Sequence[Section],
+    svg: Callable[[Plot], bytes] | None = None,
+) -> Path:
+    """The page has no script, and needs no other file. `svg` draws a plot in place of `render`."""
 
     def image(plot: Plot) -> str:
         content = svg(plot) if svg else render(plot, ["svg"])["svg"]
@@ -75,7 +80,8 @@ def page(
 
     template = _templates().get_template("page.html")
     html = template.render(title=title, sections=sections, image=image, version=__version__)
-    return html.encode(errors="replace")
+    write_atomically(file := user_path(path), html.encode(errors="replace"))
+    return file
 
 
 def fragment(sections: Sequence[Section]) -> str:

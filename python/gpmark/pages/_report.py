@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from gpmark import plots
-from gpmark.io._files import PathLike, user_path, write_atomically
+from gpmark.io._files import PathLike
 from gpmark.pages import _model
-from gpmark.pages._page import Plot, Section, page
+from gpmark.pages._page import Plot, Section, write
 from gpmark.plots._effects import MOST_PANELS, draw_effect
 from gpmark.plots._models import draw_front
 from gpmark.plots._residuals import draw_residuals
@@ -62,18 +62,15 @@ def write_report(
     if drawn := rows or (held_out and held_out.rows):
         sections += [*_inputs(model, drawn), _fit(model, rows, held_out)]
     sections += [*_model.validity(model, outlier_rows), _front(model, held_out)]
-    file = user_path(path)
     name = ", ".join(model._front.outputs) or model.target_name_
-    write_atomically(file, page(f"A formula for {name}", sections))
-    return file
+    return write(path, f"A formula for {name}", sections)
 
 
 def write_targets(path: PathLike, models: Sequence[Any]) -> Path:
     """What each target's model says of itself."""
     sections = [section for model in models for section in _model.sections(model)]
-    names, file = ", ".join(model.target_name_ for model in models), user_path(path)
-    write_atomically(file, page(f"Formulas for {names}", sections))
-    return file
+    names = ", ".join(model.target_name_ for model in models)
+    return write(path, f"Formulas for {names}", sections)
 
 
 def _inputs(model: Any, rows: Rows) -> Iterator[Section]:

@@ -6,6 +6,7 @@ from typing import Any
 
 from matplotlib import rcParams
 from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#555555")
 """Okabe and Ito's, which colour-blind readers can tell apart."""
@@ -16,11 +17,17 @@ MARKER_COLUMN = re.compile(r"(.*)_(\d+)_(\d+)")
 
 
 def axes(ax: Axes | None, width: float = 6.4, height: float = 4.0) -> Axes:
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot
+    return sized_figure(None, width, height).add_subplot() if ax is None else ax
 
-    return pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
+
+def sized_figure(figure: Figure | None, width: float, height: float) -> Figure:
+    if figure is None:
+        from matplotlib import pyplot
+
+        figure = pyplot.figure()
+    figure.set_size_inches(width, height)
+    figure.set_layout_engine("constrained")
+    return figure
 
 
 def column_label(column: str) -> str:

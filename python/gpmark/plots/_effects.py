@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike, NDArray
 
 from gpmark.io._data import Floats, Table
-from gpmark.plots._axes import COLOURS, axes, literal
+from gpmark.plots._axes import COLOURS, axes, literal, sized_figure
 from gpmark.plots._inputs import Cells, Levels, Quantity, axis_of, is_quantity, typical
 from gpmark.plots._residuals import binned, shown_classes
 from gpmark.plots._rows import (
@@ -70,12 +70,7 @@ def effects(
         raise ValueError("the model has no inputs")
     across = 2 if len(names) == 4 else min(len(names), 3)
     down = -(-len(names) // across)
-    if figure is None:
-        from matplotlib import pyplot
-
-        figure = pyplot.figure()
-    figure.set_size_inches(max(4.2 * across, 6), 3.4 * down + 0.6 * (len(names) == 1))
-    figure.set_layout_engine("constrained")
+    figure = sized_figure(figure, max(4.2 * across, 6), 3.4 * down + 0.6 * (len(names) == 1))
     for place, name in enumerate(names, 1):
         draw_effect(model, rows, name, level, figure.add_subplot(down, across, place))
     return figure

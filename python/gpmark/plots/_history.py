@@ -14,7 +14,16 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from gpmark.plots._axes import BESIDE, COLOURS, DASHES, MARKER_COLUMN, axes, column_label, literal
+from gpmark.plots._axes import (
+    BESIDE,
+    COLOURS,
+    DASHES,
+    MARKER_COLUMN,
+    axes,
+    column_label,
+    literal,
+    sized_figure,
+)
 from gpmark.plots._runs import Runs, mean_histories
 from gpmark.run._result import OWN_COLUMNS
 
@@ -75,12 +84,7 @@ def overview(runs: Runs, *, figure: Figure | None = None) -> Figure:
     count = 2 + len(panels) + has_markers
     across = 2 if count in (2, 4) else 3
     down = -(-count // across)
-    if figure is None:
-        from matplotlib import pyplot
-
-        figure = pyplot.figure()
-    figure.set_size_inches(4.4 * across, 3.2 * down)
-    figure.set_layout_engine("constrained")
+    figure = sized_figure(figure, 4.4 * across, 3.2 * down)
     places = (figure.add_subplot(down, across, place) for place in itertools.count(1))
     fitness(histories, ax=next(places))
     size(histories, ax=next(places))

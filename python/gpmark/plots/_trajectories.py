@@ -1,20 +1,16 @@
 """Differential equations' simulations beside measured trajectories."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from gpmark._trees import evaluate
 from gpmark.io._data import Floats, Table
+from gpmark.io._models._equations import Comparison, Layout
 from gpmark.plots._axes import BESIDE, COLOURS, axes, literal
 from gpmark.plots._scales import dots, keep_in_view
-
-if TYPE_CHECKING:
-    from gpmark.io._models._equations import Layout
-
-Comparison: TypeAlias = tuple[Floats, Floats, Floats]
-"""Times, the measured states, and the simulated states with any velocities."""
 
 MOST_DOTS = 5000
 
@@ -23,7 +19,7 @@ def _compared(model: Any, t: Any, states: Table, inputs: Table) -> list[Comparis
     if not hasattr(type(model), "state_names_"):
         raise TypeError(f"expected an ODEIdentifier, not {type(model).__name__}")
     runs = model._trajectories(t, states, inputs)
-    return [(one.t, one.measured, one.followed_by(model._equations)) for one in runs]
+    return [one.compared_with(model._equations) for one in runs]
 
 
 def paths(
@@ -51,7 +47,7 @@ def phase_portrait(
     return draw_portrait(model._equations, runs, axes(ax, 5.0, 4.6), pair)
 
 
-def draw_paths(layout: "Layout", runs: Sequence[Comparison], ax: Axes) -> Axes:
+def draw_paths(layout: Layout, runs: Sequence[Comparison], ax: Axes) -> Axes:
     step = sum(len(t) for t, *_ in runs) // MOST_DOTS + 1
     for at, name in enumerate(layout.states):
         colour = COLOURS[at % len(COLOURS)]
@@ -97,8 +93,6 @@ def _slopes(t: Floats, states: Floats) -> Floats:
 
 
 def _draw_flow(equations: Any, ax: Axes) -> None:
-    from gpmark._trees import evaluate
-
     ends = ax.get_xlim(), ax.get_ylim()
     x, y = np.meshgrid(*(np.linspace(*own, 40) for own in ends))
     grid = dict(zip(equations.variables, (x.ravel(), y.ravel()), strict=True))

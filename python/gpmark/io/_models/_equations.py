@@ -5,7 +5,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Annotated, Any, Literal, Self, cast
+from typing import Annotated, Any, Literal, Self, TypeAlias, cast
 
 import numpy as np
 from msgspec import Meta, Struct, convert, to_builtins
@@ -13,7 +13,7 @@ from msgspec import Meta, Struct, convert, to_builtins
 from gpmark import _core
 from gpmark._checks import one_of, whole
 from gpmark._core import Tree
-from gpmark._trees import Node
+from gpmark._trees import leaf
 from gpmark.io._data import Floats
 from gpmark.io._models._front import Front, Member
 from gpmark.io._models._uncertainty import Uncertainty
@@ -23,6 +23,8 @@ START_ROWS = 20
 """A score's simulation starts from these first rows, or from the first tenth if that is more."""
 
 Positive = Annotated[float, Meta(gt=0, le=1e300)]
+Comparison: TypeAlias = tuple[Floats, Floats, Floats]
+"""Times, the measured states, and the simulated states with any velocities."""
 
 
 class Estimate(Struct, frozen=True):
@@ -123,7 +125,7 @@ class Equations(Front):
         return Uncertainty(form="", constants=constants, degrees_of_freedom=freedom, quantiles=[])
 
     def lines(self, trees: Sequence[Tree], digits: int | None = None) -> list[str]:
-        names = (_leaf(name).to_infix() + "'" * self.layout.order for name in self.layout.states)
+        names = (leaf(name).to_infix() + "'" * self.layout.order for name in self.layout.states)
         pairs = zip(names, trees, strict=True)
         return [f"{side} = {tree.to_infix(digits=digits)}" for side, tree in pairs]
 
@@ -157,7 +159,7 @@ class Equations(Front):
         if language == "infix":
             return "\n".join(self.lines(self.choice.trees))
         dots = "\\ddot" if self.layout.order == 2 else "\\dot"
-        symbols = {name: _leaf(name).to_latex() for name in self.variables}
+        symbols = {name: leaf(name).to_latex() for name in self.variables}
         count, lines = len(self.layout.states), []
         velocities = self.variables[count : self.layout.order * count]
         for state, tree in zip(self.layout.states, self.choice.trees, strict=True):
@@ -168,12 +170,11 @@ class Equations(Front):
         return "\n".join(lines)
 
 
-def _leaf(name: str) -> Tree:
-    return Tree.from_nodes([Node("variable", name, 1.0, 0, 0)])
-
-
-def r_squared(measured: Floats, simulated: Floats) -> float:
-    """The mean over the states, which are columns. It is -inf unless the simulation is finite."""
+def r_squared(runs: Sequence[Comparison]) -> float:
+    """The mean over the states, in the rows without gaps. It is -inf if the simulation fails."""
+    measured, simulated = (np.vstack([run[at] for run in runs]) for at in (1, 2))
+    is_known = ~np.isnan(measured).any(axis=1)
+    measured, simulated = measured[is_known], simulated[is_known, : measured.shape[1]]
     if not np.isfinite(simulated).all():
         return -math.inf
     with np.errstate(all="ignore"):

@@ -5,7 +5,7 @@ from textwrap import indent
 
 from gpmark import _core
 from gpmark._core import Tree
-from gpmark._trees import Node
+from gpmark._trees import leaf
 from gpmark.io._models._system import System
 
 NO_ENCODING = '{"columns": {}, "tables": []}'
@@ -42,7 +42,7 @@ def exported(
         return _python(system, parts, name or "formula")
     if language == "excel":
         return "\n".join(texts)
-    sides = (Tree.from_nodes([Node("variable", own, 1, 0, 0)]) for own in system.signals)
+    sides = map(leaf, system.signals)
     return "\n".join(f"{text(side, None)} = {own}" for side, own in zip(sides, texts, strict=True))
 
 

@@ -11,6 +11,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from gpmark._messages import joined
 from gpmark.io._files import user_path
 from gpmark.io._tables._arrow import ArrowColumns
 from gpmark.io._tables._table import TableFile
@@ -75,10 +76,10 @@ def _blocks(file: Any, size: int, encoding: str) -> Iterator[str]:
 
 
 def _read_workbook(file: Any, name: str | None, decimal: str | None) -> TableFile:
-    from gpmark.io._tables._workbooks import SEPARATOR, listed, read_sheet
+    from gpmark.io._tables._workbooks import SEPARATOR, read_sheet
 
     sheet = read_sheet(file.read_at(file.size(), 0), name, decimal)
-    choice = f"--sheet chooses another: {listed(sheet.others)}"
+    choice = f"--sheet chooses another: {joined(map(repr, sheet.others))}"
     text = pa.BufferReader(sheet.text.encode())
     try:
         table = TableFile(partial(_blocks, text, text.size(), "utf-8"), decimal, SEPARATOR)

@@ -9,6 +9,8 @@ from typing import Any, NamedTuple
 
 import python_calamine as calamine
 
+from gpmark._messages import joined
+
 MAX_UNPACKED_BYTES = 1_000_000_000
 MAX_CELLS = 50_000_000
 SAMPLE_ROWS = 100
@@ -77,7 +79,7 @@ def _choose(book: calamine.CalamineWorkbook, name: str | None) -> tuple[Any, lis
     names = [one.name for one in sheets]
     alike = (one for one in names if one.strip().casefold() == name.strip().casefold())
     if (found := name if name in names else next(alike, None)) is None:
-        raise ValueError(f"there is no sheet {name!r}; the sheets are {listed(names)}")
+        raise ValueError(f"there is no sheet {name!r}; the sheets are {joined(map(repr, names))}")
     if not (sheet := book.get_sheet_by_name(found, load_merged_cells=False)).height:
         raise ValueError(f"sheet {found!r} is empty")
     return sheet, []
@@ -95,10 +97,6 @@ def _first_table(book: calamine.CalamineWorkbook, names: list[str]) -> tuple[Any
     if not filled:
         raise ValueError("every visible sheet is empty")
     return book.get_sheet_by_name(filled[0], load_merged_cells=False), filled[1:]
-
-
-def listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names[:30])) + ", ..." * (len(names) > 30)
 
 
 def _text(sheet: calamine.CalamineSheet, mark: str) -> str:
