@@ -81,7 +81,7 @@ class OwnFunction:
         return self.compute.text if isinstance(self.compute, Formula) else None
 
     def held(self) -> Self:
-        """With finite values, as a guarded tree takes them to be."""
+        """With its values clipped to finite ones, which a guarded tree relies on."""
         compute = self.compute
         assert compute is not None
 

@@ -16,7 +16,7 @@ USUAL_DEFAULTS = {
     "initial_depth": Algorithm.initial_depth,
     "mutations": ("point", "subtree", "insert", "delete"),
 }
-# Random gates would have to be kept wherever they happen to be right.
+# A climber starts small, as it would have to keep random gates wherever they happen to be right.
 TABLE_DEFAULTS = {"initial_depth": (1, 2), "mutations": ("resubstitute",)}
 # A circuit's tree repeats each shared gate.
 CIRCUIT_DEFAULTS = TABLE_DEFAULTS | {"max_depth": 200, "max_size": MAX_SIZE}

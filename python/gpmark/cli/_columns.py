@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from gpmark.io._data import Columns
 from gpmark.io._kinds import kind_of
 from gpmark.io._models._encoding import read as read_cells
-from gpmark.io._models._encoding import uselessness
+from gpmark.io._models._encoding import reason_to_drop
 from gpmark.io._tables import NotNumbers, TableFile, find_clock, open_table
 
 
@@ -56,7 +56,7 @@ def inputs(
             continue
         if name in chosen + coded and pd.isna(values).all():
             raise ValueError(f"every value in column {name!r} is missing")
-        if note := uselessness(name, read_cells(name, values, kind_of(values, name))):
+        if note := reason_to_drop(name, read_cells(name, values, kind_of(values, name))):
             table.notes.append(note)
         else:
             columns[name] = values

@@ -12,7 +12,7 @@ def holdout(form: str | None) -> tuple[float, bool] | None:
 
 
 def used_columns(form: str, columns: Mapping[str, Any]) -> dict[str, Any]:
-    """As numbers or in brackets."""
+    """Those that the form reads as numbers, or names in brackets for their levels."""
     names = parsed(form).variables
     inner = {name.removesuffix("]").partition("[")[2] for name in names}
     return {name: values for name, values in columns.items() if name in names or name in inner}

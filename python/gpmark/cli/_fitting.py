@@ -43,7 +43,7 @@ class Job:
         X, target, weights = _rows(self.task, table, name, others, options)
         self.rows: list[Any] = [X, target] if weights is None else [X, target, weights]
         self.file_rows, self.notes = table.rows[X.index], list(table.notes)
-        # The next target makes its own.
+        # These notes are this target's, and must not appear among the next one's.
         del table.notes[first:]
         holdout = options.holdout or _fit_form.holdout(options.form)
         self.is_held = _held_out(self.task, target.to_numpy(), holdout, seed)
@@ -123,7 +123,7 @@ def fit(options: argparse.Namespace) -> None:
     # Arrow would keep the memory that held the file's text.
     pa.default_memory_pool().release_unused()
     preface = "\n".join(job.preface(options.form) for job in jobs)
-    # A person may want to stop a search at once. For a program, an error stays the only line.
+    # A person sees this first, and can stop a wrong search. In a log it would precede an error.
     if is_watched():
         say(preface)
 

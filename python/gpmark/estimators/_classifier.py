@@ -67,7 +67,7 @@ class SymbolicClassifier(ClassifierMixin, TableModel):  # type: ignore[misc]
         return float(accuracy_score(**scored_rows(y, self.predict(X), sample_weight)))
 
     def _scores(self, X: Table) -> Floats:
-        """Only a model from version 1 of the file can be undefined, as it has no domain."""
+        """Warns of NaN, which only a model from a version 1 file gives, as it has no domain."""
         scores = self._outputs(X)
         if (is_undefined := np.isnan(scores).any(axis=0)).any():
             warnings.warn(

@@ -25,7 +25,7 @@ class Rows(NamedTuple):
 def labelled_rows(
     table: Mapping[str, Any], target: Floats, sample_weight: Any
 ) -> tuple[Floats, NDArray[np.bool_]]:
-    """The weights, which are 0 where the target is NaN, and which rows that has cost."""
+    """The weights, now 0 where the target is NaN, and which rows lost their weight that way."""
     rows = len(next(iter(table.values())))
     weights = checked_weights(sample_weight, rows)
     require_rows(target, "the target", rows)

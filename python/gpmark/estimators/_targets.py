@@ -19,7 +19,7 @@ from gpmark.io._data import as_numbers, column_labels, named_columns
 from gpmark.run._result import Interrupted
 
 SHARED = "feature_names_in_", "n_features_in_", "seed_"
-"""What a model of several targets has as its first one does."""
+"""The attributes that a model of several targets copies from that of its first."""
 POLL_SECONDS = 0.1
 
 

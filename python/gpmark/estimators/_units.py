@@ -174,7 +174,7 @@ def request(units: Units, rows: Rows) -> tuple[dict[str, Any], bool]:
         ],
         "columns": [(name, entry(at)) for at, name in enumerate(variables)],
         "target": entry(-1),
-        # Units that nobody asked for only name the constants of a formula that needs some anyway.
+        # Units taken from a table that cannot make the target's label the constants, at no cost.
         "is_priced": units.is_given or is_possible,
     }
     return system, is_possible

@@ -12,10 +12,10 @@ from gpmark.io._data import Floats
 CONFIDENCE = 0.95
 SIGNIFICANCE = 0.05
 # The cells of a grid have few different counts, and SciPy takes a millisecond for each.
-remembered = lru_cache(10_000)
+cached = lru_cache(10_000)
 
 
-@remembered
+@cached
 def share_interval(successes: int, trials: int) -> tuple[float, float]:
     """Clopper and Pearson's."""
     low, high = stats.binomtest(successes, trials).proportion_ci(CONFIDENCE, method="exact")
@@ -50,7 +50,7 @@ def mann_whitney(ours: Floats, theirs: Floats) -> tuple[float, float]:
     return u, stats.mannwhitneyu(ours, theirs).pvalue if p is None else p
 
 
-@remembered
+@cached
 def fisher_p(solved: int, trials: int, other_solved: int, other_trials: int) -> float:
     table = [[solved, trials - solved], [other_solved, other_trials - other_solved]]
     return float(stats.fisher_exact(table).pvalue)

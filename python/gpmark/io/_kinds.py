@@ -62,14 +62,14 @@ def kind_of(values: Any, label: str) -> Kind:
     texts = pd.Series(map(_text, cells), dtype="string")
     rows = np.bincount(codes, minlength=len(cells)) * (texts != "").to_numpy(bool)
     is_number = np.array([cell_number(cell) is not None for cell in cells])
-    if _prevail(is_number, rows):
+    if _are_nearly_all(is_number, rows):
         try:
             as_numbers(series, label)
         except ValueError as error:
             raise ValueError(f"{error}; if these are levels, make the column a category") from None
         return "number"
     kinds: tuple[Kind, ...] = "date", "time"
-    matching = (one for one in kinds if _prevail(_are_written_as(texts, one), rows))
+    matching = (one for one in kinds if _are_nearly_all(_are_written_as(texts, one), rows))
     return next(matching, "text")
 
 
@@ -78,7 +78,7 @@ def are_codes(levels: Iterable[str]) -> bool:
     return all(number is not None and np.isfinite(number) for number in numbers)
 
 
-def _prevail(is_usual: NDArray[np.bool_], rows: NDArray[np.intp]) -> bool:
+def _are_nearly_all(is_usual: NDArray[np.bool_], rows: NDArray[np.intp]) -> bool:
     """Whether the other values are strays: few rows, or a few words beside many usual values."""
     usual, strays = rows[is_usual], rows[~is_usual]
     are_few = strays.sum() <= max(2, rows.sum() / 20)

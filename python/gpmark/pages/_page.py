@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 SIZE_INCHES = (5.2, 3.7)
 SVG_DPI = 110
-"""Of crowds of dots, which would make up most of a page's size."""
+"""Of the images that stand for many dots, which as shapes would bloat the page."""
 
 
 class Equation(NamedTuple):

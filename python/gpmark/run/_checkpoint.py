@@ -169,7 +169,9 @@ class Checkpointer(CheckpointFile):
 
     def _identify(self) -> None:
         driver = self._driver
-        options = driver.options | ({"genealogy": driver.ledger.setting} if driver.ledger else {})
+        options = driver.options | (
+            {"genealogy": driver.birth_log.setting} if driver.birth_log else {}
+        )
         self._problem = driver.problem
         self._identity = Identity.of(seed=driver.seed, problem=driver.problem, **options)
 
@@ -188,7 +190,7 @@ class Checkpointer(CheckpointFile):
         if change := self._identity._replace(defaults=defaults).difference(stored.identity):
             raise ValueError(f"the checkpoint {self._path} is of another run: {change}")
         # Until the run is known to be the same, nothing may touch its genealogy's files.
-        fields, ledger, driver.ledger = msgspec.structs.asdict(stored), driver.ledger, None
+        fields, birth_log, driver.birth_log = msgspec.structs.asdict(stored), driver.birth_log, None
         with self._naming_file():
             driver.restore(fields)
         if (
@@ -207,7 +209,7 @@ class Checkpointer(CheckpointFile):
                     raise ValueError(f"the checkpoint {self._path} is of another run: {found.text}")
                 warnings.warn(found.text, RuntimeWarning, stacklevel=6)
         with self._naming_file():
-            driver.resume(fields, ledger)
+            driver.resume(fields, birth_log)
 
     def save_if_due(self) -> None:
         if (started := time.monotonic()) >= self._due:

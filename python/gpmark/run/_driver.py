@@ -13,7 +13,7 @@ from gpmark.problems._custom import Custom
 from gpmark.problems._defined import WithADFs
 from gpmark.run._asking import Answers
 from gpmark.run._budget import Budget
-from gpmark.run._genealogy import Ledger
+from gpmark.run._genealogy import BirthLog
 from gpmark.run._islands import Spread
 from gpmark.run._population import Population
 from gpmark.run._progress import ProgressBar
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 
 class Driver:
-    """Runs the core a moment at a time, and between those serves everything in Python."""
+    """Advances the core in short slices. Between them it calls the monitors and the callback."""
 
     def __init__(
         self,
@@ -36,11 +36,11 @@ class Driver:
         monitors: "Monitors",
         spread: Spread,
         executor: Any,
-        ledger: Ledger | None,
+        birth_log: BirthLog | None,
         answers: Answers | None = None,
     ) -> None:
         self.started = time.monotonic()
-        self.problem, self.seed, self.ledger = problem, seed, ledger
+        self.problem, self.seed, self.birth_log = problem, seed, birth_log
         self.spread, self.executor = spread, executor
         self.algorithm = algorithm.resolve(boolean=problem.boolean)
         self.answers = (answers or Answers()) if _is_told(problem) else None
@@ -55,7 +55,7 @@ class Driver:
         } | spread.options
         """The arguments of `evolve` that, with the problem and the seed, say which run this is."""
         self.is_steered = self.answers is not None
-        """Whether the user has had a hand in it, so that those do not repeat it."""
+        """Whether the user has told it scores or trees, so that `options` cannot repeat it."""
         self.measured_rows = 0
         self.at_pause: Callable[[], None] = lambda: None
         self._remote = None
@@ -66,7 +66,7 @@ class Driver:
             self._remote.share(problem)
         spread = spread._replace(remote=self._remote, has_hooks=self._has_hooks(problem))
         config, hooks = self.algorithm._to_core(problem.boolean), self.algorithm._hooks()
-        keeps_trees = ledger.keeps_trees if ledger else None
+        keeps_trees = birth_log.keeps_trees if birth_log else None
         self.run = _core.Run(self.built, config, hooks, seed, trees, spread, keeps_trees)
 
     def _build(self, problem: Problem) -> _core.Problem:
@@ -89,7 +89,7 @@ class Driver:
         return problem
 
     def _has_hooks(self, problem: Problem) -> bool:
-        """It matters only to islands, which then share one thread."""
+        """Whether the run calls Python. Islands then share one thread; a lone one does not ask."""
         if self.spread.islands == 1 or self.answers:
             return self.answers is not None
         from gpmark.run._identity import Identity
@@ -98,7 +98,7 @@ class Driver:
 
     def state(self) -> dict[str, Any]:
         """What `restore` takes. These are fields of a checkpoint."""
-        files, births = self.ledger.save(self.run) if self.ledger else (None, b"")
+        files, births = self.birth_log.save(self.run) if self.birth_log else (None, b"")
         return {
             "seconds": self.seconds,
             "readings": self.recorder.readings,
@@ -117,23 +117,23 @@ class Driver:
         self.recorder.readings, self.measured_rows = stored["readings"], stored["measured_rows"]
         self.is_steered = stored["is_steered"]
 
-    def resume(self, stored: Mapping[str, Any], ledger: Ledger | None) -> None:
-        self.ledger, self.started = ledger, time.monotonic() - stored["seconds"]
-        if ledger and stored["genealogy"]:
-            ledger.restore(stored["genealogy"], stored["births"])
+    def resume(self, stored: Mapping[str, Any], birth_log: BirthLog | None) -> None:
+        self.birth_log, self.started = birth_log, time.monotonic() - stored["seconds"]
+        if birth_log and stored["genealogy"]:
+            birth_log.restore(stored["genealogy"], stored["births"])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """The copy has no checkpoint and no executor."""
-        if self.ledger and self.ledger.folder:
+        if self.birth_log and self.birth_log.folder:
             raise TypeError("a run whose genealogy is on disk cannot be copied; use a checkpoint")
-        ledger = self.ledger and Ledger(None, self.ledger.keeps_trees)
+        birth_log = self.birth_log and BirthLog(None, self.birth_log.keeps_trees)
         given = self.problem, self.algorithm, self.seed, self.options["initial"]
-        arguments = *given, self.recorder.monitors, self.spread, None, ledger, self.answers
+        arguments = *given, self.recorder.monitors, self.spread, None, birth_log, self.answers
         return Driver, arguments, self.state()
 
     def __setstate__(self, stored: dict[str, Any]) -> None:
         self.restore(stored)
-        self.resume(stored, self.ledger)
+        self.resume(stored, self.birth_log)
 
     @property
     def seconds(self) -> float:
@@ -201,9 +201,9 @@ class Driver:
                     stop = stop or "callback"
                 # While a view is held, the next generation would have to copy what it shows.
                 del population
-            if self.ledger:
+            if self.birth_log:
                 # A worker would be sent any rows that the core still holds.
-                self.ledger.collect(run, is_urgent=self._remote is not None)
+                self.birth_log.collect(run, is_urgent=self._remote is not None)
             self.at_pause()
             if bar and bar.shown and (best := run.best):
                 share = budget.share_spent(run.evaluations, run.rows - 1, self.seconds)
@@ -234,7 +234,7 @@ class Driver:
             algorithm=self.algorithm,
             seed=self.seed,
             history_columns=history | self.recorder.columns(self.run.rows),
-            _births=self.ledger.births(self.run) if self.ledger else None,
+            _births=self.birth_log.births(self.run) if self.birth_log else None,
         )
 
 

@@ -26,8 +26,8 @@ class Births(NamedTuple):
     best: int | None
 
 
-class Ledger:
-    """Takes the rows from the core, and keeps or writes them."""
+class BirthLog:
+    """Takes a genealogy's rows from the core, and keeps them in memory or writes them."""
 
     def __init__(self, folder: Path | None, keeps_trees: bool) -> None:
         self.folder, self.keeps_trees = folder, keeps_trees

@@ -15,7 +15,7 @@ from gpmark.problems import Problem
 from gpmark.run._identity import Identity
 
 LOST = b""
-"""The answer that has the core do a task itself."""
+"""On this answer, the core does the task itself."""
 
 _latest: tuple[str, Any, Any] | None = None
 """On a worker: the last subject's key, and the core's form of it and of the hooks."""
@@ -66,7 +66,7 @@ class Remote:
             return LOST
         future, is_done = self._futures[index]
         if not is_done.wait(seconds):
-            self._workers.capacity()  # It tells of a cluster with no workers or no scheduler.
+            self._workers.capacity()  # This reports a lost scheduler, or a lack of workers.
             return None
         try:
             answer: bytes | None = self._workers.fetch(future)

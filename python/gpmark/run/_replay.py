@@ -23,7 +23,7 @@ Scores: TypeAlias = dict[str, dict[str, float]]
 
 TREES, PER_CASE_TREES = 16, 4
 GENERATIONS = 10
-# How often a function that differs from the record must agree with itself, to count as changed.
+# A function that differs from the record counts as changed, and not noisy, if so many reruns agree.
 REPEATS = 3
 # Another machine may round differently.
 is_close = partial(np.isclose, rtol=1e-9, atol=1e-20, equal_nan=True)

@@ -17,7 +17,7 @@ from gpmark.problems import Problem
 from gpmark.run._asking import Answers, Unanswered
 from gpmark.run._budget import Budget
 from gpmark.run._driver import Driver
-from gpmark.run._genealogy import Ledger
+from gpmark.run._genealogy import BirthLog
 from gpmark.run._islands import MIGRANTS, MIGRATION_INTERVAL, checked_spread
 from gpmark.run._population import Population
 from gpmark.run._progress import ProgressBar
@@ -57,7 +57,7 @@ class Run:
         checkpoint: PathLike | None = None,
     ) -> None:
         spread = checked_spread(islands, migration_interval, migrants, thread_count(threads))
-        problem, ledger = problems.get(problem), Ledger.of(genealogy, genealogy_trees)
+        problem, birth_log = problems.get(problem), BirthLog.of(genealogy, genealogy_trees)
         algorithm = algorithms.get(
             algorithm, per_case=problem.has_errors, circuit=problem.is_circuit
         )
@@ -77,17 +77,17 @@ class Run:
         else:
             algorithm._require_effective(problem.boolean)
             algorithm = algorithm._for_budget(budget.of_each(spread.islands), problem.boolean)
-            if ledger:
-                ledger.require_unused()
+            if birth_log:
+                birth_log.require_unused()
         seed = int.from_bytes(os.urandom(4)) if seed is None else valid_seed(seed)
-        driver = Driver(problem, algorithm, seed, initial, monitors, spread, executor, ledger)
+        driver = Driver(problem, algorithm, seed, initial, monitors, spread, executor, birth_log)
         self._driver, self._budget, self._release = driver, budget, None
         with self._keeping_result(), ExitStack() as files:
             if file is not None:
                 driver.at_pause = files.enter_context(file.keep(driver))
-            if ledger:
-                files.callback(ledger.flush, driver.run)
-            if file is not None or (ledger and ledger.folder):
+            if birth_log:
+                files.callback(birth_log.flush, driver.run)
+            if file is not None or (birth_log and birth_log.folder):
                 self._release = weakref.finalize(self, files.pop_all().close)
 
     @property
@@ -224,6 +224,7 @@ class Run:
         return self._driver.answers
 
     def _idle(self) -> _core.Run:
+        """The core's run, unless it is in use: any access to it then raises."""
         try:
             self._driver.run.rows  # noqa: B018
         except RuntimeError:

@@ -38,7 +38,7 @@ def scattered(problem: Custom, executor: Any) -> Custom:
     checked_jobs(None, executor)
     problem = problem.on_trees()
     given = {role: getattr(problem, field) for field, role in ROLES.items()}
-    # Together, since one of them may look up what another has computed.
+    # The functions are pickled together, since one may look up what another has computed.
     parts: Any = {"the problem": given}
     workers = (
         OnThreads(parts, executor)
@@ -61,7 +61,7 @@ def _gathered(workers: Workers, role: str, batch: Any) -> NDArray[Any]:
             )
         for future in futures:
             while (result := workers.fetch(future)) is None:
-                workers.capacity()  # It tells of a cluster with no workers or no scheduler.
+                workers.capacity()  # This reports a lost scheduler, or a lack of workers.
             results.append(result)
     finally:
         for future in futures[len(results) :]:

@@ -118,7 +118,7 @@ def gaps(cells: Cells) -> NDArray[np.bool_]:
     return np.asarray(cells == "" if isinstance(cells, pd.Categorical) else np.isnan(cells))
 
 
-def uselessness(name: str, cells: Cells) -> str | None:
+def reason_to_drop(name: str, cells: Cells) -> str | None:
     """The note about a column that can explain nothing."""
     if gaps(cells).all():
         return f"left out {name!r}, in which every value is missing"
@@ -140,7 +140,7 @@ def learn(
     for name, values in table.items():
         kind = _kinds.kind_of(values, f"column {name!r}")
         cells = read(name, values, kind, rows)
-        if note := uselessness(name, cells):
+        if note := reason_to_drop(name, cells):
             notes[name] = note
             continue
         is_time = kind != "number" and kind not in CATEGORIES
@@ -158,7 +158,7 @@ def learn(
 def relearn(
     encoding: Encoding, table: Mapping[str, Any], rows: NDArray[np.bool_]
 ) -> tuple[Encoding, Columns]:
-    """With new fills and levels. The variables keep their names and units, for formulas' sake."""
+    """With new fills and levels. Variables keep their names and units, as formulas use them."""
     learnt = {}
     variables: Columns = {}
     for name, column in encoding.items():

@@ -20,7 +20,7 @@ from gpmark.io._models._levels import LevelTable
 from gpmark.io._models._system import StatePrior, System
 from gpmark.io._models._system_export import exported
 
-# So many of a category's levels tell their scatter to about 5%.
+# A sample of so many levels estimates the scatter among all of them to about 5%.
 SAMPLED_LEVELS = 200
 
 
