@@ -235,6 +235,12 @@ def test_a_model_remembers_the_column_of_its_paths(run):
     assert run("predict m.json paths.csv").out == given
 
 
+def test_predicting_does_without_scikit_learn(run, fresh_python):
+    command = ["predict", str(SAMPLE), "paths.csv", "--trajectory", "site", "--out", "p.csv"]
+    code = f"import sys; from gpmark.cli import main; main({command})"
+    assert fresh_python(f"{code}; print('sklearn' in sys.modules)") == "False\n"
+
+
 def test_a_value_may_begin_with_a_minus(run):
     pd.DataFrame({"t": [0, 0.1]}).to_csv("t.csv", index=False)
     printed = run(f"predict {shlex.quote(str(SAMPLE))} t.csv --start -1,0 --json")

@@ -6,16 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from gpmark.estimators import _units
-from gpmark.estimators._rows import Rows
-from gpmark.estimators._trajectories import elapsed
 from gpmark.io._data import Floats
 from gpmark.io._models._encoding import Column
 from gpmark.io._tables import TableFile
+from gpmark.io._units import elapsed, in_table, parsed, require_known, seconds_in
 
 
 def _suggested(table: TableFile) -> dict[str, str]:
-    return _units.in_table(table.names) | table.units
+    return in_table(table.names) | table.units
 
 
 def _has_dates(table: TableFile, clock: str) -> bool:
@@ -30,7 +28,7 @@ def times(table: TableFile, clock: str, unit: str) -> Floats:
         table.notes.append(f"{clock!r} counts in {shown} since its first value")
         return elapsed(table.values(clock), unit)
     own = _suggested(table).get(clock, unit)
-    if own != unit and _units.seconds_in(own) not in (None, _units.seconds_in(unit)):
+    if own != unit and seconds_in(own) not in (None, seconds_in(unit)):
         table.notes.append(f"{clock!r} is marked as {own}, but its numbers are taken as {unit}")
     return table.numbers(clock)
 
@@ -41,12 +39,12 @@ def time_unit(table: TableFile, clock: str, options: argparse.Namespace) -> str 
     if len(given := given | ({options.time_unit} - {None})) > 1:
         raise ValueError(f"--units and --time-unit give {clock!r} different units")
     if given:
-        _units.require_known("the time unit", text := str(given.pop()))
+        require_known("the time unit", text := str(given.pop()))
         return text
     if _has_dates(table, clock):
         return "s"
     own = None if options.no_units else _suggested(table).get(clock)
-    if own is None or (unit := _units.parsed(own)) is None:
+    if own is None or (unit := parsed(own)) is None:
         return None
     return own if unit.powers else "1"
 
@@ -59,6 +57,10 @@ def units(
     options: argparse.Namespace,
 ) -> dict[str, str] | None:
     """Of the states and inputs `names`, by the rules for any table. `unit` is that of the times."""
+    # Only a fit needs the estimators, which load scikit-learn.
+    from gpmark.estimators import _units
+    from gpmark.estimators._rows import Rows
+
     if options.no_units:
         if options.units:
             raise ValueError("--no-units contradicts --units")

@@ -14,6 +14,7 @@ from gpmark.estimators._base import SymbolicModel
 from gpmark.estimators._rows import Rows
 from gpmark.estimators._search import Task
 from gpmark.io._models._front import Units
+from gpmark.io._units import in_table
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -80,7 +81,7 @@ class InformedModel(SymbolicModel):
             own[target] = self.target_unit[self.target_name_]
         elif self.target_unit is not None:
             own[target] = self.target_unit
-        suggested = _units.in_table([*self._names, target], *holders)
+        suggested = in_table([*self._names, target], *holders)
         # New rows may come without the first table's units.
         if not fitting and (earlier := self._front.units) and (own or not earlier.is_given):
             kept = earlier.columns | ({target: earlier.target} if earlier.target else {})

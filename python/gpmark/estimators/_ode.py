@@ -16,7 +16,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from gpmark._checks import one_of, whole
 from gpmark._core import Tree
-from gpmark.estimators import _ode_knowledge, _units
+from gpmark.estimators import _ode_knowledge
 from gpmark.estimators._base import SymbolicModel
 from gpmark.estimators._inputs import finite
 from gpmark.estimators._rows import Rows
@@ -34,6 +34,7 @@ from gpmark.io._data import Floats, Table, column_labels
 from gpmark.io._files import PathLike
 from gpmark.io._models import Front, _uncertainty
 from gpmark.io._models._equations import Equations, r_squared, variables
+from gpmark.io._units import require_known
 from gpmark.run._result import Interrupted
 
 MOST_STATES = 32
@@ -234,7 +235,7 @@ class ODEIdentifier(SymbolicModel):
         way = one_of("interpolation", self.interpolation, ("auto", "hold", "linear", "cubic"))
         known = None if fitting else (self.state_names_, self._equations.layout.inputs)
         runs = trajectories(t, states, inputs, str(self.time_unit), known)
-        _units.require_known("the time unit", str(self.time_unit))
+        require_known("the time unit", str(self.time_unit))
         own, driving = list(runs[0].states), list(runs[0].inputs)
         names, lengths = variables(own, order, driving), [len(one.t) for one in runs]
         whole("the number of states", len(own), 1, MOST_STATES)

@@ -9,6 +9,7 @@ from gpmark.estimators import _constraints, _forms, _units
 from gpmark.estimators._rows import Rows
 from gpmark.io._models._equations import variables
 from gpmark.io._models._front import Units
+from gpmark.io._units import require_known
 
 
 def _each_form(form: Any, states: Sequence[str]) -> list[Any]:
@@ -61,7 +62,7 @@ def units(model: Any, states: Sequence[str], order: int, inputs: Sequence[str]) 
     time, names = str(model.time_unit), variables(states, order, inputs)
     rows = Rows(dict.fromkeys(names, np.empty(0)), np.empty(0), np.empty(0))
     for name, unit in own.items():
-        _units.require_known(f"the unit of {name!r}", unit)
+        require_known(f"the unit of {name!r}", unit)
 
     def rate(state: str, power: int) -> str:
         unit = own.get(state, "").strip()

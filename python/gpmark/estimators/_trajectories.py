@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from gpmark.estimators._inputs import finite
-from gpmark.estimators._units import seconds_in
 from gpmark.io._data import Columns, Floats, are_positions, column_labels, named_columns
 from gpmark.io._models._equations import Comparison, Equations
+from gpmark.io._units import elapsed
 
 FEWEST_ROWS, FEWEST_IN_ALL = 4, 10
 
@@ -26,17 +26,6 @@ class Trajectory(NamedTuple):
     def compared_with(self, equations: Equations) -> Comparison:
         columns = list(self.states.values()), list(self.inputs.values())
         return self.t, self.measured, equations.follow(self.t, *columns)
-
-
-def elapsed(moments: Any, unit: str) -> Floats:
-    """Dates or durations as numbers of `unit` since the earliest."""
-    if (seconds := seconds_in(unit)) is None:
-        raise ValueError(
-            f"the times are dates or durations, but the time unit, {unit!r:.100}, is not a unit of "
-            "time such as s, min, h or d"
-        )
-    index = pd.Index(moments)
-    return np.asarray((index - index.min()).total_seconds() / seconds, float)
 
 
 def times(t: Any, unit: str, label: str = "") -> Floats:
