@@ -276,6 +276,15 @@ def test_a_checkpoint_and_a_warm_start_go_on(tmp_path):
     assert again.evaluations_ > first.evaluations_ and again.state_names_ == ("prey", "fox")
 
 
+def test_a_late_fit_cuts_its_search_for_subsets_short(monkeypatch):
+    def front(visits):
+        monkeypatch.setattr(ODEIdentifier, "_config", {"odes": {"visits": visits}})
+        return ODEIdentifier(max_time=0, random_state=0).fit(TIMES, noisy(prey(), 0.05, 12)).front_
+
+    # With no time at all, each search stops at its first look at the clock.
+    assert front(10**7)["size"].tolist() == front(100)["size"].tolist()
+
+
 def test_ctrl_c_leaves_the_best_so_far():
     model, states = ODEIdentifier(max_time=600), noisy(prey(), 0.05, 11)
     threading.Timer(1.5, os.kill, (os.getpid(), signal.SIGINT)).start()
