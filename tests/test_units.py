@@ -237,6 +237,8 @@ def test_several_targets_and_a_classifier_take_units():
         ({"units": {"h": "meeter"}}, "the unit of 'h', 'meeter', is none that pint knows"),
         ({"units": {"h": "m/"}}, "none that pint knows"),
         ({"target_unit": "3 m"}, "none that pint knows"),
+        ({"target_unit": "1e3 m"}, "none that pint knows"),
+        ({"target_unit": "1e-3 m"}, "none that pint knows"),
         ({"target_unit": "m,s"}, "none that pint knows"),
         ({"units": ["m", "s"]}, "units must be a mapping"),
         ({"units": False, "target_unit": "m"}, "no effect"),

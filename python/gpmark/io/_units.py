@@ -13,8 +13,8 @@ import pandas as pd
 from gpmark.io._data import Floats
 
 HEADER = re.compile(r"(?!(?:log\d*|ln|sqrt|exp|sin|cos)\().*?\S\s*(?:\((.+)\)|\[(.+)\])")
-# As in m/s2 and kg m-3.
-BARE_POWER = re.compile(r"(?<=[A-Za-z])(-?[1-9])(?![\w.])")
+# As in m/s2 and kg m-3, but not in 1e3, where pint would take e for the elementary charge.
+BARE_POWER = re.compile(r"(?<=[A-Za-z])(?<![0-9.][eE])(-?[1-9])(?![\w.])")
 WHOLE_NUMBER = re.compile(r"(?<![\w.])[0-9]+(?![\w.])")
 MOST_CHARACTERS = 100
 _lock = Lock()
