@@ -11,7 +11,14 @@ from scipy import stats
 
 from gpmark import Experiment
 from gpmark._core import pooled_test
-from gpmark.experiments._inference import holm, mann_whitney, ratio_interval
+from gpmark.experiments._inference import (
+    fisher_p,
+    holm,
+    mann_whitney,
+    median_interval,
+    ratio_interval,
+    share_interval,
+)
 from gpmark.experiments._replication import pooled_table, verdict
 from gpmark.experiments._statistics import compare, summarise
 
@@ -162,6 +169,20 @@ def test_the_manual_states_the_pooled_test_of_its_cells():
     assert table["verdict"][0] == "DIFFERS: fewer solved"
     for row in table.to_numpy():
         assert f"| {' | '.join(row)} |" in page
+
+
+@pytest.mark.parametrize("trials", [1, 5, 6, 30, 100, 5000])
+def test_intervals_and_fishers_p_are_scipys(trials, rng):
+    for solved in {0, 1, trials // 3, trials}:
+        interval = stats.binomtest(solved, trials).proportion_ci(0.95, method="exact")
+        assert share_interval(solved, trials) == approx(tuple(interval), abs=1e-10)
+        for others in (trials, 100):
+            for theirs in (0, others // 2, others, rng.randint(0, others)):
+                p = stats.fisher_exact([[solved, trials - solved], [theirs, others - theirs]])[1]
+                assert fisher_p(solved, trials, theirs, others) == approx(p, rel=1e-8, abs=1e-300)
+    sample = np.array([rng.random() for _ in range(trials)])
+    interval = stats.quantile_test(sample).confidence_interval(0.95)
+    assert median_interval(sample) == approx(tuple(interval), nan_ok=True)
 
 
 def test_holm():

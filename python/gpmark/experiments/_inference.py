@@ -1,25 +1,36 @@
-"""Tests and intervals, on plain arrays and counts."""
+"""Tests and intervals, on plain arrays and counts.
+
+They use `scipy.special`, as `scipy.stats` takes half a second longer to import, and a millisecond
+for each cell of a grid.
+"""
 
 import math
-from functools import lru_cache
 
 import numpy as np
-from scipy import stats
+import pandas as pd
+from scipy import special
 
 from gpmark._core import rank_sum_p
 from gpmark.io._data import Floats
 
 CONFIDENCE = 0.95
 SIGNIFICANCE = 0.05
-# The cells of a grid have few different counts, and SciPy takes a millisecond for each.
-cached = lru_cache(10_000)
+TAIL = (1 - CONFIDENCE) / 2
 
 
-@cached
 def share_interval(successes: int, trials: int) -> tuple[float, float]:
     """Clopper and Pearson's."""
-    low, high = stats.binomtest(successes, trials).proportion_ci(CONFIDENCE, method="exact")
+    failures = trials - successes
+    low = special.betaincinv(successes, failures + 1, TAIL) if successes else 0.0
+    high = special.betaincinv(successes + 1, failures, 1 - TAIL) if failures else 1.0
     return low, high
+
+
+def median_interval(sample: Floats) -> tuple[float, float]:
+    """Between two of the values, whatever their distribution. NaN for fewer than six."""
+    ordered, count = np.sort(sample), len(sample)
+    place = np.count_nonzero(special.bdtr(np.arange(count), count, 0.5) < TAIL)
+    return (ordered[place - 1], ordered[-place]) if place else (math.nan, math.nan)
 
 
 def mean_interval(samples: Floats) -> tuple[Floats, Floats, Floats, Floats]:
@@ -28,7 +39,7 @@ def mean_interval(samples: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     with np.errstate(all="ignore"):
         mean = np.nansum(samples, axis=0) / count
         error = np.sqrt(np.nansum((samples - mean) ** 2, axis=0) / (count - 1) / count)
-    reach = error * stats.t.ppf((1 + CONFIDENCE) / 2, count - 1)
+    reach = error * special.stdtrit(count - 1, 1 - TAIL)
     return mean, error, mean - reach, mean + reach
 
 
@@ -44,16 +55,25 @@ def mann_whitney(ours: Floats, theirs: Floats) -> tuple[float, float]:
     """U and its two-sided p. SciPy's exact test ignores ties, and its approximation overstates
     significance where most values tie.
     """
-    ranks = stats.rankdata(np.concatenate([ours, theirs]))
+    ranks = pd.Series(np.concatenate([ours, theirs])).rank().to_numpy()
     u = ranks[: len(ours)].sum() - len(ours) * (len(ours) + 1) / 2
     p = rank_sum_p((2 * ranks).astype(int).tolist(), len(ours))
-    return u, stats.mannwhitneyu(ours, theirs).pvalue if p is None else p
+    if p is None:
+        from scipy.stats import mannwhitneyu
+
+        p = mannwhitneyu(ours, theirs).pvalue
+    return u, p
 
 
-@cached
 def fisher_p(solved: int, trials: int, other_solved: int, other_trials: int) -> float:
-    table = [[solved, trials - solved], [other_solved, other_trials - other_solved]]
-    return float(stats.fisher_exact(table).pvalue)
+    """Fisher's exact test: the chance of a split of the successes that is no likelier than this."""
+    both = solved + other_solved
+    ours = np.arange(max(0, both - other_trials), min(both, trials) + 1)
+    tables = np.array([ours, trials - ours, both - ours, other_trials - both + ours])
+    logs = -special.gammaln(tables + 1).sum(axis=0)
+    ways = np.exp(logs - logs.max())
+    # Splits that are equally likely may differ by rounding.
+    return float(ways[logs <= logs[ours == solved] + 1e-7].sum() / ways.sum())
 
 
 def holm(p: Floats) -> Floats:

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from gpmark.experiments._cells import cells, check_metric, standings
 from gpmark.experiments._inference import CONFIDENCE, SIGNIFICANCE
@@ -41,6 +40,8 @@ class Ranking:
         problems, count = ranks.shape
         if problems < FEWEST_PROBLEMS or count < FEWEST_ALGORITHMS:
             return None
+        from scipy import stats  # It is slow to import, and many experiments are not ranked.
+
         # SciPy divides by zero if all tie on every problem.
         is_tied = (ranks == (count + 1) / 2).all(axis=None)
         statistic, p = (0, 1) if is_tied else stats.friedmanchisquare(*ranks.to_numpy().T)

@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import stats
 
 from gpmark._checks import one_of
 from gpmark.experiments import _inference
@@ -16,7 +15,6 @@ from gpmark.experiments._cells import (
     default_metric,
     fitness_metric,
 )
-from gpmark.experiments._inference import CONFIDENCE
 from gpmark.experiments._trial import METRICS
 from gpmark.io._data import Floats
 
@@ -81,10 +79,7 @@ def _describe(cell: Cell) -> dict[str, Any]:
         "median_size": cell.median("size"),
         "mean_seconds": cell.seconds.mean(),
     }
-    if len(solved) > 1:
-        # Between two of the values, whatever their distribution. NaN for fewer than six.
-        interval = stats.quantile_test(solved).confidence_interval(CONFIDENCE)
-        row["median_low"], row["median_high"] = map(float, interval)
+    row["median_low"], row["median_high"] = _inference.median_interval(solved)
     return row
 
 
