@@ -13,9 +13,11 @@ from gpmark import Experiment
 from gpmark._core import pooled_test
 from gpmark.experiments._inference import (
     fisher_p,
+    friedman,
     holm,
     mann_whitney,
     median_interval,
+    normal_range,
     ratio_interval,
     share_interval,
 )
@@ -183,6 +185,14 @@ def test_intervals_and_fishers_p_are_scipys(trials, rng):
     sample = np.array([rng.random() for _ in range(trials)])
     interval = stats.quantile_test(sample).confidence_interval(0.95)
     assert median_interval(sample) == approx(tuple(interval), nan_ok=True)
+
+
+@pytest.mark.parametrize("count", [3, 4, 20, 1000])
+def test_friedmans_test_and_nemenyis_range_are_scipys(count):
+    scores = np.random.default_rng(count).integers(4, size=(7, count))
+    expected = stats.friedmanchisquare(*scores.T)
+    assert friedman(stats.rankdata(scores, axis=1)) == approx(tuple(expected))
+    assert normal_range(count) == approx(stats.studentized_range.ppf(0.95, count, np.inf))
 
 
 def test_holm():

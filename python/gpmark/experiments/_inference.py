@@ -76,6 +76,27 @@ def fisher_p(solved: int, trials: int, other_solved: int, other_trials: int) -> 
     return float(ways[logs <= logs[ours == solved] + 1e-7].sum() / ways.sum())
 
 
+def friedman(ranks: Floats) -> tuple[float, float]:
+    """χ², corrected for ties, and its p. Each row ranks the algorithms on one problem."""
+    freedom, centred = ranks.shape[1] - 1, ranks - ranks.mean()
+    if not centred.any():
+        return 0.0, 1.0
+    statistic = freedom * np.sum(centred.sum(axis=0) ** 2) / np.sum(centred**2)
+    return float(statistic), float(special.chdtrc(freedom, statistic))
+
+
+def normal_range(count: int) -> float:
+    """The range of so many standard normal values is below this with a chance of `CONFIDENCE`."""
+    lowest, step = np.linspace(-10, 10, 1001, retstep=True)
+    density = count * np.exp(-(lowest**2) / 2) / math.sqrt(2 * math.pi)
+    low, high = 0.0, 20.0
+    while high - low > 1e-12:
+        width = (low + high) / 2
+        others = (special.ndtr(lowest + width) - special.ndtr(lowest)) ** (count - 1)
+        low, high = (width, high) if step * density @ others < CONFIDENCE else (low, width)
+    return high
+
+
 def holm(p: Floats) -> Floats:
     """Holm's step-down correction. NaN is no test, and stays."""
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from gpmark.experiments._cells import cells, check_metric, standings
-from gpmark.experiments._inference import CONFIDENCE, SIGNIFICANCE
+from gpmark.experiments._inference import SIGNIFICANCE, friedman, normal_range
 
 FEWEST_ALGORITHMS = 3
 FEWEST_PROBLEMS = 2
@@ -40,15 +40,10 @@ class Ranking:
         problems, count = ranks.shape
         if problems < FEWEST_PROBLEMS or count < FEWEST_ALGORITHMS:
             return None
-        from scipy import stats  # It is slow to import, and many experiments are not ranked.
-
-        # SciPy divides by zero if all tie on every problem.
-        is_tied = (ranks == (count + 1) / 2).all(axis=None)
-        statistic, p = (0, 1) if is_tied else stats.friedmanchisquare(*ranks.to_numpy().T)
-        spread = stats.studentized_range.ppf(CONFIDENCE, count, np.inf)
-        difference = spread * math.sqrt(count * (count + 1) / (12 * problems))
+        statistic, p = friedman(ranks.to_numpy())
+        difference = normal_range(count) * math.sqrt(count * (count + 1) / (12 * problems))
         named = ranks.rename_axis(index="problem", columns="algorithm")
-        return cls(named, float(statistic), float(p), float(difference))
+        return cls(named, statistic, p, difference)
 
     @property
     def mean_ranks(self) -> "pd.Series[float]":
