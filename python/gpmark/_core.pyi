@@ -21,7 +21,6 @@ __all__ = [
     "INITIALIZATIONS",
     "MAX_ARITY",
     "MAX_FORM_SIZE",
-    "MAX_NODES",
     "MAX_PARITY",
     "MULTIPLEXERS",
     "MUTATIONS",
@@ -102,7 +101,6 @@ NOTATIONS: list[str]
 MAX_ARITY: int
 HELD: Final[float]
 SANTA_FE: Final[str]
-MAX_NODES: int
 MAX_PARITY: int
 MULTIPLEXERS: list[int]
 CROSSOVERS: list[str]

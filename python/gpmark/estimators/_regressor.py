@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from gpmark._core import Tree
 from gpmark._own_code import PYTHON_LOSS, loss_name
 from gpmark.estimators import _targets
 from gpmark.estimators._inputs import checked_table, checked_target, scored_rows, target_name
+from gpmark.estimators._remote_rows import remote_rows
 from gpmark.estimators._rows import labelled_rows
 from gpmark.estimators._search import Task
 from gpmark.estimators._table import TableModel
@@ -163,7 +165,7 @@ class SymbolicRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
         return tags
 
     def _findings(self, outcome: dict[str, Any], task: Task) -> dict[str, Any]:
-        outliers = tuple(np.unique(task.rows.positions[outcome["outliers"]]).tolist())
+        outliers = tuple(sorted({*task.rows.positions[outcome["outliers"]].tolist(), *task.remote}))
         noise = PYTHON_LOSS if callable(self.loss) else outcome["loss"]
         return super()._findings(outcome, task) | {"noise": noise, "outliers": outliers}
 
@@ -174,4 +176,9 @@ class SymbolicRegressor(RegressorMixin, TableModel):  # type: ignore[misc]
         if fitting:
             self.target_name_ = target_name(y)
         kind = {"loss": loss_name(self.loss), "is_average": not fitting and self.is_average_}
-        return self._encoded({"regression": kind}, table, target, labelled, fitting=fitting)
+        encoded = partial(self._encoded, {"regression": kind}, table, target, fitting=fitting)
+        task, (weights, is_lost) = encoded(labelled), labelled
+        if task.form or self.loss not in ("auto", "robust"):
+            return task
+        weights[remote := remote_rows(task.rows)] = 0
+        return encoded((weights, is_lost))._replace(remote=remote.tolist()) if len(remote) else task

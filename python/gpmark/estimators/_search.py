@@ -51,6 +51,8 @@ class Task(NamedTuple):
     known: Mapping[str, Any] = {}
     """The request's `units` and `constraints`."""
     units: Units | None = None
+    remote: Sequence[int] = ()
+    """The user's positions of rows that were left out for a remote input."""
     loading_seconds: float = 0.0
     """What reading the units took, which is mostly an import and no part of `max_time`."""
 

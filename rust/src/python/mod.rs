@@ -160,7 +160,6 @@ mod _core {
         module.add("FORMULA_MUTATIONS", on_formulas.collect::<Vec<_>>())?;
         module.add("SANTA_FE", crate::problem::programs::SANTA_FE)?;
         module.add("HELD", crate::regression::domain::HELD)?;
-        module.add("MAX_NODES", crate::tree::MAX_NODES)?;
         module.add("CROSSOVERS", names::<Crossover>())?;
         module.add("INITIALIZATIONS", names::<Initialization>())?;
         module.add("MUTATIONS", names::<Mutation>())?;

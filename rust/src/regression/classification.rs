@@ -141,9 +141,10 @@ impl Fit<'_> {
             })
         };
         // Joining takes about as long again as the finishing that the searches left time for.
-        let mut until = self.options.budget;
-        until.seconds =
-            until.seconds.map(|seconds| 1.5 * seconds + inputs.config.finishing.seconds[0]);
+        let (mut until, config) = (self.options.budget, &inputs.config.classes);
+        until.seconds = until
+            .seconds
+            .map(|seconds| config.overrun * seconds + inputs.config.finishing.seconds[0]);
         let front = Front::joined(&found, join, || self.has_time(until))?;
         if inputs.effects.is_empty() {
             Ok(front)

@@ -55,6 +55,7 @@ groups! {
         criterion: Criterion = Criterion::default(),
         prior: Prior = Prior::default(),
         noise: Noise = Noise::default(),
+        remote: Remote = Remote::default(),
         rewrites: Rewrites = Rewrites::default(),
         residuals: Residuals = Residuals::default(),
         reductions: Reductions = Reductions::default(),
@@ -127,6 +128,8 @@ groups! {
         /// Restarts are made in waves, within which none hears of another's failed rows. The first
         /// is alone, the second wave has the first of these, and then they double up to the second.
         waves: (usize, usize) = (4, 256),
+        /// The share spent on columns as they are, where some have been centred.
+        uncentred_share: f64 = 0.3,
         /// The share spent on learning whether a formula explains far targets.
         pilot_share: f64 = 0.1,
     }
@@ -179,6 +182,8 @@ groups! {
         /// A column is centred only if its mean is this many deviations from 0. Centring costs
         /// nodes and hides products and powers, but single precision needs it beyond here.
         far_from_zero: f64 = 50.0,
+        /// Up to this many deviations, a law is also sought in the column as it is.
+        too_far_from_zero: f64 = 1e4,
         /// A column of this size keeps its units, in which angles and exponents are often plain.
         moderate: (f64, f64) = (0.25, 8.0),
         /// With absolute error, targets are winsorised if they are this many times further from
@@ -261,6 +266,8 @@ groups! {
         fewest_rows: f64 = 30.0,
         /// The nats of a parameter that is on the edge of being pruned.
         weak_parameter: f64 = 1.2,
+        /// An inner parameter costs at least this share of what the BIC charges.
+        least_inner: f64 = 0.0,
         /// The deviance of a row, and the nats, that a formula is charged if it may blow up.
         instability: (f64, f64) = (0.7, 15.0),
         /// A short formula with no pole is not charged if its scaled errors are as small as this.
@@ -344,6 +351,17 @@ groups! {
         outlier_share: f64 = 0.1,
         /// What one costs beyond the logarithms of its distance and its rarity.
         outlier_nats: f64 = 3.0,
+    }
+
+    /// Rows that are left out for an input far from all others.
+    Remote {
+        /// They are at most so many at each end of a column, and this share of all rows.
+        most_rows: usize = 3,
+        share: f64 = 0.1,
+        /// The gap is over this many times the others' range,
+        ranges: f64 = 2.0,
+        /// and on a logarithmic scale this many times their reach from the median.
+        tails: f64 = 1.5,
     }
 
     /// The `rewrite` operator.
@@ -849,6 +867,8 @@ groups! {
         few: usize = 10,
         /// the first, plus the second for each row.
         least_seconds: [f64; 2] = [0.01, 1e-7],
+        /// The front gets no more models after this many times `max_time`.
+        overrun: f64 = 1.5,
     }
 
     /// Differential equations.
@@ -1001,15 +1021,33 @@ impl Config {
         let mut config = Self::default();
         // Labels are never fitted exactly.
         config.schedule.restart_share = 0.0;
+        config.schedule.uncentred_share = 0.0;
         config.search.leeway = 0.05;
         config.domain.output_margin = 1e3;
         config.evolution.power_law_variables = 0;
         // The prior on the weights already keeps a term from fitting noise.
         config.criterion.price = 0.4;
         config.criterion.small_sample = 0.0;
-        // Labels say little each, so many small slopes do better than a few bends.
-        config.prior =
-            Prior { relation: 0.0, term: 0.3, factor: 2.5, power: 2.0, call: 5.0, ..config.prior };
+        // Labels say little each, so many small slopes do better than a few bends. A search also
+        // finds bends by chance, so they keep about the full price.
+        config.prior = Prior {
+            relation: 0.0,
+            term: 0.3,
+            factor: 5.0,
+            power: 4.0,
+            bracket: 4.0,
+            shift: 3.0,
+            call: 11.0,
+            power_law: 4.0,
+            wave: 20.0,
+            kink: 13.0,
+            step: 25.0,
+            special: 17.0,
+            variable_exponent: 30.0,
+            nesting: 10.0,
+            ..config.prior
+        };
+        config.criterion.least_inner = 2.0;
         config.criterion.most_rows *= 2.5;
         config.search.price = 1.0;
         config

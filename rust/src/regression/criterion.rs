@@ -70,10 +70,11 @@ impl<'a> Criterion<'a> {
     }
 
     /// The nats that state the parameters as precisely as the data tell them apart. Without
-    /// `has_offset` the first is not fitted.
+    /// `has_offset` the first is not fitted. The weights of so many outer `terms` follow it.
     pub fn parameter_nats(
         &self,
         parameters: &[f64],
+        terms: usize,
         normal: &NormalEquations,
         loss: f64,
         has_offset: bool,
@@ -85,7 +86,11 @@ impl<'a> Criterion<'a> {
         // An offset far from 0 is no harder to state than the target's own mean.
         let size = (parameters[0] - self.data.target_scaling.scaled(0.0)).abs().min(1.0);
         let offset = information.next().filter(|_| has_offset).map_or(0.0, |own| nats(size, own));
-        offset + information.zip(&parameters[1..]).map(|(own, &size)| nats(size, own)).sum::<f64>()
+        // A step between two rows has no slope at either, and yet its place must be stated.
+        let least = self.data.config.criterion.least_inner * 0.5 * libm::log(self.rows);
+        let each = information.zip(&parameters[1..]).map(|(own, &size)| nats(size, own));
+        let floor = |at: usize| if at < terms { 0.0 } else { least };
+        offset + each.enumerate().map(|(at, own)| own.max(floor(at))).sum::<f64>()
     }
 
     /// Before any [doubts](Self::doubts).

@@ -105,11 +105,9 @@ impl Inputs {
             );
             columns.extend(signal.iter().map(|_| column));
         }
-        let is_positive = |column: &Column| column.range.low > 0.0 && column.scaling.shift == 0.0;
-        algebra.is_positive = columns.iter().map(is_positive).collect();
-        Ok(Arc::new(Self {
+        let mut inputs = Self {
             varying: (0..columns.len()).filter(|&at| columns[at].range.width() > 0.0).collect(),
-            has_centred: columns.iter().any(|column| column.scaling.shift != 0.0),
+            has_centred: false,
             config,
             primitives,
             algebra,
@@ -121,7 +119,35 @@ impl Inputs {
             effects: Vec::new(),
             units: None,
             constraints: None,
-        }))
+        };
+        inputs.note_centring(inputs.columns.len());
+        Ok(Arc::new(inputs))
+    }
+
+    /// Of the first `count` columns.
+    fn note_centring(&mut self, count: usize) {
+        let columns = &self.columns[..count];
+        self.has_centred = columns.iter().any(|column| column.scaling.shift != 0.0);
+        for (is_positive, column) in self.algebra.is_positive.iter_mut().zip(columns) {
+            *is_positive = column.range.low > 0.0 && column.scaling.shift == 0.0;
+        }
+    }
+
+    /// With the centred columns as the user gave them, if any is near enough to 0 for that.
+    fn uncentred(&self) -> Option<Arc<Self>> {
+        let count = self.columns.len() - self.effects.len();
+        let is_near = |Column { scaling, .. }: &Column| {
+            let far = self.config.scaling.too_far_from_zero * scaling.scale;
+            scaling.shift != 0.0 && scaling.shift.abs() < far
+        };
+        self.columns[..count].iter().any(is_near).then(|| {
+            let mut inputs = self.clone();
+            for column in inputs.columns[..count].iter_mut().filter(|column| is_near(column)) {
+                column.scaling = Scaling::of_size(column.scaling.shift.abs(), &self.config);
+            }
+            inputs.note_centring(count);
+            Arc::new(inputs)
+        })
     }
 
     pub fn functions(&self) -> Vec<Function> {
@@ -238,6 +264,13 @@ impl Dataset {
             rows,
             rare_rows: rare_rows.into(),
         })
+    }
+
+    /// The same rows of a table with no column centred, if that differs. Centring hides products
+    /// and powers, such as those of a temperature in kelvins.
+    pub fn uncentred(&self) -> Option<Self> {
+        let inputs = (!self.table.has_lags()).then(|| self.inputs.uncentred())??;
+        Some(Self { inputs, ..self.clone() })
     }
 
     /// With weight 0 on all other rows.

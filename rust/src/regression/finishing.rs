@@ -40,79 +40,96 @@ pub fn finish(
     max_size: usize,
     workers: &Workers,
 ) -> Result<Vec<Option<Finished>>> {
+    let mut finished = finish_each(data, trees, subset, max_size, workers)?;
+    if let Some(uncentred) = data.uncentred() {
+        let others = finish_each(&uncentred, trees, subset, max_size, workers)?;
+        for (own, other) in finished.iter_mut().zip(others) {
+            *own = own.take().into_iter().chain(other).min_by(|a, b| a.score.total_cmp(&b.score));
+        }
+    }
+    let criterion = Criterion::new(data, data.effective_rows(&subset.weights));
+    laws::weigh_rivals(data, &criterion, &mut finished);
+    Ok(finished)
+}
+
+fn finish_each(
+    data: &Dataset,
+    trees: &[Tree],
+    subset: &Subset,
+    max_size: usize,
+    workers: &Workers,
+) -> Result<Vec<Option<Finished>>> {
     let samples = [Units::Scaled, Units::User, Units::Converted]
         .map(|units| Sample::new(data, subset.clone(), units));
     let scratch = || (Finisher::new(&samples), data.residuals());
     let constant = scratch().0.simplest(Sum::default());
     let nanoseconds = 500 * trees.len() * subset.rows.len();
-    let mut finished =
-        workers.map(trees.iter(), nanoseconds, scratch, |(finisher, all_rows), tree| {
-            let given = data.read(tree)?;
-            let Some(simplest) = finisher.simplest(given.clone()) else { return Ok(None) };
-            let mut formula = finisher.rounded(&simplest);
-            let is_refused = |formula: &Sum| {
-                write(&data.algebra, formula.clone()).is_some_and(|tree| !data.obeys(&tree))
-            };
-            let repairer = Repairer::new(&samples[1]).filter(|_| is_refused(&formula));
-            if let Some(repairer) = repairer {
-                // The last fit may have cost a formula the shape that it had in the search.
-                let repaired =
-                    |scaled| repairer.finished(&data.to_user(scaled), &finisher.criterion);
-                let repaired =
-                    [simplest.fitted.formula.clone(), given].into_iter().find_map(repaired);
-                let Some(repaired) = repaired else { return Ok(None) };
-                formula = repaired;
+    workers.map(trees.iter(), nanoseconds, scratch, |(finisher, all_rows), tree| {
+        let given = data.read(tree)?;
+        let Some(simplest) = finisher.simplest(given.clone()) else { return Ok(None) };
+        let mut formula = finisher.rounded(&simplest);
+        let is_refused = |formula: &Sum| {
+            write(&data.algebra, formula.clone()).is_some_and(|tree| !data.obeys(&tree))
+        };
+        let repairer = Repairer::new(&samples[1]).filter(|_| is_refused(&formula));
+        if let Some(repairer) = repairer {
+            // The last fit may have cost a formula the shape that it had in the search.
+            let repaired = |scaled| repairer.finished(&data.to_user(scaled), &finisher.criterion);
+            let repaired = [simplest.fitted.formula.clone(), given].into_iter().find_map(repaired);
+            let Some(repaired) = repaired else { return Ok(None) };
+            formula = repaired;
+        }
+        let Some(tree) = write(&data.algebra, formula.clone()) else { return Ok(None) };
+        // The nodes that x/3 takes beyond 1/3*x do not count in the score.
+        let nodes = tree.size() as f64 + data.further_nats(&formula);
+        let tree = with_divisors(&data.algebra, formula)
+            .map(|tree| data.consistent(tree))
+            .filter(|tree| tree.size() <= max_size && data.obeys(tree))
+            .unwrap_or_else(|| data.consistent(tree));
+        let (loss, criterion) = (data.loss(&tree, all_rows)?, finisher.criterion);
+        let Assessed { fitted, penalty, .. } = &simplest;
+        let deviance = |loss: f64| data.likelihood.deviance(loss.max(criterion.floor));
+        let scaled_loss = loss / data.loss_unit() + penalty;
+        let is_exact = scaled_loss <= criterion.floor;
+        // What rounding costs is within the noise, and so does not count.
+        let is_sampled = subset.rows.len() < data.rows.len();
+        let score = match () {
+            () if is_exact => deviance(0.0) + criterion.per_nat * nodes,
+            () if is_sampled || repairer.is_some() => {
+                fitted.score - deviance(fitted.loss) + deviance(scaled_loss)
             }
-            let Some(tree) = write(&data.algebra, formula.clone()) else { return Ok(None) };
-            // The nodes that x/3 takes beyond 1/3*x do not count in the score.
-            let nodes = tree.size() as f64 + data.further_nats(&formula);
-            let tree = with_divisors(&data.algebra, formula)
-                .map(|tree| data.consistent(tree))
-                .filter(|tree| tree.size() <= max_size && data.obeys(tree))
-                .unwrap_or_else(|| data.consistent(tree));
-            let (loss, criterion) = (data.loss(&tree, all_rows)?, finisher.criterion);
-            let Assessed { fitted, penalty, .. } = &simplest;
-            let deviance = |loss: f64| data.likelihood.deviance(loss.max(criterion.floor));
-            let scaled_loss = loss / data.loss_unit() + penalty;
-            let is_exact = scaled_loss <= criterion.floor;
-            // What rounding costs is within the noise, and so does not count.
-            let is_sampled = subset.rows.len() < data.rows.len();
-            let score = match () {
-                () if is_exact => deviance(0.0) + criterion.per_nat * nodes,
-                () if is_sampled || repairer.is_some() => {
-                    fitted.score - deviance(fitted.loss) + deviance(scaled_loss)
-                }
-                () => fitted.score,
-            };
-            let is_law = is_exact
-                || constant.as_ref().is_some_and(|constant| {
-                    finisher.is_supported(
-                        &simplest,
-                        score,
-                        &constant.fitted,
-                        laws::usual_share_left(data, subset, &all_rows.outputs),
-                    )
-                });
-            let is_usable = loss.is_finite() && tree.size() <= max_size;
-            Ok(is_usable.then_some(Finished { tree, loss, score, is_law, is_average: false }))
-        })?;
-    laws::weigh_rivals(data, &scratch().0.criterion, &mut finished);
-    Ok(finished)
+            () => fitted.score,
+        };
+        let is_law = is_exact
+            || constant.as_ref().is_some_and(|constant| {
+                finisher.is_supported(
+                    &simplest,
+                    score,
+                    &constant.fitted,
+                    laws::usual_share_left(data, subset, &all_rows.outputs),
+                )
+            });
+        let is_usable = loss.is_finite() && tree.size() <= max_size;
+        Ok(is_usable.then_some(Finished { tree, loss, score, is_law, is_average: false }))
+    })
 }
 
 /// A formula in the user's units as the user sees it.
-pub fn write(algebra: &Algebra, mut formula: Sum) -> Option<Tree> {
-    formula.for_each_parameter(&mut clean);
-    drop_leading_minus(&mut formula);
-    algebra.tree(&formula)
+pub fn write(algebra: &Algebra, formula: Sum) -> Option<Tree> {
+    algebra.tree(&cleaned(formula))
 }
 
 /// As [`write`], with x/3 for a third of x.
-fn with_divisors(algebra: &Algebra, mut formula: Sum) -> Option<Tree> {
-    formula.for_each_parameter(&mut clean);
-    drop_leading_minus(&mut formula);
+fn with_divisors(algebra: &Algebra, formula: Sum) -> Option<Tree> {
+    let mut formula = cleaned(formula);
     divide_by_weights(&mut formula);
     algebra.tree(&formula).filter(|_| algebra.allows(Function::Div))
+}
+
+fn cleaned(mut formula: Sum) -> Sum {
+    formula.for_each_parameter(&mut clean);
+    drop_leading_minus(&mut formula);
+    formula
 }
 
 /// A formula with its whole description length.
@@ -203,7 +220,7 @@ impl<'a> Finisher<'a> {
         let (loss, normal) = (minimum.loss, minimum.normal.filter(|_| !minimum.gave_up)?);
         formula.set_parameters(&parameters);
         let nats = criterion.structure_nats(&formula, !has_offset)
-            + criterion.parameter_nats(&parameters, &normal, loss, has_offset)
+            + criterion.parameter_nats(&parameters, formula.terms.len(), &normal, loss, has_offset)
             + if has_offset { data.offset_nats() } else { 0.0 };
         let effort = data.config.domain.final_passes;
         let score = criterion.length(&formula, parameters.len(), loss, nats)

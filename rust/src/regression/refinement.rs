@@ -54,7 +54,8 @@ impl Refiner<'_> {
                 size = self.data.size(&formula);
             }
             let structure = criterion.structure_nats(&formula, true);
-            let nats = structure + criterion.parameter_nats(&parameters, &normal, loss, true);
+            let nats = structure
+                + criterion.parameter_nats(&parameters, formula.terms.len(), &normal, loss, true);
             if size <= self.max_size && parameters.len() <= criterion.most_parameters {
                 let score = criterion.length(&formula, parameters.len(), loss, nats);
                 if best.as_ref().is_some_and(|best| best.score <= score) {

@@ -35,14 +35,18 @@ impl Scaling {
     pub const NONE: Self = Self { shift: 0.0, scale: 1.0 };
 
     pub fn of_input((mean, deviation): (f64, f64), config: &Config) -> Self {
-        let (size, (least, most)) = (libm::hypot(mean, deviation), config.scaling.moderate);
         if deviation > 0.0 && mean.abs() > config.scaling.far_from_zero * deviation {
             Self { shift: mean, scale: deviation }
-        } else if size == 0.0 || (least..most).contains(&size) {
-            Self::NONE
         } else {
-            Self { shift: 0.0, scale: size }
+            Self::of_size(libm::hypot(mean, deviation), config)
         }
+    }
+
+    /// For a column that is not centred.
+    pub fn of_size(size: f64, config: &Config) -> Self {
+        let (least, most) = config.scaling.moderate;
+        let is_moderate = size == 0.0 || (least..most).contains(&size);
+        if is_moderate { Self::NONE } else { Self { shift: 0.0, scale: size } }
     }
 
     /// Where the target never varies, errors are measured against its size.

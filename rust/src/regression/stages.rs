@@ -341,23 +341,11 @@ impl<'a> Fit<'a> {
         trees: &[Tree],
         rows: usize,
     ) -> Result<Vec<Option<Finished>>> {
-        let finished = finish(
-            data,
-            trees,
-            &self.final_subset(data, rows),
-            self.options.max_size,
-            &self.workers,
-        );
-        match self.unless_interrupted(finished)? {
-            Some(finished) => Ok(finished),
-            None => finish(
-                data,
-                trees,
-                &self.final_subset(data, rows),
-                self.options.max_size,
-                &self.workers,
-            ),
-        }
+        let attempt = |fit: &Self| {
+            finish(data, trees, &fit.final_subset(data, rows), fit.options.max_size, &fit.workers)
+        };
+        let finished = attempt(self);
+        self.unless_interrupted(finished)?.map_or_else(|| attempt(self), Ok)
     }
 
     /// It has fewer than `rows` after an interruption.

@@ -9,7 +9,7 @@ use super::finishing::Finished;
 use super::front::{Front, Member};
 use super::noise::Noise;
 use super::noise::outliers;
-use super::stages::Fit;
+use super::stages::{Allowance, Fit};
 use super::uncertainty::Uncertainty;
 use crate::error::require;
 use crate::{Node, Result, Tree};
@@ -124,8 +124,9 @@ impl Fit<'_> {
             let pilot = self.share(data.config.schedule.pilot_share, until, 0.0);
             Ok(self.stage(data, (data.config.search, usize::MAX), seeds, pilot)?.trees)
         })?;
-        let (outcome, adapted) =
-            self.explore(winsorised.as_ref().unwrap_or(data), noise, seeds, until)?;
+        let first = winsorised.as_ref().unwrap_or(data);
+        let (seeds, uncentred) = self.search_uncentred(first, noise, seeds, until)?;
+        let (outcome, adapted) = self.explore(first, noise, &seeds, until)?;
         let (adapted, with_effects) = self.last_effects(&adapted, &outcome, index)?;
         let in_effect = |data: &Dataset| Dataset { inputs: adapted.inputs.clone(), ..data.clone() };
         let winsorised = winsorised.as_ref().map(in_effect);
@@ -138,11 +139,30 @@ impl Fit<'_> {
         let others = with_effects
             .iter()
             .chain(&outcome.power_laws)
+            .chain(&uncentred)
             .chain(short)
             .filter(|tree| seen.insert(outline(tree)));
         let trees = with_constant(outcome.trees.iter().chain(others).cloned().collect());
         let finished = self.finish_on(winsorised.as_ref(), &data, &trees, rows)?;
         Ok((finished.into_iter().flatten().collect(), data))
+    }
+
+    /// Looks for a law that centring would hide. Returns `seeds` with what it found, and its best.
+    fn search_uncentred(
+        &mut self,
+        data: &Dataset,
+        noise: &Noise,
+        seeds: &[Tree],
+        until: Allowance,
+    ) -> Result<(Vec<Tree>, Vec<Tree>)> {
+        let schedule = data.config.schedule;
+        let Some(data) = data.uncentred().filter(|_| schedule.uncentred_share > 0.0) else {
+            return Ok((seeds.to_vec(), Vec::new()));
+        };
+        let end = self.share(schedule.uncentred_share, until, 0.0);
+        let (outcome, _) = self.explore(&data, noise, seeds, end)?;
+        let best = outcome.best.into_iter().chain(outcome.power_laws).collect();
+        Ok(([seeds, &outcome.trees].concat(), best))
     }
 
     /// `trees` with their constants fitted to `data`. The first stays the choice, unless the new

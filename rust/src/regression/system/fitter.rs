@@ -172,7 +172,7 @@ impl<'a> Fitter<'a> {
         let parameters: Vec<f64> = held.iter().flat_map(|own| &own.1).copied().collect();
         let structure = |formula| self.criterion.structure_nats(formula, false);
         let nats = system.equations.iter().map(structure).sum::<f64>()
-            + self.criterion.parameter_nats(&parameters, &normal, loss, true);
+            + self.criterion.parameter_nats(&parameters, 0, &normal, loss, true);
         let equations: Vec<_> = held.iter().map(|(tape, own)| (tape, &own[..])).collect();
         let ranges: Vec<_> =
             self.excerpt.samples.iter().map(|own| own.target_range).enumerate().collect();
