@@ -72,7 +72,7 @@ def test_few_labels_with_weak_slopes_get_no_wild_odds():
     for seed in range(4):
         rng = np.random.default_rng(seed)
         X = rng.normal(size=(2100, 5))
-        y = X @ [0.6, -0.4, 0.4, 0, 0] > rng.logistic(size=len(X))
+        y = rng.logistic(size=len(X)) < X @ [0.6, -0.4, 0.4, 0, 0]
         ours = gpmark.SymbolicClassifier(max_evaluations=10_000, random_state=seed)
         own, linear = (
             log_loss(y[100:], model.fit(X[:100], y[:100]).predict_proba(X[100:]))

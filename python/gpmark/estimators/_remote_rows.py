@@ -11,7 +11,7 @@ CONFIG = TUNED["remote"]
 
 
 def _is_far_above(values: Floats, most: int) -> NDArray[np.bool_]:
-    """Up to `most` values beyond a gap that dwarfs the others' range, and their tail if it is long."""
+    """Up to `most` values beyond a gap that dwarfs both the others' range and their tail."""
     ordered = np.partition(values, (most, -most - 1))
     tail = np.sort(ordered[-most - 1 :])
     spans, gaps = tail[:-1] - ordered[most], np.diff(tail)
