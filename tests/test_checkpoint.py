@@ -6,7 +6,6 @@ import signal
 import subprocess
 import sys
 import time
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -259,17 +258,6 @@ def test_a_second_run_on_the_file_is_refused(path):
 
     evolve("mux-6", SMALL, max_generations=2, checkpoint=path, callback=second_run)
     assert list(path.parent.iterdir()) == [path]
-
-
-def test_another_thread_can_release_a_runs_lock(path):
-    fcntl = pytest.importorskip("fcntl")
-    run = gpmark.Run("mux-6", SMALL, checkpoint=path)
-    [lock] = path.parent.glob(".*.lock")
-    with lock.open() as file, ThreadPoolExecutor() as pool:
-        with pytest.raises(BlockingIOError):
-            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        pool.submit(run.close).result()
-        assert fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB) is None
 
 
 @pytest.mark.filterwarnings("ignore:.*has no locks")

@@ -69,8 +69,8 @@ def locked(lock_file: Path, subject: Path) -> Iterator[None]:
     """Keeps a second run out. The system lifts the lock when its process ends, however it ends."""
     from filelock import FileLock, Timeout
 
-    # A soft lock is a marker file, which a killed job would leave for ever. A thread-local one
-    # would stay held if another thread closed the run.
+    # A soft lock is a marker file, which a killed job would leave for ever. Any thread may
+    # close a run, so the hold is shared among threads.
     lock = FileLock(lock_file, timeout=0, fallback_to_soft=False, thread_local=False)
     try:
         lock.acquire()
