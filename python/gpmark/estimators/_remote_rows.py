@@ -3,8 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from gpmark.estimators._course import TUNED
 from gpmark.estimators._rows import Rows
-from gpmark.estimators._search import TUNED
 from gpmark.io._data import Floats
 
 CONFIG = TUNED["remote"]
